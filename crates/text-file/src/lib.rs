@@ -1,0 +1,22 @@
+//! Reads text as people save it, and writes a file whole or not at all.
+//!
+//! ```
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("notes.txt");
+//!
+//! // What Windows PowerShell's `>` leaves behind: UTF-16 with CRLF.
+//! text_file::write(&path, b"\xff\xfeh\0i\0\r\0\n\0")?;
+//!
+//! assert_eq!(text_file::read(&path, 1024)?, "hi\n");
+//! # Ok(()) }
+//! ```
+#![forbid(unsafe_code)]
+
+mod printable;
+mod read;
+mod write;
+
+pub use printable::printable;
+pub use read::{ReadError, read};
+pub use write::{WriteError, check_writable, write};

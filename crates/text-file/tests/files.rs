@@ -1,0 +1,99 @@
+//! Reading and writing real files.
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+
+use text_file::ReadError;
+
+fn read(bytes: &[u8], limit: u64) -> Result<String, ReadError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(file.path(), bytes).unwrap();
+    text_file::read(file.path(), limit)
+}
+
+#[test]
+fn every_unicode_form_and_line_ending_reads_alike() {
+    let clean = "{größe: 😀}\nb\n";
+    for mark in ["", "\u{feff}", "\u{feff}\u{feff}"] {
+        for ending in ["\n", "\r\n", "\r"] {
+            let text = format!("{mark}{}", clean.replace('\n', ending));
+            let forms: [Vec<u8>; 5] = [
+                text.bytes().collect(),
+                text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                text.chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+                text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
+            ];
+            for bytes in forms {
+                assert_eq!(read(&bytes, 1000).unwrap(), clean, "{bytes:x?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn bad_bytes_are_named_with_their_position() {
+    let cases: [(&[u8], &str); 3] = [
+        (b"one\r\ngr\xf6\xdfe", ":2:3: this is not valid UTF-8"),
+        (b"\xff\xfea\0\x00\xd8b\0", ":1:2: this is not valid UTF-16"),
+        (b"\xff\xfea\0\n\0b", ":2:1: this is not valid UTF-16"),
+    ];
+    for (bytes, expected) in cases {
+        let message = read(bytes, 1000).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn the_limit_is_exact() {
+    assert_eq!(read(b"abcd", 4).unwrap(), "abcd");
+    assert!(matches!(read(b"abcde", 4), Err(ReadError::TooLarge { limit: 4, .. })));
+}
+
+#[test]
+fn unwritable_paths_are_refused_and_nothing_is_left() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("file"), "old").unwrap();
+    for name in [".", "absent/out", "file/out", "new/"] {
+        let path = folder.path().join(name);
+        assert_eq!(text_file::check_writable(&path).unwrap_err().path, path);
+        assert!(text_file::write(&path, b"x").is_err(), "{name}");
+    }
+    text_file::check_writable(&folder.path().join("new")).unwrap();
+    text_file::check_writable(&folder.path().join("file")).unwrap();
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    assert_eq!(fs::read(folder.path().join("file")).unwrap(), b"old");
+}
+
+#[cfg(unix)]
+#[test]
+fn writing_follows_links_keeps_permissions_and_never_edits_the_old_file() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+    symlink("file", &link).unwrap();
+    text_file::write(&link, b"old").unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    let reader = fs::File::open(&file).unwrap();
+
+    text_file::write(&link, b"new").unwrap();
+
+    assert!(link.is_symlink());
+    assert_eq!(fs::read(&file).unwrap(), b"new");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn devices_and_open_descriptors_are_streams() {
+    use std::os::fd::AsRawFd;
+    let log = tempfile::NamedTempFile::new().unwrap();
+    fs::write(log.path(), "log\n").unwrap();
+    text_file::write(format!("/dev/fd/{}", log.as_raw_fd()).as_ref(), b"more").unwrap();
+    assert_eq!(fs::read(log.path()).unwrap(), b"log\nmore");
+
+    let full = text_file::write("/dev/full".as_ref(), b"x").unwrap_err();
+    assert_eq!(full.cause.kind(), std::io::ErrorKind::StorageFull);
+    assert!(matches!(text_file::read("/dev/zero".as_ref(), 99), Err(ReadError::TooLarge { .. })));
+}

@@ -1,0 +1,82 @@
+use trace_extract::{
+    Extractor, Pattern, Reading, Rule, TemplateError, Trace, decode, fill_template, parse_number,
+};
+
+fn trace(name: &str, pattern: &str, default: Option<f64>) -> Trace {
+    let mut rule = Rule::new(Pattern::new(pattern).unwrap());
+    rule.default = default;
+    Trace::measured(vec!["S".into(), name.into()], "ms".into(), rule)
+}
+
+fn with_total() -> [Trace; 3] {
+    let total = Trace::total(vec!["S".into()], "ms".into(), vec![Some(0), Some(1)]);
+    [trace("A", r"A(\S+)", None), trace("B", r"B(\S+)", None), total]
+}
+
+#[test]
+fn numbers_are_pythons() {
+    let good = [("1_0.0_1", 10.01), ("+.5", 0.5), ("5.", 5.0), ("\u{a0}٣５e1\n", 350.0)];
+    for (text, value) in good {
+        assert_eq!(parse_number(text), Some(value), "{text}");
+    }
+    for text in ["", ".", "_1", "1_", "1__0", "1_.0", "0x10", "1,5", "5 ms", "1 0", "²", "\x1c5"] {
+        assert_eq!(parse_number(text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_default_stands_in_only_for_no_match() {
+    let traces = [trace("A", r"A(\S+)?", Some(3.0))];
+    let mut extractor = Extractor::new(&traces);
+    let values = ["", "A", "A4", "Ax", "Anan", "A1e400"].map(|text| extractor.read(text)[0].value);
+    assert_eq!(values, [Some(3.0), Some(3.0), Some(4.0), None, None, None]);
+}
+
+#[test]
+fn a_total_is_the_geometric_mean_of_positive_values() {
+    let traces = with_total();
+    let mut extractor = Extractor::new(&traces);
+    assert!((extractor.read("A2 B8")[2].value.unwrap() - 4.0).abs() < 1e-12);
+    for (text, error) in [("A2", "Not all traces"), ("A0 B8", "zero"), ("A-2 B-8", "negative")] {
+        let total = extractor.read(text).remove(2);
+        assert_eq!(total.value, None);
+        assert!(total.value_error.unwrap().contains(error), "{text}");
+    }
+}
+
+#[test]
+fn a_trace_without_text_is_silent_and_so_is_its_total() {
+    let readings = Extractor::new(&with_total()).read_each(|index| (index == 0).then_some("A2"));
+    assert_eq!(readings[0].value, Some(2.0));
+    assert_eq!(readings[1..], [Reading::default(), Reading::default()]);
+}
+
+#[test]
+fn runaway_backtracking_is_an_error_and_never_the_default() {
+    let traces = [trace("A", r"(a|a|aa)*\1(?=b)c", Some(3.0))];
+    let reading = Extractor::new(&traces).read(&"a".repeat(80)).remove(0);
+    assert_eq!(reading.value, None);
+    assert!(reading.value_error.unwrap().contains("limit on backtracking"));
+}
+
+#[test]
+fn a_long_output_does_not_trip_the_backtracking_limit() {
+    let traces = [trace("A", r"(?<=A: )(\d+)", None)];
+    let text = "1234567 \n".repeat(1_200_000) + "A: 5";
+    assert_eq!(Extractor::new(&traces).read(&text)[0].value, Some(5.0));
+}
+
+#[test]
+fn binary_output_does_not_grow_without_bound() {
+    let text = decode([&[0xff; 5 << 20][..], b"\nA: 5"].concat());
+    assert_eq!(text.len(), (5 << 20) + 5);
+    assert!(text.ends_with("\x1a\nA: 5"));
+}
+
+#[test]
+fn templates_take_exactly_one_name() {
+    assert_eq!(fill_template("%s/%%s", "a b_<é>").as_deref(), Ok(r"a\ b_<é>/%s"));
+    assert_eq!(fill_template("%%s", "a"), Err(TemplateError::NoPlaceholder));
+    assert_eq!(fill_template("%s%s", "a"), Err(TemplateError::SeveralPlaceholders));
+    assert_eq!(fill_template("%s: (.+)%$", "a"), Err(TemplateError::LonePercent));
+}
