@@ -49,6 +49,12 @@ impl Plan {
         build(read(path)?, arch)
     }
 
+    /// Like [`load`](Self::load) for each of `archs`. The file is read once, so it may be a pipe.
+    pub fn load_each(path: &Path, archs: &[Arch]) -> impl Iterator<Item = Result<Self, LoadError>> {
+        let source = read(path).map(|problems| problems.source);
+        archs.iter().map(move |&arch| build(Problems::new(source.clone()?), arch))
+    }
+
     /// Reads a suite as if `text` were the file at `path`, which need not exist.
     pub fn from_text(text: &str, path: &Path, arch: Arch) -> Result<Self, LoadError> {
         let mut problems = Problems::new(Source::new(path, text.to_owned()));

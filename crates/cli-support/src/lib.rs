@@ -1,0 +1,31 @@
+//! What Perfwright's tools do alike: errors, colour, logs, progress and signals.
+//!
+//! Results go to stdout, and all else to stderr. Colour follows the terminal and `NO_COLOR`.
+//!
+//! ```
+//! use cli_support::{Diagnostic, Level, Stream};
+//!
+//! # fn main() -> std::io::Result<()> {
+//! let cancel = cli_support::cancel_on_signals()?;
+//! let problem = Diagnostic::new(Level::Error, "not a number").at("s.json".as_ref(), 3, 10, "timeout: soon");
+//! assert!(problem.to_string().contains("--> s.json:3:10"));
+//!
+//! problem.print(Stream::Stderr)?;
+//! if !cancel.is_cancelled() {
+//!     Stream::Stdout.write("done\n")?;
+//! }
+//! # Ok(()) }
+//! ```
+#![forbid(unsafe_code)]
+
+mod diagnostic;
+mod log;
+mod progress;
+mod signals;
+mod stream;
+
+pub use diagnostic::{Diagnostic, Level};
+pub use log::{LogLevel, log};
+pub use progress::Progress;
+pub use signals::cancel_on_signals;
+pub use stream::Stream;

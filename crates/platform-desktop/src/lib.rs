@@ -1,0 +1,28 @@
+//! Runs benchmarks on this machine, with their affinity, priority and address layout set.
+//!
+//! The settings reach each child alone, so there is nothing to put back afterwards.
+//!
+//! ```
+//! use platform_desktop::{Desktop, Tuning};
+//! use supervise::{CancelToken, Invocation, Platform};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let mut tuning = Tuning::default();
+//! tuning.no_aslr = true;
+//! // Settings that cannot be had are refused here, before anything runs.
+//! let mut desktop = Desktop::new(tuning).unwrap_or_default();
+//!
+//! let output = desktop.run(&Invocation::new("echo", ["hello"]), &CancelToken::new())?;
+//! assert_eq!(output.stdout, b"hello\n");
+//! # Ok(()) }
+//! ```
+
+mod boot;
+mod cpu_list;
+mod desktop;
+mod tuning;
+
+pub use boot::boot_time;
+pub use cpu_list::{BadCpuList, CpuList};
+pub use desktop::Desktop;
+pub use tuning::{Tuning, TuningError};

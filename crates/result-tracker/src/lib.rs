@@ -1,0 +1,33 @@
+//! Collects benchmark results, and reads and writes V8's results file.
+//!
+//! ```
+//! use result_tracker::{Results, RunId, Sample};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let graphs = ["Octane".to_owned(), "Richards".to_owned()];
+//! let mut results = Results::default();
+//! results.add_sample(&graphs, "score", Sample::new(RunId(0), 990.0));
+//! results.add_sample(&graphs, "score", Sample::new(RunId(1), 1010.0));
+//!
+//! let folder = tempfile::tempdir()?;
+//! results.save(&folder.path().join("results.json"))?;
+//! let stored = Results::load(&folder.path().join("results.json"))?;
+//! assert_eq!(stored.traces()[0].mean(), 1000.0);
+//! # Ok(()) }
+//! ```
+#![forbid(unsafe_code)]
+
+mod confidence;
+mod load;
+mod python_json;
+mod results;
+mod save;
+mod series;
+
+pub use confidence::ConfidenceRule;
+pub use load::LoadError;
+pub use results::{PlannedTrace, Results, RunnableTimes};
+pub use series::{RunId, Sample, Series};
+
+/// The version of what we keep under the file's `perfwright` key.
+const FORMAT_VERSION: u64 = 1;

@@ -1,0 +1,158 @@
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{FORMAT_VERSION, Results, RunId};
+
+const MAX_BYTES: u64 = 1 << 30;
+
+/// Why a results file could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows its fields")]
+pub enum LoadError {
+    /// It is not readable text.
+    #[error(transparent)]
+    Read(#[from] text_file::ReadError),
+    /// It is text, but not results that we can trust.
+    #[error("{} is not a usable results file: {cause}", path.display())]
+    Invalid { path: PathBuf, cause: String },
+}
+
+impl Results {
+    /// Reads a results file of up to 1 GiB, written by us or by any release of V8's runner.
+    pub fn load(path: &Path) -> Result<Self, LoadError> {
+        let text = text_file::read(path, MAX_BYTES)?;
+        let file = serde_json::from_str(&text).map_err(|error| error.to_string());
+        file.and_then(File::into_results)
+            .map_err(|cause| LoadError::Invalid { path: path.to_owned(), cause })
+    }
+}
+
+#[derive(Deserialize)]
+struct File {
+    traces: Vec<Trace>,
+    #[serde(default)]
+    errors: Vec<String>,
+    #[serde(default)]
+    runnables: Vec<Runnable>,
+    /// Its shape depends on its version.
+    perfwright: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Trace {
+    graphs: Vec<String>,
+    units: String,
+    results: Vec<Number>,
+    stddev: Option<Number>,
+}
+
+/// Older runners wrote each value as the text that they had matched.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a number")]
+enum Number {
+    Plain(f64),
+    Text(String),
+}
+
+#[derive(Deserialize)]
+struct Runnable {
+    graphs: Vec<String>,
+    /// V8's dry runs leave nulls.
+    durations: Vec<Option<f64>>,
+    timeout: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+struct Extension {
+    traces: Vec<Planned>,
+}
+
+#[derive(Deserialize)]
+struct Planned {
+    graphs: Vec<String>,
+    units: String,
+    runs: Option<Vec<RunId>>,
+}
+
+impl File {
+    fn into_results(self) -> Result<Results, String> {
+        let mut results = Results::default();
+        let mut runs_by_trace = HashMap::new();
+        for planned in self.perfwright.map(Extension::read).transpose()?.unwrap_or_default().traces
+        {
+            results.plan_trace(&planned.graphs, &planned.units);
+            runs_by_trace.insert(planned.graphs, planned.runs);
+        }
+        for trace in self.traces {
+            let runs = runs_by_trace.remove(&trace.graphs).flatten();
+            trace.add_to(&mut results, runs.as_deref())?;
+        }
+        for runnable in self.runnables {
+            let duration = |seconds| {
+                Duration::try_from_secs_f64(seconds).map_err(|_| {
+                    format!("{} has a time of {seconds} seconds", runnable.graphs.join("/"))
+                })
+            };
+            let times = results.times(&runnable.graphs, duration(runnable.timeout.unwrap_or(0.0))?);
+            for &seconds in runnable.durations.iter().flatten() {
+                times.durations.push(duration(seconds)?);
+            }
+        }
+        self.errors.into_iter().for_each(|error| results.add_error(error));
+        Ok(results)
+    }
+}
+
+impl Extension {
+    fn read(value: Value) -> Result<Self, String> {
+        match value["version"].as_u64() {
+            Some(FORMAT_VERSION) => serde_json::from_value(value)
+                .map_err(|error| format!("under `perfwright`, {error}")),
+            Some(later) if later > FORMAT_VERSION => {
+                Err(format!("it has format version {later}, which needs a later Perfwright"))
+            }
+            _ => Err("`perfwright` has no known `version`".to_owned()),
+        }
+    }
+}
+
+impl Trace {
+    fn add_to(self, results: &mut Results, runs: Option<&[RunId]>) -> Result<(), String> {
+        let name = self.graphs.join("/");
+        if let Some(runs) = runs.filter(|runs| runs.len() != self.results.len()) {
+            return Err(format!(
+                "{name} has {} results but {} runs; after editing results, remove the `perfwright` key",
+                self.results.len(),
+                runs.len()
+            ));
+        }
+        let mut stddev = match self.stddev {
+            Some(Number::Plain(number)) => Some(number.to_string()),
+            Some(Number::Text(text)) => Some(text).filter(|text| !text.is_empty()),
+            None => None,
+        };
+        results.plan_trace(&self.graphs, &self.units);
+        for (index, number) in self.results.into_iter().enumerate() {
+            let value = match number {
+                Number::Plain(value) => value,
+                Number::Text(text) => text
+                    .trim()
+                    .parse()
+                    .map_err(|_| format!("{name} has the result {text:?}, which is no number"))?,
+            };
+            results.add_value(
+                &self.graphs,
+                &self.units,
+                value,
+                runs.map(|runs| runs[index]),
+                stddev.take(),
+            )?;
+        }
+        Ok(())
+    }
+}

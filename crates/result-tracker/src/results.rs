@@ -1,0 +1,151 @@
+use std::collections::HashMap;
+use std::time::Duration;
+
+use crate::{RunId, Sample, Series};
+
+/// All that one side measured: the contents of one results file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Results {
+    traces: ByGraphs<Series>,
+    planned: ByGraphs<PlannedTrace>,
+    runnables: ByGraphs<RunnableTimes>,
+    errors: Vec<String>,
+}
+
+/// A trace that was meant to get values, whether or not it did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PlannedTrace {
+    /// The names from the suite's root down to this trace.
+    pub graphs: Vec<String>,
+    /// What its values count.
+    pub units: String,
+}
+
+/// How long a runnable took.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RunnableTimes {
+    /// The names from the suite's root down to this runnable.
+    pub graphs: Vec<String>,
+    /// One for each attempt, failed ones too.
+    pub durations: Vec<Duration>,
+    /// The time-out that the suite gave it.
+    pub timeout: Duration,
+}
+
+impl Results {
+    /// The traces that have values, in the order of their first.
+    pub fn traces(&self) -> &[Series] {
+        &self.traces.items
+    }
+
+    /// The trace with these graphs, if it has a value.
+    pub fn trace(&self, graphs: &[String]) -> Option<&Series> {
+        self.traces.get(graphs)
+    }
+
+    /// Every trace that was planned or has a value.
+    pub fn planned(&self) -> &[PlannedTrace] {
+        &self.planned.items
+    }
+
+    /// The runnables that were attempted.
+    pub fn runnables(&self) -> &[RunnableTimes] {
+        &self.runnables.items
+    }
+
+    /// What went wrong, in order.
+    pub fn errors(&self) -> &[String] {
+        &self.errors
+    }
+
+    /// Notes that a trace should get values. Its first units stand.
+    pub fn plan_trace(&mut self, graphs: &[String], units: &str) {
+        self.planned
+            .entry(graphs, || PlannedTrace { graphs: graphs.to_vec(), units: units.to_owned() });
+    }
+
+    /// Adds a value to a trace. One that is not finite, or is in other units than the trace's
+    /// earlier values, is recorded as an error instead.
+    pub fn add_sample(&mut self, graphs: &[String], units: &str, sample: Sample) {
+        if let Err(error) =
+            self.add_value(graphs, units, sample.value, Some(sample.run), sample.stddev)
+        {
+            self.add_error(error);
+        }
+    }
+
+    /// Adds the duration of an attempt. A runnable's first time-out stands.
+    pub fn add_duration(&mut self, graphs: &[String], timeout: Duration, duration: Duration) {
+        self.times(graphs, timeout).durations.push(duration);
+    }
+
+    /// Adds an error.
+    pub fn add_error(&mut self, error: impl Into<String>) {
+        self.errors.push(error.into());
+    }
+
+    pub(crate) fn times(&mut self, graphs: &[String], timeout: Duration) -> &mut RunnableTimes {
+        self.runnables.entry(graphs, || RunnableTimes {
+            graphs: graphs.to_vec(),
+            durations: Vec::new(),
+            timeout,
+        })
+    }
+
+    pub(crate) fn add_value(
+        &mut self,
+        graphs: &[String],
+        units: &str,
+        value: f64,
+        run: Option<RunId>,
+        stddev: Option<String>,
+    ) -> Result<(), String> {
+        self.plan_trace(graphs, units);
+        if !value.is_finite() {
+            return Err(format!(
+                "Test {} has the value {value}, which is not finite.",
+                graphs.join("/")
+            ));
+        }
+        let series = self.traces.entry(graphs, || Series::new(graphs, units));
+        if series.units() != units {
+            return Err(format!(
+                "Test {} is in both {:?} and {units:?}.",
+                series.name(),
+                series.units()
+            ));
+        }
+        series.push(value, run, stddev);
+        Ok(())
+    }
+}
+
+/// Items in the order of their arrival.
+#[derive(Clone, Debug, PartialEq)]
+struct ByGraphs<T> {
+    items: Vec<T>,
+    indexes: HashMap<Vec<String>, usize>,
+}
+
+impl<T> Default for ByGraphs<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), indexes: HashMap::new() }
+    }
+}
+
+impl<T> ByGraphs<T> {
+    fn get(&self, graphs: &[String]) -> Option<&T> {
+        self.indexes.get(graphs).map(|&index| &self.items[index])
+    }
+
+    fn entry(&mut self, graphs: &[String], create: impl FnOnce() -> T) -> &mut T {
+        let index = self.indexes.get(graphs).copied().unwrap_or_else(|| {
+            self.indexes.insert(graphs.to_vec(), self.items.len());
+            self.items.push(create());
+            self.items.len() - 1
+        });
+        &mut self.items[index]
+    }
+}

@@ -1,0 +1,67 @@
+//! `run-perf check`.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+use cli_support::Stream;
+use suite_model::{Arch, Plan, Problem, Severity};
+use text_file::printable;
+
+use crate::exit::Exit;
+use crate::flags::CheckFlags;
+use crate::wording::{counted, diagnostic};
+
+pub(crate) fn check(flags: &CheckFlags) -> Result<Exit> {
+    let archs = flags.arch.as_ref().map_or(Arch::ALL, std::slice::from_ref);
+    let failing = if flags.strict { Severity::Warning } else { Severity::Error };
+    let mut exit = Exit::Fine;
+    for path in &flags.suites {
+        let problems = problems_of(path, archs);
+        for problem in &problems {
+            diagnostic(problem).print(Stream::Stdout)?;
+        }
+        let count =
+            |severity| problems.iter().filter(|problem| problem.severity == severity).count();
+        let verdict = match (count(Severity::Error), count(Severity::Warning)) {
+            (0, 0) => "ok".to_owned(),
+            (0, warnings) => counted(warnings, "warning"),
+            (errors, warnings) => {
+                format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"))
+            }
+        };
+        Stream::Stdout.write(&format!("{}: {verdict}\n", printable(&path.to_string_lossy())))?;
+        if problems.iter().any(|problem| problem.severity >= failing) {
+            exit = Exit::CouldNotRun;
+        }
+    }
+    Ok(exit)
+}
+
+fn problems_of(path: &Path, archs: &[Arch]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for loaded in Plan::load_each(path, archs) {
+        match loaded {
+            Ok(plan) => {
+                problems.extend_from_slice(plan.problems());
+                // Benchmarks are often fetched apart from their suite, and a filter may pass them over.
+                problems.extend(suite_runner::missing_files(plan.runnables()).into_iter().map(
+                    |missing| {
+                        Problem::new(
+                            Severity::Warning,
+                            missing.message + ", so a run that needs it is refused",
+                            missing.location,
+                        )
+                    },
+                ));
+            }
+            Err(error) => problems.extend_from_slice(error.problems()),
+        }
+    }
+    let mut seen = HashSet::new();
+    problems.retain(|problem| seen.insert(problem.to_string()));
+    problems.sort_by_cached_key(|problem| {
+        problem.location.as_ref().map_or((usize::MAX, 0), |at| (at.line(), at.column()))
+    });
+    problems
+}

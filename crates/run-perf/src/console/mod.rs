@@ -1,0 +1,118 @@
+//! What the user sees while suites run: a log for a bot, a bar for a person, or next to nothing.
+
+mod estimate;
+mod log;
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use cli_support::{Diagnostic, Level, Progress, Stream};
+use suite_model::{Problem, Severity};
+use suite_runner::{Event, Schedule, Side};
+
+use self::estimate::Estimate;
+use self::log::Log;
+use crate::flags::RunFlags;
+use crate::wording::diagnostic;
+
+pub(crate) struct Console {
+    /// With a log, all goes there.
+    log: Option<Log>,
+    progress: Option<Progress>,
+    estimate: Estimate,
+    last_run_ended: Instant,
+    last_ending: String,
+    /// Each run repeats the same complaint, and a person needs it once.
+    said: HashSet<String>,
+}
+
+impl Console {
+    pub(crate) fn new(flags: &RunFlags) -> Self {
+        let progress = (!flags.quiet && !flags.verbose).then(Progress::on_terminal).flatten();
+        Self {
+            log: (!flags.quiet && progress.is_none()).then(|| Log::new(flags.verbose)),
+            progress: progress.filter(|_| !flags.dry_run),
+            estimate: Estimate::default(),
+            last_run_ended: Instant::now(),
+            last_ending: String::new(),
+            said: HashSet::new(),
+        }
+    }
+
+    /// Shows a problem that was found before the first run.
+    pub(crate) fn problem(&mut self, problem: &Problem) {
+        match &self.log {
+            Some(log) if problem.severity < Severity::Error => log.problem(problem),
+            None if problem.severity == Severity::Note => {}
+            _ => drop(diagnostic(problem).print(Stream::Stderr)),
+        }
+    }
+
+    pub(crate) fn expect(&mut self, schedule: &Schedule) {
+        self.estimate = Estimate::new(schedule.jobs().map(|job| u64::from(job.planned_runs)).sum());
+    }
+
+    pub(crate) fn event(&mut self, event: Event) {
+        if let Event::Profiled { summary, .. } = event {
+            self.aside(|| Stream::Stdout.write(summary));
+        } else if let Some(log) = &self.log {
+            log.event(event);
+        } else {
+            self.event_for_a_person(event);
+        }
+    }
+
+    fn event_for_a_person(&mut self, event: Event) {
+        match event {
+            Event::RunnableStarting { planned_runs, .. } => {
+                self.estimate.start_runnable(planned_runs.into());
+                self.last_run_ended = Instant::now();
+            }
+            Event::RunFinished { .. } => {
+                self.estimate.finish_run(
+                    std::mem::replace(&mut self.last_run_ended, Instant::now()).elapsed(),
+                );
+            }
+            Event::AttemptStarting { attempt, .. } => {
+                if let Some(progress) = &mut self.progress {
+                    let label = attempt.runnable.name()
+                        + if attempt.is_warm_up { " (warm-up)" } else { "" };
+                    let (done, total) = self.estimate.runs();
+                    progress.show(done, total, self.estimate.time_left(), &label);
+                }
+            }
+            Event::AttemptFinished { ending, .. } if ending != supervise::Ending::Exited(0) => {
+                self.last_ending = ending.to_string();
+            }
+            Event::Retrying { runnable, .. } => {
+                self.say(
+                    Level::Warning,
+                    format!("{} {}; retrying", runnable.name(), self.last_ending),
+                );
+            }
+            Event::Error { side: Side::Primary, message, .. } => {
+                self.say(Level::Error, message.to_owned())
+            }
+            Event::Error { side, message, .. } if !self.said.contains(message) => {
+                self.say(Level::Error, format!("on the {side} side: {message}"));
+            }
+            Event::Warning { message, .. } => self.say(Level::Warning, message.to_owned()),
+            _ => {}
+        }
+    }
+
+    fn say(&mut self, level: Level, message: String) {
+        if !self.said.contains(&message) {
+            self.aside(|| Diagnostic::new(level, &message).print(Stream::Stderr));
+            self.said.insert(message);
+        }
+    }
+
+    /// Prints with the bar out of the way. A failure to print must not stop the runs.
+    fn aside(&self, print: impl FnOnce() -> std::io::Result<()>) {
+        let _ = match &self.progress {
+            Some(progress) => progress.suspend(print),
+            None => print(),
+        };
+    }
+}

@@ -1,0 +1,41 @@
+//! Runs V8-format benchmark suites: a drop-in for V8's `tools/run_perf.py`.
+#![forbid(unsafe_code)]
+
+mod abbreviations;
+mod check;
+mod console;
+mod dry_run;
+mod engines;
+mod exit;
+mod flags;
+mod list;
+mod outputs;
+mod run;
+mod settings;
+mod wording;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use cli_support::{Diagnostic, Level, Stream};
+
+use crate::exit::Exit;
+use crate::flags::{Command, Flags};
+
+fn main() -> ExitCode {
+    let flags = abbreviations::expand(std::env::args_os()).and_then(Flags::try_parse_from);
+    let exit = match flags {
+        Ok(Flags { command: Some(Command::Check(flags)), .. }) => check::check(&flags),
+        Ok(Flags { command: Some(Command::List(flags)), .. }) => list::list(&flags),
+        Ok(Flags { command: None, run }) => run::run(&run),
+        Err(usage) => {
+            let _ = usage.print();
+            Ok(if usage.use_stderr() { Exit::CouldNotRun } else { Exit::Fine })
+        }
+    };
+    let exit = exit.unwrap_or_else(|error| {
+        let _ = Diagnostic::new(Level::Error, &format!("{error:#}")).print(Stream::Stderr);
+        Exit::CouldNotRun
+    });
+    ExitCode::from(exit as u8)
+}

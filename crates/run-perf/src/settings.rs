@@ -1,0 +1,87 @@
+//! Flags and the environment to checked, ready objects.
+#![allow(clippy::disallowed_methods, reason = "this is where the tool reads its environment")]
+
+use std::ffi::OsString;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, bail};
+use platform_desktop::{Desktop, Tuning};
+use result_tracker::ConfidenceRule;
+use suite_runner::{Options, WarmUp};
+
+use crate::engines;
+use crate::flags::RunFlags;
+
+/// A bot that shards its own tests must not shard a benchmark that is a gtest binary.
+const HIDDEN_VARIABLES: [&str; 2] = ["GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"];
+
+pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
+    let (primary, secondary) = engines::find(flags)?;
+    let mut options = Options::new(primary);
+    options.secondary = secondary;
+    options.filter.clone_from(&flags.filter);
+    options.run_count = match flags.run_count {
+        0 => None,
+        count => NonZeroU32::new(count.max(1).unsigned_abs()),
+    };
+    options.confidence =
+        flags.confidence_level.filter(|&level| level != 0.0).map(ConfidenceRule::new);
+    options.max_suite_duration =
+        Some(Duration::from_secs(flags.max_total_duration.max(0).unsigned_abs()));
+    options.ignore_exit_code = flags.ignore_exit_code;
+    options.d8_compat = flags.d8_compat;
+    options.warm_up = flags.checked_warmup.then(|| warm_up(flags)).transpose()?;
+    options.python = match &flags.python {
+        Some(python) => Some(
+            find_tool(python)
+                .ok_or_else(|| anyhow!("--python {} is not a program", python.display()))?,
+        ),
+        None => find_tool("python3".as_ref()),
+    };
+    if options.primary.extra_flags.iter().any(|flag| flag == "--prof") {
+        let system = if cfg!(target_os = "macos") { "mac" } else { env::consts::OS };
+        let tool = flags.workspace.join(format!("tools/{system}-tick-processor"));
+        options.tick_processor = cfg!(unix).then_some(tool);
+    }
+    // Only those that are set: any change makes each spawn copy the whole environment.
+    let hidden = HIDDEN_VARIABLES.into_iter().filter(|name| env::var_os(name).is_some());
+    options.env = hidden.map(|name| (name.into(), None)).collect();
+    Ok(options)
+}
+
+pub(crate) fn desktop(flags: &RunFlags) -> Result<Desktop> {
+    if flags.cpu_governor.is_some() {
+        bail!(
+            "--cpu-governor is not supported in this release, which could not put the governor back \
+             after a kill; set it beforehand, with `cpupower frequency-set --governor NAME`"
+        );
+    }
+    let mut tuning = Tuning::default();
+    tuning.affinity.clone_from(&flags.affinitize);
+    tuning.prioritize = flags.prioritize;
+    tuning.no_aslr = flags.noaslr;
+    Ok(Desktop::new(tuning)?)
+}
+
+fn warm_up(flags: &RunFlags) -> Result<WarmUp> {
+    let folder = std::path::absolute("cache/v8_perf")?;
+    let cache_file = folder.join("warmup_cache.json");
+    if !flags.dry_run {
+        fs::create_dir_all(&folder)
+            .with_context(|| format!("--checked-warmup cannot make {}", folder.display()))?;
+        text_file::check_writable(&cache_file)?;
+    }
+    Ok(WarmUp::new(cache_file, platform_desktop::boot_time().context("--checked-warmup")?))
+}
+
+pub(crate) fn find_tool(name: &Path) -> Option<PathBuf> {
+    supervise::find_tool(name, &env::var_os("PATH").unwrap_or_default())
+}
+
+/// The value of a flag for which an empty text stands for none.
+pub(crate) fn given(flag: &Option<OsString>) -> Option<&Path> {
+    flag.as_ref().filter(|value| !value.is_empty()).map(Path::new)
+}

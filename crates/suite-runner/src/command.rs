@@ -1,0 +1,119 @@
+//! A runnable and an engine to a command line.
+
+use std::env::consts::EXE_EXTENSION;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use suite_model::{Location, Runnable};
+use supervise::{Invocation, is_executable};
+
+use crate::d8_compat::{self, Shim};
+use crate::preflight::Findings;
+use crate::{Engine, Options, Side};
+
+pub(crate) struct Commands<'a> {
+    options: &'a Options,
+    compat: d8_compat::Adapter,
+}
+
+impl<'a> Commands<'a> {
+    pub(crate) fn new(options: &'a Options) -> Self {
+        Self { options, compat: d8_compat::Adapter::default() }
+    }
+
+    pub(crate) fn for_each_side(
+        &mut self,
+        runnable: &Runnable,
+        findings: &mut Findings,
+    ) -> Vec<(Side, Invocation)> {
+        let options = self.options;
+        let commands: Vec<_> = options
+            .sides()
+            .map(|(side, engine)| (side, self.build(runnable, engine, findings)))
+            .collect();
+        if let ([(_, primary), (_, secondary)], Some(baseline), Some(binary)) =
+            (&commands[..], &options.secondary, &runnable.binary)
+            && primary == secondary
+            && options.primary.path != baseline.path
+        {
+            let (first, second) = (options.primary.path.display(), baseline.path.display());
+            let message =
+                format!("this `binary` turns {first} and {second} into one and the same command");
+            findings.error(message, Some(&binary.location));
+        }
+        commands
+    }
+
+    pub(crate) fn into_shim(self) -> Option<Shim> {
+        self.compat.into_shim()
+    }
+
+    fn build(
+        &mut self,
+        runnable: &Runnable,
+        engine: &Engine,
+        findings: &mut Findings,
+    ) -> Invocation {
+        let named = runnable
+            .binary
+            .as_ref()
+            .filter(|binary| !(self.options.d8_compat && binary.value == "d8"));
+        let location = named.map(|binary| &binary.location);
+        let program =
+            named.map_or_else(|| engine.path.clone(), |binary| beside(&engine.path, &binary.value));
+        let is_script = program.extension().is_some_and(|extension| extension == "py");
+        let is_usable = check_program(&program, is_script, location, findings);
+
+        let is_node =
+            program == engine.path || program.file_stem().is_some_and(|stem| stem == "node");
+        let mut args: Vec<OsString> = if self.options.d8_compat && is_node && is_usable {
+            self.compat.leading_args(&program, runnable, &engine.extra_flags, findings)
+        } else {
+            runnable.flags.iter().chain(&engine.extra_flags).map(Into::into).collect()
+        };
+        args.extend(runnable.main.iter().map(Into::into));
+        if !runnable.test_flags.is_empty() {
+            args.push("--".into());
+            args.extend(runnable.test_flags.iter().map(Into::into));
+        }
+
+        // V8's own suites write "flags": [""] for none, which its runner's shell made true.
+        args.retain(|arg| !arg.is_empty());
+
+        let mut invocation = Invocation::new(program, args);
+        if is_script {
+            findings.need_python(self.options, location);
+            let python = self.options.python.clone().unwrap_or_default();
+            invocation.args.insert(0, std::mem::replace(&mut invocation.program, python).into());
+        }
+        invocation.folder = Some(runnable.folder.value.clone());
+        invocation.env.clone_from(&self.options.env);
+        invocation.timeout = Some(runnable.time_limit());
+        invocation.measure_memory = runnable.process_size;
+        invocation
+    }
+}
+
+fn beside(engine: &Path, name: &str) -> PathBuf {
+    let path = engine.with_file_name(name);
+    if path.extension().is_none() { path.with_added_extension(EXE_EXTENSION) } else { path }
+}
+
+fn check_program(
+    program: &Path,
+    is_script: bool,
+    location: Option<&Location>,
+    findings: &mut Findings,
+) -> bool {
+    let fault = if !program.exists() {
+        "does not exist"
+    } else if !program.is_file() {
+        "is not a file"
+    } else if !is_script && !is_executable(program) {
+        "is not executable"
+    } else {
+        return true;
+    };
+    findings.error(format!("the binary {} {fault}", program.display()), location);
+    false
+}

@@ -1,0 +1,125 @@
+//! One process: running it, and judging how it ended.
+
+use std::fmt::Write;
+
+use supervise::{Ending, Invocation, Output};
+use trace_extract::decode;
+
+use super::{Halt, Runner};
+use crate::{Attempt, Event, Job, Side, Stop};
+
+const TAIL_BYTES: usize = 2000;
+const TAIL_LINES: usize = 20;
+
+pub(super) struct Failure {
+    side: Side,
+    cause: String,
+}
+
+impl Runner<'_> {
+    /// Returns the text that traces read, or why the attempt failed.
+    pub(super) fn attempt(
+        &mut self,
+        attempt: Attempt,
+        invocation: &Invocation,
+    ) -> Result<Result<String, Failure>, Halt> {
+        let runnable = attempt.runnable;
+        self.ledger.emit(Event::AttemptStarting { attempt, invocation });
+        let output =
+            self.platform.run(invocation, self.cancel).map_err(|error| self.halt(error))?;
+        let Output { ending, duration, peak_memory, .. } = output;
+        let (mut stdout, stderr) = (decode(output.stdout), decode(output.stderr));
+        self.ledger.emit(Event::AttemptFinished {
+            attempt,
+            ending,
+            duration,
+            stdout: &stdout,
+            stderr: &stderr,
+        });
+
+        let succeeded =
+            matches!(ending, Ending::Exited(code) if code == 0 || self.options.ignore_exit_code);
+        // A signal sent to all our processes may have reached the benchmark first.
+        if ending == Ending::Cancelled || (!succeeded && self.cancel.is_cancelled()) {
+            return Err(self.halt(Stop::Interrupted));
+        }
+        if !attempt.is_warm_up {
+            self.ledger.results(attempt.side).add_duration(
+                &runnable.graphs,
+                runnable.timeout,
+                duration,
+            );
+        }
+        if !succeeded {
+            return Ok(Err(Failure {
+                side: attempt.side,
+                cause: last_words(ending, &stdout, &stderr),
+            }));
+        }
+        if !attempt.is_warm_up {
+            self.profile(attempt, invocation);
+        }
+        if runnable.process_size {
+            let size =
+                peak_memory.map_or("Unsupported".to_owned(), |bytes| format!("{}KB", bytes / 1024));
+            for addition in [&stderr, &format!("MaxMemory: {size}\n")] {
+                if !stdout.is_empty() && !stdout.ends_with('\n') {
+                    stdout.push('\n');
+                }
+                stdout.push_str(addition);
+            }
+        }
+        Ok(Ok(stdout))
+    }
+
+    /// A fault here stops later runs. The one that has just finished still counts.
+    fn profile(&mut self, attempt: Attempt, profiled: &Invocation) {
+        let has_prof = || profiled.args.iter().any(|flag| flag == "--prof");
+        let Some(tool) = self.options.tick_processor.as_ref().filter(|_| has_prof()) else {
+            return;
+        };
+        let mut invocation = Invocation::new(tool, ["--only-summary"]);
+        invocation.folder.clone_from(&profiled.folder);
+        let stop = match supervise::run(&invocation, self.cancel) {
+            Ok(Output { ending: Ending::Exited(0), stdout, .. }) => {
+                return self.ledger.emit(Event::Profiled { attempt, summary: &decode(stdout) });
+            }
+            Ok(Output { ending: Ending::Cancelled, .. }) => Stop::Interrupted,
+            Ok(output) => Stop::TickProcessor(last_words(
+                output.ending,
+                &decode(output.stdout),
+                &decode(output.stderr),
+            )),
+            Err(error) => error.into(),
+        };
+        self.halt(stop);
+    }
+}
+
+impl Failure {
+    pub(super) fn summary(&self, job: Job, failed: u64, done: u64) -> String {
+        let mut text = format!("{} failed in {failed} of {done} runs", job.runnable.name());
+        if job.runnable.retry_count > 0 {
+            let _ =
+                write!(text, ", with {} attempts each", u64::from(job.runnable.retry_count) + 1);
+        }
+        let side = if job.commands.len() > 1 {
+            format!(" on the {} side", self.side)
+        } else {
+            String::new()
+        };
+        format!("{text}. The last attempt{side} {}", self.cause)
+    }
+}
+
+/// How a process ended, and the end of its stderr. d8 reports exceptions on stdout, so that is
+/// the fallback.
+pub(super) fn last_words(ending: Ending, stdout: &str, stderr: &str) -> String {
+    let streams = [("stderr", stderr.trim_end()), ("stdout", stdout.trim_end())];
+    let Some((stream, text)) = streams.into_iter().find(|(_, text)| !text.is_empty()) else {
+        return format!("{ending}, and printed nothing");
+    };
+    let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..];
+    let start = tail.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(offset, _)| offset + 1);
+    format!("{ending}. Its {stream} ends:\n{}", &tail[start..])
+}

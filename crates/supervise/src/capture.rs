@@ -1,0 +1,37 @@
+/// Above this size a buffer stops doubling.
+const LARGE: usize = 1 << 20;
+
+/// What a child has written to stdout and stderr, up to one limit for both.
+pub(crate) struct Capture {
+    streams: [Vec<u8>; 2],
+    room: usize,
+    has_overflowed: bool,
+}
+
+impl Capture {
+    pub(crate) fn new(limit: usize) -> Self {
+        Self { streams: Default::default(), room: limit, has_overflowed: false }
+    }
+
+    /// Adds to stream 0 or 1, and drops what is over the limit.
+    pub(crate) fn push(&mut self, stream: usize, bytes: &[u8]) {
+        let buffer = &mut self.streams[stream];
+        let kept = &bytes[..bytes.len().min(self.room)];
+        if buffer.len() > LARGE {
+            // Growing may copy, and so hold the output twice. Untouched pages cost nothing.
+            let _ = buffer.try_reserve_exact(self.room);
+        }
+        buffer.extend_from_slice(kept);
+        self.room -= kept.len();
+        self.has_overflowed |= kept.len() < bytes.len();
+    }
+
+    pub(crate) fn has_overflowed(&self) -> bool {
+        self.has_overflowed
+    }
+
+    pub(crate) fn take(&mut self) -> [Vec<u8>; 2] {
+        self.streams.iter_mut().for_each(Vec::shrink_to_fit);
+        std::mem::take(&mut self.streams)
+    }
+}

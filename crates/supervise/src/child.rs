@@ -1,0 +1,89 @@
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::{CancelToken, Ending, Error, Invocation, Output, system};
+
+/// Runs a program to its end, with nothing on its stdin.
+pub fn run(invocation: &Invocation, cancel: &CancelToken) -> Result<Output, Error> {
+    run_with_input(invocation, &[], cancel)
+}
+
+/// Runs a program to its end, with `input` on its stdin. It need not read all of that.
+pub fn run_with_input(
+    invocation: &Invocation,
+    input: &[u8],
+    cancel: &CancelToken,
+) -> Result<Output, Error> {
+    if cancel.is_cancelled() {
+        return Ok(Output::new(Ending::Cancelled, Duration::ZERO));
+    }
+    Child::start(invocation, !input.is_empty())?.finish(input, cancel)
+}
+
+/// A program that has been started. Dropping it kills the program.
+///
+/// A child inherits the affinity, priority and personality of the thread that starts it, and may
+/// be awaited on another.
+pub struct Child {
+    program: PathBuf,
+    bounds: Bounds,
+    process: system::Process,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) output_limit: usize,
+}
+
+impl Child {
+    /// Starts a program, with nothing on its stdin.
+    pub fn spawn(invocation: &Invocation) -> Result<Self, Error> {
+        Self::start(invocation, false)
+    }
+
+    /// Captures the program's output until it ends.
+    pub fn wait(self, cancel: &CancelToken) -> Result<Output, Error> {
+        self.finish(&[], cancel)
+    }
+
+    fn start(invocation: &Invocation, has_input: bool) -> Result<Self, Error> {
+        let program = invocation.program.clone();
+        let bounds = Bounds { timeout: invocation.timeout, output_limit: invocation.output_limit };
+        match system::Process::start(invocation, has_input) {
+            Ok(process) => Ok(Self { program, bounds, process }),
+            Err(cause) => Err(Error::Start { program, cause }),
+        }
+    }
+
+    fn finish(self, input: &[u8], cancel: &CancelToken) -> Result<Output, Error> {
+        let Self { program, bounds, process } = self;
+        process.finish(input, bounds, cancel).map_err(|cause| Error::Follow { program, cause })
+    }
+}
+
+/// The command for `invocation`, with `launcher` put before its program.
+///
+/// Nothing here may need `pre_exec`: that forces a fork, whose cost grows with our heap.
+pub(crate) fn command(launcher: &[&str], invocation: &Invocation, has_input: bool) -> Command {
+    let mut words = launcher.iter().map(OsStr::new).chain([invocation.program.as_os_str()]);
+    #[allow(clippy::disallowed_methods, reason = "this is the one place")]
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words).args(&invocation.args);
+    command.stdin(if has_input { Stdio::piped() } else { Stdio::null() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    if let Some(folder) = &invocation.folder {
+        command.current_dir(folder);
+    }
+    for (name, value) in &invocation.env {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command
+}

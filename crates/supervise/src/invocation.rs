@@ -1,0 +1,40 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// A program to run, and the bounds on it. No shell sees the arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Invocation {
+    /// An absolute path, or a bare name to look up on PATH.
+    pub program: PathBuf,
+    /// The arguments, without the program's name.
+    pub args: Vec<OsString>,
+    /// The working folder, if not ours.
+    pub folder: Option<PathBuf>,
+    /// Changes to the inherited environment. `None` removes a variable.
+    pub env: Vec<(OsString, Option<OsString>)>,
+    /// How long it may take.
+    pub timeout: Option<Duration>,
+    /// How many bytes stdout and stderr may hold together: 256 MiB, unless changed.
+    pub output_limit: usize,
+    /// Whether to fill in [`Output::peak_memory`](crate::Output::peak_memory).
+    ///
+    /// On Linux this needs `/bin/sh`, and for a moment makes this process a child subreaper.
+    pub measure_memory: bool,
+}
+
+impl Invocation {
+    /// An invocation with our folder and environment, and no time-out.
+    pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        Self {
+            program: program.into(),
+            args: args.into_iter().map(Into::into).collect(),
+            folder: None,
+            env: Vec::new(),
+            timeout: None,
+            output_limit: 256 << 20,
+            measure_memory: false,
+        }
+    }
+}

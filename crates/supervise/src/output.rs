@@ -1,0 +1,60 @@
+use std::fmt;
+use std::time::Duration;
+
+/// What came of running a program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    /// How it ended.
+    pub ending: Ending,
+    /// What it wrote to stdout, however it ended.
+    pub stdout: Vec<u8>,
+    /// What it wrote to stderr.
+    pub stderr: Vec<u8>,
+    /// From before its start to its exit, or to when we began to stop it, on a monotonic clock.
+    pub duration: Duration,
+    /// The most bytes resident in it, or in any one child that it waited for. Present if asked
+    /// for, where the platform can tell.
+    pub peak_memory: Option<u64>,
+}
+
+impl Output {
+    /// An output with nothing written, for a [`Platform`](crate::Platform) to fill in.
+    pub fn new(ending: Ending, duration: Duration) -> Self {
+        Self { ending, stdout: Vec::new(), stderr: Vec::new(), duration, peak_memory: None }
+    }
+}
+
+/// How a run ended. It displays as a phrase such as `exited with code 3`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// By itself, with this code.
+    Exited(i32),
+    /// By this signal, which we did not send.
+    Signalled(i32),
+    /// We stopped it after this long.
+    TimedOut(Duration),
+    /// We stopped it for writing more than this many bytes.
+    Flooded(usize),
+    /// We stopped it, or never started it, because of the token.
+    Cancelled,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Exited(code) => write!(formatter, "exited with code {code}"),
+            Self::Signalled(signal) => {
+                write!(formatter, "was killed by signal {signal}")?;
+                crate::system::signal_name(signal)
+                    .map_or(Ok(()), |name| write!(formatter, " ({name})"))
+            }
+            Self::TimedOut(limit) => write!(formatter, "timed out after {}s", limit.as_secs_f64()),
+            Self::Flooded(limit) => {
+                write!(formatter, "printed more than the limit of {limit} bytes")
+            }
+            Self::Cancelled => formatter.write_str("was interrupted"),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Supervision with the standard library alone: a thread for each pipe, and no process group.
+
+use std::io::{self, Read, Write};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use crate::capture::Capture;
+use crate::child::{Bounds, command};
+use crate::{CancelToken, Ending, Invocation, Output};
+
+const TICK: Duration = Duration::from_millis(1);
+const LINGER: Duration = Duration::from_millis(100);
+
+pub(crate) struct Process {
+    child: process::Child,
+    started: Instant,
+}
+
+impl Process {
+    pub(crate) fn start(invocation: &Invocation, has_input: bool) -> io::Result<Self> {
+        let started = Instant::now();
+        Ok(Self { child: command(&[], invocation, has_input).spawn()?, started })
+    }
+
+    pub(crate) fn finish(
+        mut self,
+        input: &[u8],
+        bounds: Bounds,
+        cancel: &CancelToken,
+    ) -> io::Result<Output> {
+        if let Some(mut stdin) = self.child.stdin.take() {
+            let input = input.to_vec();
+            thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+        }
+        let (sender, chunks) = mpsc::sync_channel(16);
+        forward(0, self.child.stdout.take(), sender.clone())?;
+        forward(1, self.child.stderr.take(), sender)?;
+
+        let mut capture = Capture::new(bounds.output_limit);
+        let ending = loop {
+            if let Some(status) = self.child.try_wait()? {
+                break Ending::Exited(status.code().unwrap_or(-1));
+            } else if cancel.is_cancelled() {
+                break Ending::Cancelled;
+            } else if capture.has_overflowed() {
+                break Ending::Flooded(bounds.output_limit);
+            } else if let Some(limit) =
+                bounds.timeout.filter(|&limit| self.started.elapsed() >= limit)
+            {
+                break Ending::TimedOut(limit);
+            }
+            match chunks.recv_timeout(TICK) {
+                Ok((stream, bytes)) => capture.push(stream, &bytes),
+                Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        };
+        let mut output = Output::new(ending, self.started.elapsed());
+        drop(self);
+
+        // The count is well above what can be in flight, and stops a grandchild that writes on.
+        for (stream, bytes) in std::iter::from_fn(|| chunks.recv_timeout(LINGER).ok()).take(64) {
+            capture.push(stream, &bytes);
+        }
+        if capture.has_overflowed() && matches!(ending, Ending::Exited(_)) {
+            output.ending = Ending::Flooded(bounds.output_limit);
+        }
+        [output.stdout, output.stderr] = capture.take();
+        Ok(output)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn forward(
+    stream: usize,
+    pipe: Option<impl Read + Send + 'static>,
+    sender: SyncSender<(usize, Vec<u8>)>,
+) -> io::Result<()> {
+    let Some(mut pipe) = pipe else { return Ok(()) };
+    let mut buffer = vec![0; 1 << 16];
+    let pump = move || {
+        while let Ok(length @ 1..) = pipe.read(&mut buffer)
+            && sender.send((stream, buffer[..length].to_vec())).is_ok()
+        {}
+    };
+    thread::Builder::new().spawn(pump).map(drop)
+}
+
+pub(crate) fn signal_name(_signal: i32) -> Option<&'static str> {
+    None
+}

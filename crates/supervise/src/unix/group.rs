@@ -1,0 +1,95 @@
+use std::io::{self, ErrorKind};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+#[cfg(target_os = "linux")]
+use super::linux;
+use crate::Ending;
+
+/// A child and its process group. Dropping it kills them.
+///
+/// The child is collected last. Until then its id and its group's cannot pass to a stranger.
+pub(super) struct Group {
+    child: Pid,
+    group: Pid,
+    is_reaped: bool,
+    #[cfg(target_os = "linux")]
+    strays: linux::Strays,
+    #[cfg(target_os = "linux")]
+    _lifeline: Option<linux::Lifeline>,
+}
+
+impl Group {
+    pub(super) fn new(child: Pid, group: Pid) -> Self {
+        Self {
+            child,
+            group,
+            is_reaped: false,
+            #[cfg(target_os = "linux")]
+            strays: linux::Strays::default(),
+            #[cfg(target_os = "linux")]
+            _lifeline: linux::Lifeline::to(group),
+        }
+    }
+
+    pub(super) fn child(&self) -> Pid {
+        self.child
+    }
+
+    pub(super) fn terminate(&mut self) {
+        // Found now, while their parents still live to show whose they are.
+        #[cfg(target_os = "linux")]
+        self.strays.find(self.child, self.group);
+        self.signal(Signal::TERM);
+        // A stopped process cannot act on TERM.
+        self.signal(Signal::CONT);
+    }
+
+    pub(super) fn kill(&self) {
+        self.signal(Signal::KILL);
+        let _ = kill_process(self.child, Signal::KILL);
+    }
+
+    /// Waits for the child, and returns its ending and its peak memory in bytes.
+    #[allow(unsafe_code)]
+    pub(super) fn reap(&mut self) -> io::Result<(Ending, u64)> {
+        self.is_reaped = true;
+        let mut status = 0;
+        // SAFETY: `rusage` is plain integers, for which zero is a value.
+        let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+        // SAFETY: both pointers are to locals that outlive the call.
+        while unsafe { libc::wait4(self.child.as_raw_pid(), &mut status, 0, &mut usage) } < 0 {
+            let error = io::Error::last_os_error();
+            if error.kind() != ErrorKind::Interrupted {
+                return Err(error);
+            }
+        }
+        let ending = if libc::WIFSIGNALED(status) {
+            Ending::Signalled(libc::WTERMSIG(status))
+        } else {
+            Ending::Exited(libc::WEXITSTATUS(status))
+        };
+        let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+        Ok((ending, u64::try_from(usage.ru_maxrss).unwrap_or(0) * unit))
+    }
+
+    fn signal(&self, signal: Signal) {
+        // These fail only when nobody is left to signal.
+        let _ = kill_process_group(self.group, signal);
+        if self.child != self.group {
+            // Not being the leader, it may have founded a group of its own.
+            let _ = kill_process_group(self.child, signal);
+        }
+        #[cfg(target_os = "linux")]
+        self.strays.signal(signal);
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if !self.is_reaped {
+            self.kill();
+            let _ = self.reap();
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! What only Linux needs, or offers.
+
+mod apart;
+mod lifeline;
+mod strays;
+
+pub(super) use self::apart::spawn_apart;
+pub(super) use self::lifeline::Lifeline;
+pub(super) use self::strays::{Strays, kill_writers};
