@@ -83,7 +83,7 @@ impl Expansion<'_> {
             self.build(shape, &scope, node.tests.iter());
         } else {
             for variant in &node.variants {
-                if shape == Shape::Leaf && variant.has_tests {
+                if shape == Shape::Leaf && !variant.tests.is_empty() {
                     let message =
                         "this variant has `tests`, so the entry that it varies needs some too";
                     self.problems.error(variant.offset, message);

@@ -1,0 +1,84 @@
+//! Speed and memory, each as a ratio to a peer in the same run.
+
+mod run_perf;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use supervise::{CancelToken, Ending, Invocation};
+
+use crate::workspace;
+
+const ROUNDS: usize = 15;
+
+/// One line of the report.
+struct Figure {
+    what: &'static str,
+    peer: &'static str,
+    unit: &'static str,
+    /// Ours, then the peer's.
+    medians: [f64; 2],
+    target: Target,
+}
+
+enum Target {
+    RatioAtMost(f64),
+    Under(f64),
+}
+
+pub(crate) fn bench(suite: Option<&Path>) -> Result<()> {
+    let figures = run_perf::figures(suite)?;
+    println!(
+        "| Measure | Ours | Peer | Peer's | Ratio | Target | Met |\n|---|---|---|---|---|---|---|"
+    );
+    for Figure { what, peer, unit, medians: [ours, theirs], target } in figures {
+        let ratio = ours / theirs;
+        let (target, is_met) = match target {
+            Target::RatioAtMost(most) => (format!("ratio at most {most}"), ratio <= most),
+            Target::Under(limit) => (format!("under {limit} {unit}"), ours < limit),
+        };
+        let met = if is_met { "yes" } else { "NO" };
+        println!(
+            "| {what} | {ours:.1} {unit} | {peer} | {theirs:.1} {unit} | {ratio:.2} | {target} | {met} |"
+        );
+    }
+    Ok(())
+}
+
+/// Measures two things in turn, so that drift touches both, after one round that does not count.
+fn medians<T>(mut pair: [T; 2], measure: impl Fn(&mut T) -> Result<f64>) -> Result<[f64; 2]> {
+    let mut samples = [Vec::new(), Vec::new()];
+    for round in 0..=ROUNDS {
+        for side in [round % 2, 1 - round % 2] {
+            let value = measure(&mut pair[side])?;
+            samples[side].extend((round > 0).then_some(value));
+        }
+    }
+    Ok(samples.map(|mut values| {
+        values.sort_by(f64::total_cmp);
+        values[ROUNDS / 2]
+    }))
+}
+
+/// Both outputs go to a file, as on a build bot.
+fn milliseconds(command: &mut Command) -> Result<f64> {
+    let log = tempfile::tempfile()?;
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    let start = Instant::now();
+    workspace::run(command)?;
+    Ok(start.elapsed().as_secs_f64() * 1e3)
+}
+
+fn peak_megabytes(invocation: &mut Invocation) -> Result<f64> {
+    invocation.measure_memory = true;
+    let output = supervise::run(invocation, &CancelToken::new())?;
+    ensure!(
+        output.ending == Ending::Exited(0),
+        "{} {}",
+        invocation.program.display(),
+        output.ending
+    );
+    Ok(output.peak_memory.unwrap_or_default() as f64 / 1e6)
+}

@@ -1,0 +1,135 @@
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use supervise::Invocation;
+
+use super::{Figure, Target, medians, milliseconds, peak_megabytes};
+use crate::workspace::{find_tool, release_binary};
+
+/// The least that a Python runner must do with a benchmark's output.
+const CAPTURE: &str = "import re, subprocess, sys; \
+    out = subprocess.run(sys.argv[1:], capture_output=True).stdout.decode('utf-8', 'replace'); \
+    float(re.search('^A: (.+)$', out, re.M)[1])";
+const READ_JSON: &str = "import json, sys; json.load(open(sys.argv[1]))";
+
+pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
+    let hyperfine = find_tool("hyperfine").context("the benchmark needs hyperfine")?;
+    let python = real_python()?;
+    let (run_perf, mock) = (release_binary("run-perf")?, release_binary("mock-d8")?);
+    let folder = tempfile::tempdir()?;
+    let save = |name: &str, suite: Value| {
+        let path = folder.path().join(name);
+        fs::write(&path, format!("{suite:#}")).map(|()| path)
+    };
+    let leaf = |flags: &[&str], runs: u32| json!({"main": "", "flags": flags, "run_count": runs, "results_regexp": "^A: (.+)$"});
+    let command = |program: &Path, args: &[&dyn AsRef<OsStr>]| {
+        let mut command = Command::new(program);
+        command.args(args);
+        command
+    };
+
+    let (echo, results) =
+        (save("echo.json", leaf(&["A:", "1"], 1000))?, folder.path().join("results.json"));
+    let echoes = [
+        command(&run_perf, &[&"--d8-path=/bin/echo", &"--json-test-results", &results, &echo]),
+        command(&hyperfine, &[&"-N", &"--output=pipe", &"--runs=1000", &"/bin/echo A: 1"]),
+    ];
+
+    let steps = ["--flood=100", "--print=A: 1"];
+    let flood = save("flood.json", leaf(&steps, 2))?;
+    let floods = [
+        Invocation::new(&run_perf, ["--d8-path".as_ref(), mock.as_os_str(), flood.as_os_str()]),
+        Invocation::new(
+            &python,
+            [
+                "-c".as_ref(),
+                CAPTURE.as_ref(),
+                mock.as_os_str(),
+                steps[0].as_ref(),
+                steps[1].as_ref(),
+            ],
+        ),
+    ];
+
+    let large = match suite {
+        Some(path) => path.to_owned(),
+        None => save("large.json", large_suite())?,
+    };
+    let tenfold = save("tenfold.json", tenfold(serde_json::from_slice(&fs::read(&large)?)?)?)?;
+    let list = |suite: &Path| command(&run_perf, &[&"list", &suite]);
+
+    Ok(vec![
+        Figure {
+            what: "1,000 runs of `/bin/echo`",
+            peer: "`hyperfine -N --output=pipe`",
+            unit: "ms",
+            medians: medians(echoes, milliseconds)?,
+            target: Target::RatioAtMost(1.2),
+        },
+        Figure {
+            what: "Peak memory, runs that print 100 MB",
+            peer: "Python capturing and decoding one",
+            unit: "MB",
+            medians: medians(floods, peak_megabytes)?,
+            target: Target::Under(130.0),
+        },
+        Figure {
+            what: "`list` on a large suite",
+            peer: "Python's `json.load` of it",
+            unit: "ms",
+            medians: medians(
+                [list(&large), command(&python, &[&"-c", &READ_JSON, &large])],
+                milliseconds,
+            )?,
+            target: Target::Under(15.0),
+        },
+        Figure {
+            what: "`list` on ten times that suite",
+            peer: "`list` on the suite once",
+            unit: "ms",
+            medians: medians([list(&tenfold), list(&large)], milliseconds)?,
+            target: Target::RatioAtMost(12.0),
+        },
+    ])
+}
+
+/// `python3` may be a version manager's wrapper, whose start-up is not Python's.
+fn real_python() -> Result<PathBuf> {
+    let python = find_tool("python3").context("the benchmark needs python3")?;
+    let answer = Command::new(python).args(["-c", "import sys; print(sys.executable)"]).output()?;
+    ensure!(answer.status.success(), "python3 does not run");
+    Ok(String::from_utf8(answer.stdout)?.trim().into())
+}
+
+/// A little larger than V8's largest, `JSTests.json` of release 7.4.
+fn large_suite() -> Value {
+    let runnables = (0..100).map(|runnable| {
+        let traces = (0..7).map(|trace| json!({"name": format!("Operation-{trace}")}));
+        json!({
+            "name": format!("Area{runnable}"),
+            "path": [format!("Area{runnable}")],
+            "main": "run.js",
+            "flags": ["--allow-natives-syntax"],
+            "resources": ["harness.js", "cases.js"],
+            "results_regexp": format!(r"^%s\-Area{runnable}\(Score\): (.+)$"),
+            "tests": Value::from_iter(traces),
+        })
+    });
+    json!({"owners": ["nobody"], "total": true, "tests": Value::from_iter(runnables)})
+}
+
+fn tenfold(mut suite: Value) -> Result<Value> {
+    let tests = suite["tests"].as_array().context("the suite has no `tests`")?;
+    let copies = (0..10).flat_map(|copy| {
+        tests.iter().cloned().map(move |mut test| {
+            test["name"] = format!("{}{copy}", test["name"].as_str().unwrap_or_default()).into();
+            test
+        })
+    });
+    suite["tests"] = copies.collect();
+    Ok(suite)
+}

@@ -1,0 +1,48 @@
+use std::fs;
+
+use anyhow::{Result, ensure};
+
+use crate::workspace::{cargo, command, find_tool, root, run};
+
+pub(crate) fn test(require_tools: bool) -> Result<()> {
+    run(&mut cargo("fmt --all --check"))?;
+    run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
+    run(cargo("doc --workspace --lib --no-deps --locked").env("RUSTDOCFLAGS", "--deny warnings"))?;
+    let mut skipped = lint_other_languages()?;
+
+    // `test_rig::skip` appends to this file.
+    let skips = tempfile::NamedTempFile::new()?;
+    run(cargo("test --workspace --locked --no-fail-fast").env("PERFWRIGHT_SKIPS", skips.path()))?;
+    skipped.extend(fs::read_to_string(skips.path())?.lines().map(str::to_owned));
+
+    skipped.sort();
+    skipped.dedup();
+    skipped.iter().for_each(|what| println!("skipped: {what}"));
+    ensure!(!require_tools || skipped.is_empty(), "--require-tools allows no skips");
+    println!("The linters and tests passed, with {} skipped.", skipped.len());
+    Ok(())
+}
+
+/// Returns what was skipped.
+fn lint_other_languages() -> Result<Vec<String>> {
+    let mut skipped = Vec::new();
+    match find_tool("shellcheck") {
+        Some(shellcheck) => run(command(shellcheck).arg(".ci/run"))?,
+        None => skipped.push("the shell linter (needs shellcheck)".to_owned()),
+    }
+    let modules = root().join("xtask/js/node_modules");
+    match find_tool("node").filter(|_| modules.is_dir()) {
+        Some(node) => {
+            let eslint = ["--config", "xtask/js/eslint.config.mjs", "--max-warnings", "0", "."];
+            run(command(&node).arg(modules.join("eslint/bin/eslint.js")).args(eslint))?;
+            run(command(&node)
+                .arg(modules.join("typescript/bin/tsc"))
+                .args(["--project", "xtask/js"]))?;
+        }
+        None => skipped.push(
+            "the JavaScript linter and type checker (needs node, and `npm ci` in xtask/js)"
+                .to_owned(),
+        ),
+    }
+    Ok(skipped)
+}

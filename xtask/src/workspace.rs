@@ -1,0 +1,46 @@
+//! Running cargo and other programs from the workspace's root.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root());
+    command
+}
+
+pub(crate) fn cargo(args: &str) -> Command {
+    let mut cargo = command(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(args.split(' '));
+    cargo
+}
+
+pub(crate) fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}
+
+pub(crate) fn find_tool(name: &str) -> Option<PathBuf> {
+    supervise::find_tool(name.as_ref(), &env::var_os("PATH").unwrap_or_default())
+}
+
+/// Builds a package with optimisation, and returns the path of its binary.
+pub(crate) fn release_binary(package: &str) -> Result<PathBuf> {
+    let mut build =
+        cargo("build --release --locked --message-format=json-render-diagnostics --package");
+    let built = build.arg(package).stderr(Stdio::inherit()).output()?;
+    ensure!(built.status.success(), "cannot build {package}");
+    (serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>())
+        .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
+        .with_context(|| format!("{package} has no binary"))
+}
