@@ -41,21 +41,15 @@ pub(crate) fn check(flags: &CheckFlags) -> Result<Exit> {
 fn problems_of(path: &Path, archs: &[Arch]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for loaded in Plan::load_each(path, archs) {
-        match loaded {
-            Ok(plan) => {
-                problems.extend_from_slice(plan.problems());
-                // Benchmarks are often fetched apart from their suite, and a filter may pass them over.
-                problems.extend(suite_runner::missing_files(plan.runnables()).into_iter().map(
-                    |missing| {
-                        Problem::new(
-                            Severity::Warning,
-                            missing.message + ", so a run that needs it is refused",
-                            missing.location,
-                        )
-                    },
-                ));
-            }
-            Err(error) => problems.extend_from_slice(error.problems()),
+        let (found, runnables) = match &loaded {
+            Ok(plan) => (plan.problems(), plan.runnables()),
+            Err(error) => (error.problems(), error.partial_runnables()),
+        };
+        problems.extend_from_slice(found);
+        // Only a warning: benchmarks are often fetched apart from their suite, or filtered out.
+        for missing in suite_runner::missing_files(runnables) {
+            let message = missing.message + ", so a run that needs it is refused";
+            problems.push(Problem::new(Severity::Warning, message, missing.location));
         }
     }
     let mut seen = HashSet::new();

@@ -1,4 +1,4 @@
-//! Bounds on a suite. V8's largest has 45 kB, 7 levels of brackets and some 130 runnables.
+//! Bounds on a suite. `docs/limits.md` states them.
 
 pub(crate) const FILE_BYTES: u64 = 16 << 20;
 /// Of brackets and braces. Each level of `tests` takes two.

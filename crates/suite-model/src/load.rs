@@ -1,3 +1,4 @@
+use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -6,13 +7,14 @@ use text_file::ReadError;
 use crate::location::Source;
 use crate::problem::Problems;
 use crate::syntax::{self, Value};
-use crate::{Arch, Plan, Problem, Severity, expand, limits, node};
+use crate::{Arch, Plan, Problem, Runnable, Severity, expand, limits, node};
 
 /// Why a suite has no plan.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[error("{}", error_lines(.problems))]
 pub struct LoadError {
     problems: Vec<Problem>,
+    runnables: Vec<Runnable>,
     is_missing: bool,
 }
 
@@ -22,19 +24,38 @@ impl LoadError {
         &self.problems
     }
 
+    /// The runnables that could be made out, to look for more problems in. They are not fit to run.
+    pub fn partial_runnables(&self) -> &[Runnable] {
+        &self.runnables
+    }
+
     /// Whether the file does not exist.
     pub fn is_missing(&self) -> bool {
         self.is_missing
     }
 
     fn of(problems: Problems) -> Self {
-        Self { problems: problems.finish(), is_missing: false }
+        Self { problems: problems.finish(), runnables: Vec::new(), is_missing: false }
     }
 
     fn unreadable(error: &ReadError) -> Self {
         let is_missing = matches!(error, ReadError::Io { cause, .. }
             if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
-        Self { problems: vec![Problem::new(Severity::Error, error.to_string(), None)], is_missing }
+        Self {
+            problems: vec![Problem::new(Severity::Error, error.to_string(), None)],
+            runnables: Vec::new(),
+            is_missing,
+        }
+    }
+}
+
+/// `main` prints an error this way, and the runnables would bury the problems.
+impl fmt::Debug for LoadError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("LoadError")
+            .field("problems", &self.problems)
+            .finish_non_exhaustive()
     }
 }
 
@@ -92,7 +113,7 @@ fn build(mut problems: Problems, arch: Arch) -> Result<Plan, LoadError> {
         .map(|root| expand::runnables(&root, &mut problems))
         .unwrap_or_default();
     if problems.has_errors() {
-        return Err(LoadError::of(problems));
+        return Err(LoadError { runnables, ..LoadError::of(problems) });
     }
     Ok(Plan { path, runnables, problems: problems.finish() })
 }

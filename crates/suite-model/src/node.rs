@@ -16,6 +16,8 @@ pub(crate) struct Node {
     pub(crate) flags: Vec<At<String>>,
     pub(crate) test_flags: Vec<At<String>>,
     pub(crate) resources: Vec<At<String>>,
+    /// The memory in those four lists.
+    pub(crate) argument_bytes: usize,
     pub(crate) main: Option<String>,
     pub(crate) binary: Option<At<String>>,
     pub(crate) run_count: Option<u32>,
@@ -106,6 +108,9 @@ impl Reader<'_> {
         for member in general.into_iter().chain(own) {
             self.member(&mut node, member, role);
         }
+        let arguments =
+            [&node.path, &node.flags, &node.test_flags, &node.resources].into_iter().flatten();
+        node.argument_bytes = arguments.map(|item| size_of::<String>() + item.value.len()).sum();
         Some(node)
     }
 

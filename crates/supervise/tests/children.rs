@@ -5,7 +5,6 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::thread;
 use std::time::Duration;
 
 use supervise::{CancelToken, Child, Ending, Invocation, Output, find_tool};
@@ -113,7 +112,7 @@ fn cancelling_reaches_a_descendant_that_left_the_group_and_the_pipes() {
         invocation.args.push(std::mem::replace(&mut invocation.program, "/bin/sh".into()).into());
         invocation.measure_memory = measure_memory;
         let cancel = CancelToken::new();
-        thread::scope(|scope| {
+        std::thread::scope(|scope| {
             scope.spawn(|| {
                 wait_for_pid(&folder.path().join("pid"));
                 cancel.cancel();

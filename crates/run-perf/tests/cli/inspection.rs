@@ -38,6 +38,8 @@ absent.json: 1 error, 0 warnings
 fn check_warns_of_a_folder_that_is_not_there() {
     let finished = Desk::with_suite(json!({"path": ["absent"]})).run("check s.json");
     assert!(finished.code == Some(0) && finished.stdout.contains("absent does not exist"));
+    let broken = json!({"results_processor": "gone.py", "results_regexp": "%s("});
+    assert!(Desk::with_suite(broken).run("check s.json").stdout.contains("gone.py does not exist"));
 }
 
 #[test]

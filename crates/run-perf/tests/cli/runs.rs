@@ -17,6 +17,17 @@ fn two_builds_in_a_workspace_run_in_turn() {
 }
 
 #[test]
+fn a_path_that_leaves_a_linked_suite_folder_follows_the_link() {
+    let desk = Desk::with_suite(json!({"path": ["absent", "..", "..", "bench"]}));
+    desk.write("real/suites/s.json", desk.json("s.json").to_string());
+    desk.write("real/bench/m.js", "");
+    desk.write("bench/m.js", "");
+    std::os::unix::fs::symlink("real/suites", desk.path.join("link")).unwrap();
+    assert_eq!(desk.run("--d8-path d8 link/s.json").code, Some(0));
+    assert!(desk.has("real/bench/calls"));
+}
+
+#[test]
 fn old_command_lines_keep_their_meaning() {
     let desk = Desk::with_suite(json!({}));
     let flags = "--outdir-secondary= --json-test-results-secondary '' --filter= --confidence-level 0 -d phone --repeat 5 --run-c -1";

@@ -19,7 +19,7 @@ pub(crate) fn runnables(root: &Node, problems: &mut Problems) -> Vec<Runnable> {
         return Vec::new();
     }
     let suite_folder = match std::path::absolute(&problems.source.path) {
-        Ok(file) => normalise(&file.join("..")),
+        Ok(file) => file.parent().unwrap_or(&file).to_owned(),
         Err(cause) => {
             problems.error(root.offset, format_args!("cannot find the suite's folder: {cause}"));
             return Vec::new();
@@ -31,6 +31,7 @@ pub(crate) fn runnables(root: &Node, problems: &mut Problems) -> Vec<Runnable> {
         root_offset: root.offset,
         runnables: Vec::new(),
         units: HashMap::new(),
+        processors: HashMap::new(),
         bytes: 0,
     };
     expansion.visit(root, &Scope::default());
@@ -44,6 +45,8 @@ struct Expansion<'a> {
     runnables: Vec<Runnable>,
     /// The units of each trace so far, by its names joined with NUL.
     units: HashMap<String, String>,
+    /// Where each script stands among the current runnable's processors.
+    processors: HashMap<PathBuf, usize>,
     bytes: usize,
 }
 
@@ -70,6 +73,9 @@ impl Shape {
 
 impl Expansion<'_> {
     fn visit<'a>(&mut self, node: &'a Node, parent: &Scope<'a, '_>) {
+        if !self.may_enter(parent, node) {
+            return;
+        }
         let shape = Shape::of(node);
         let scope = parent.enter(node);
         if shape == Shape::Undecided {
@@ -89,6 +95,9 @@ impl Expansion<'_> {
                     self.problems.error(variant.offset, message);
                     continue;
                 }
+                if !self.may_enter(&scope, variant) {
+                    return;
+                }
                 let scope = scope.enter_variant(variant, node);
                 self.build(shape, &scope, node.tests.iter().chain(&variant.tests));
             }
@@ -101,9 +110,6 @@ impl Expansion<'_> {
         scope: &Scope<'a, '_>,
         tests: impl Iterator<Item = &'a Node>,
     ) {
-        if !self.spend(scope.pattern_bytes()) {
-            return;
-        }
         if shape == Shape::Group {
             tests.for_each(|test| self.visit(test, scope));
             return;
@@ -112,6 +118,7 @@ impl Expansion<'_> {
             return;
         }
         let mut runnable = self.command(scope);
+        self.processors = HashMap::new();
         if shape == Shape::Leaf {
             self.add_leaf(&mut runnable, scope);
         } else {
@@ -128,17 +135,20 @@ impl Expansion<'_> {
                 format_args!("no `owners` for {}", scope.graphs().join("/")),
             );
         }
-        let mut folder = At { value: self.suite_folder.clone(), offset: scope.offset };
+        let (mut relative, mut folder_offset) = (PathBuf::new(), scope.offset);
+        let mut folder = self.suite_folder.clone();
         let mut resources = Vec::new();
         for node in &nodes {
-            for piece in &node.path {
-                folder.value.push(&piece.value);
-                folder.offset = piece.offset;
+            if let Some(last) = node.path.last() {
+                node.path
+                    .iter()
+                    .for_each(|piece| push_normalised(&mut relative, piece.value.as_ref()));
+                folder = self.suite_folder.components().chain(relative.components()).collect();
+                folder_offset = last.offset;
             }
-            folder.value = normalise(&folder.value);
             for file in &node.resources {
-                if self.spend(folder.value.as_os_str().len() + file.value.len()) {
-                    resources.push(folder.value.join(&file.value));
+                if self.spend(folder.as_os_str().len() + file.value.len()) {
+                    resources.push(folder.join(&file.value));
                 }
             }
         }
@@ -148,7 +158,7 @@ impl Expansion<'_> {
         Runnable {
             graphs: scope.graphs(),
             location: self.problems.source.at(scope.offset),
-            folder: self.locate(folder.value, folder.offset),
+            folder: self.locate(folder, folder_offset),
             binary: scope.binary.map(|binary| self.locate(binary.value.clone(), binary.offset)),
             flags: gather(|node| &node.flags),
             main: scope.main.filter(|main| !main.is_empty()).map(str::to_owned),
@@ -167,6 +177,11 @@ impl Expansion<'_> {
         Located { value, location: self.problems.source.at(offset) }
     }
 
+    /// Entering a node copies its name into the patterns that it inherits.
+    fn may_enter(&mut self, parent: &Scope, node: &Node) -> bool {
+        self.spend(parent.pattern_bytes() + node.name.len())
+    }
+
     /// Counts memory that the plan is about to take, and says whether it may.
     fn spend(&mut self, bytes: usize) -> bool {
         self.bytes = self.bytes.saturating_add(bytes);
@@ -180,14 +195,14 @@ impl Expansion<'_> {
     }
 }
 
-/// Resolves `..` by the text alone, as Python's `normpath` does.
-fn normalise(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
+/// Resolves `..` by the text alone, as Python's `normpath` does. One that leaves the suite's folder
+/// stays for the system to follow, as that folder may be a link.
+fn push_normalised(path: &mut PathBuf, piece: &Path) {
+    for component in piece.components() {
         match component {
-            Component::ParentDir => drop(normal.pop()),
-            other => normal.push(other),
+            Component::CurDir => {}
+            Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
+            other => path.push(other),
         }
     }
-    normal
 }

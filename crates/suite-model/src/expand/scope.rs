@@ -74,8 +74,6 @@ impl Default for Scope<'_, '_> {
 
 impl<'a> Scope<'a, '_> {
     pub(super) fn enter<'parent>(&'parent self, node: &'a Node) -> Scope<'a, 'parent> {
-        let lists = [&node.path, &node.flags, &node.test_flags, &node.resources];
-        let arguments = lists.into_iter().flatten().map(|item| bytes(&item.value));
         Scope {
             chain: Some((node, self)),
             offset: node.offset,
@@ -98,8 +96,8 @@ impl<'a> Scope<'a, '_> {
             },
             results_default: node.results_default.flatten(),
             is_broken: self.is_broken || node.is_broken,
-            name_bytes: self.name_bytes + bytes(&node.name),
-            argument_bytes: self.argument_bytes + arguments.sum::<usize>(),
+            name_bytes: self.name_bytes + size_of::<String>() + node.name.len(),
+            argument_bytes: self.argument_bytes + node.argument_bytes,
         }
     }
 
@@ -140,8 +138,7 @@ impl<'a> Scope<'a, '_> {
     }
 
     pub(super) fn trace_bytes(&self) -> usize {
-        let processor = self.processor.map_or(0, |script| script.value.len());
-        self.name_bytes + self.pattern_bytes() + self.units.len() + processor
+        self.name_bytes + self.pattern_bytes() + self.units.len()
     }
 
     fn hand_down(&self, pattern: Option<&Inherited<'a>>, heir: &'a Node) -> Option<Inherited<'a>> {
@@ -159,8 +156,4 @@ impl<'a> Scope<'a, '_> {
 
 fn written(pattern: &At<String>) -> Inherited<'_> {
     Inherited { offset: pattern.offset, text: Ok(Cow::Borrowed(&pattern.value)) }
-}
-
-fn bytes(text: &str) -> usize {
-    size_of::<String>() + text.len()
 }

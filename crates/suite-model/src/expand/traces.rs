@@ -5,6 +5,7 @@ use trace_extract::{Pattern, Rule, Trace};
 use super::Expansion;
 use super::scope::{Inherited, Scope, Unfilled};
 use crate::node::Node;
+use crate::typed::At;
 use crate::{Processor, Runnable};
 
 impl Expansion<'_> {
@@ -18,7 +19,7 @@ impl Expansion<'_> {
         let mut parts = Vec::new();
         let mut first_units = None;
         for member in members {
-            if !self.spend(scope.pattern_bytes()) {
+            if !self.may_enter(scope, member) {
                 return None;
             }
             self.check_trace_keys(member);
@@ -47,6 +48,7 @@ impl Expansion<'_> {
         if !self.spend(scope.trace_bytes()) || scope.is_broken {
             return None;
         }
+        let processor = scope.processor.map(|script| self.processor(runnable, script));
         let stddev =
             scope.stddev_regexp.as_ref().and_then(|own| self.pattern("stddev_regexp", own));
         let mut rule = Rule::new(self.value_pattern(scope)?);
@@ -54,23 +56,22 @@ impl Expansion<'_> {
         rule.stddev = stddev;
         let trace = Trace::measured(scope.graphs(), scope.units.to_owned(), rule);
         let index = self.add(runnable, trace, scope.offset);
-
-        if let Some(script) = scope.processor {
-            let path = runnable.folder.value.join(&script.value);
-            match runnable
-                .processors
-                .iter_mut()
-                .rfind(|known| known.script.value.as_os_str() == path)
-            {
-                Some(known) => known.traces.push(index),
-                None => {
-                    self.spend(path.as_os_str().len());
-                    let script = self.locate(path, script.offset);
-                    runnable.processors.push(Processor { script, traces: vec![index] });
-                }
-            }
+        if let Some(processor) = processor {
+            runnable.processors[processor].traces.push(index);
         }
         Some(index)
+    }
+
+    /// Returns the script's index among the runnable's processors, adding it if it is new.
+    fn processor(&mut self, runnable: &mut Runnable, script: &At<String>) -> usize {
+        let path = runnable.folder.value.join(&script.value);
+        self.spend(path.as_os_str().len());
+        let index = *self.processors.entry(path.clone()).or_insert(runnable.processors.len());
+        if index == runnable.processors.len() {
+            let script = self.locate(path, script.offset);
+            runnable.processors.push(Processor { script, traces: Vec::new() });
+        }
+        index
     }
 
     fn add(&mut self, runnable: &mut Runnable, trace: Trace, offset: usize) -> usize {

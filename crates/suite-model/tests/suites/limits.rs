@@ -70,6 +70,13 @@ fn bytes_after_inheritance() {
 }
 
 #[test]
+fn bytes_of_patterns_that_are_handed_down() {
+    let mut group = json!({"name": "A", "results_regexp": "x".repeat(1 << 20)});
+    group["tests"] = vec![leaf(); 300].into();
+    assert!(refusal(&group.to_string()).contains("limit of 256 MiB"));
+}
+
+#[test]
 fn problems() {
     let mut suite = leaf();
     suite["flags"] = json!(vec![0; 5000]);

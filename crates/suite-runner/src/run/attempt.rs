@@ -29,6 +29,11 @@ impl Runner<'_> {
             self.platform.run(invocation, self.cancel).map_err(|error| self.halt(error))?;
         let Output { ending, duration, peak_memory, .. } = output;
         let (mut stdout, stderr) = (decode(output.stdout), decode(output.stderr));
+        let succeeded =
+            matches!(ending, Ending::Exited(code) if code == 0 || self.options.ignore_exit_code);
+        if succeeded && runnable.process_size {
+            append_size(&mut stdout, &stderr, peak_memory);
+        }
         self.ledger.emit(Event::AttemptFinished {
             attempt,
             ending,
@@ -37,8 +42,6 @@ impl Runner<'_> {
             stderr: &stderr,
         });
 
-        let succeeded =
-            matches!(ending, Ending::Exited(code) if code == 0 || self.options.ignore_exit_code);
         // A signal sent to all our processes may have reached the benchmark first.
         if ending == Ending::Cancelled || (!succeeded && self.cancel.is_cancelled()) {
             return Err(self.halt(Stop::Interrupted));
@@ -58,16 +61,6 @@ impl Runner<'_> {
         }
         if !attempt.is_warm_up {
             self.profile(attempt, invocation);
-        }
-        if runnable.process_size {
-            let size =
-                peak_memory.map_or("Unsupported".to_owned(), |bytes| format!("{}KB", bytes / 1024));
-            for addition in [&stderr, &format!("MaxMemory: {size}\n")] {
-                if !stdout.is_empty() && !stdout.ends_with('\n') {
-                    stdout.push('\n');
-                }
-                stdout.push_str(addition);
-            }
         }
         Ok(Ok(stdout))
     }
@@ -93,6 +86,17 @@ impl Runner<'_> {
             Err(error) => error.into(),
         };
         self.halt(stop);
+    }
+}
+
+/// V8's runner gets this line from `time`, on stderr, and so adds all of stderr to the output.
+fn append_size(stdout: &mut String, stderr: &str, peak_memory: Option<u64>) {
+    let size = peak_memory.map_or("Unsupported".to_owned(), |bytes| format!("{}KB", bytes / 1024));
+    for addition in [stderr, &format!("MaxMemory: {size}\n")] {
+        if !stdout.is_empty() && !stdout.ends_with('\n') {
+            stdout.push('\n');
+        }
+        stdout.push_str(addition);
     }
 }
 

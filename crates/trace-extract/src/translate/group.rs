@@ -12,7 +12,7 @@ impl<'a> Parser<'a> {
         if matches!(self.cursor.peek(), Some('a' | 'i' | 'm' | 's' | 'u' | 'x' | '-')) {
             return self.flag_group();
         }
-        let piece = match self.cursor.next() {
+        Ok(Some(match self.cursor.next() {
             Some('#') => {
                 self.cursor.until(')')?.ok_or_else(|| self.cursor.error("missing )"))?;
                 return Ok(None);
@@ -36,14 +36,11 @@ impl<'a> Parser<'a> {
             }
             Some('(') => self.conditional()?,
             _ => return Err(self.cursor.error("unknown kind of group")),
-        };
-        self.is_intricate = true;
-        Ok(Some(piece))
+        }))
     }
 
     pub(super) fn back_reference(&mut self, number: usize) -> Parsed<Piece> {
         let width = self.closed_group(number)?;
-        self.is_intricate = true;
         let flag = if self.flags.ignore_case { "i" } else { "" };
         Ok(Piece::atom(format!(r"(?{flag}:\k<{number}>)"), width))
     }

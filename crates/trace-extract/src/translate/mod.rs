@@ -31,7 +31,7 @@ pub(crate) enum Mode {
 pub(crate) struct Translation {
     pub(crate) pattern: String,
     pub(crate) groups: usize,
-    /// Whether it is small and plain enough that compiling it cannot fail.
+    /// Whether it is small enough that compiling it cannot fail.
     pub(crate) is_modest: bool,
     pub(crate) native_boundaries: bool,
     /// Whether it repeats something that can match nothing.
@@ -54,6 +54,7 @@ pub(crate) fn translate(
         flags: Flags { multi_line: mode == Mode::Search, ..Flags::default() },
         exact_boundaries,
         has_conditional: source.contains("(?("),
+        copies: 1,
         ..Parser::default()
     };
     let whole = parser.alternatives()?;
@@ -65,7 +66,8 @@ pub(crate) fn translate(
         return Err(PatternError::new(format!("there is no group {group} to test")));
     }
     Ok(Translation {
-        is_modest: !parser.is_intricate && parser.unicode_classes <= 16 && source.len() <= 1000,
+        is_modest: parser.copies.saturating_mul(source.len() + 100 * parser.unicode_classes)
+            <= 4000,
         pattern: match mode {
             Mode::Search => whole.text,
             Mode::Prefix => format!(r"\A(?:{})", whole.text),
@@ -100,7 +102,9 @@ struct Parser<'a> {
     /// How many groups were opened before the look-behind that we are in.
     groups_before_look_behind: Option<usize>,
     highest_condition: usize,
-    is_intricate: bool,
+    /// The product of all repeat counts. The engine copies what is repeated.
+    copies: usize,
+    /// Each takes the engine as much room as a hundred letters or more.
     unicode_classes: usize,
     native_boundaries: bool,
     repeats_empty: bool,

@@ -28,8 +28,9 @@ impl Parser<'_> {
                     Ok(count) if count < u32::MAX => Ok(Some(count)),
                     _ => Err(ahead.error("a repeat count is too large")),
                 };
-                self.is_intricate = true;
-                Counts { min: count(low)?.unwrap_or(0), max: count(high)? }
+                let (min, max) = (count(low)?.unwrap_or(0), count(high)?);
+                self.copies = self.copies.saturating_mul(max.unwrap_or(min).max(1) as usize);
+                Counts { min, max }
             }
             _ => return Ok(None),
         };
@@ -76,13 +77,11 @@ impl Parser<'_> {
                 // Python allows a last, empty round, which changes what groups hold. Only the
                 // backtracking engine does likewise, and a look-ahead forces its use.
                 self.repeats_empty = true;
-                self.is_intricate = true;
                 format!("(?:{text}(?=)){{{min},{upper}}}{laziness}")
             } else {
                 format!("{text}{{{min},{upper}}}{laziness}")
             }
         };
-        self.is_intricate |= is_possessive;
         Ok(Piece {
             text: if is_possessive { format!("(?>{text})") } else { text },
             width: Width {

@@ -112,7 +112,7 @@ fn limits_are_stated_and_what_is_within_them_compiles() {
     assert_eq!(capture(&nested(16), "5").as_deref(), Some("5"));
     assert!(Pattern::new(&nested(17)).unwrap_err().to_string().contains("limit of 16"));
 
-    assert_eq!(capture(&format!("({})", r"\w".repeat(16)), &"é".repeat(16)), Some("é".repeat(16)));
+    assert_eq!(capture(&format!("({})", r"\W".repeat(39)), &"€".repeat(39)), Some("€".repeat(39)));
     let long = |length: usize| format!("({})", "a".repeat(length - 2));
     assert!(Pattern::new(&long(10_000)).is_ok());
     assert!(Pattern::new(&long(10_001)).unwrap_err().to_string().contains("limit of 10000"));
