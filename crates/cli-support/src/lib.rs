@@ -3,10 +3,10 @@
 //! Results go to stdout, and all else to stderr. Colour follows the terminal and `NO_COLOR`.
 //!
 //! ```
-//! use cli_support::{Diagnostic, Level, Stream};
+//! use cli_support::{Diagnostic, Level, Signals, Stream};
 //!
 //! # fn main() -> std::io::Result<()> {
-//! let cancel = cli_support::cancel_on_signals()?;
+//! let cancel = Signals::install(87)?.defer();
 //! let problem = Diagnostic::new(Level::Error, "not a number").at("s.json".as_ref(), 3, 10, "timeout: soon");
 //! assert!(problem.to_string().contains("--> s.json:3:10"));
 //!
@@ -27,5 +27,5 @@ mod stream;
 pub use diagnostic::{Diagnostic, Level};
 pub use log::{LogLevel, log};
 pub use progress::Progress;
-pub use signals::cancel_on_signals;
+pub use signals::Signals;
 pub use stream::Stream;

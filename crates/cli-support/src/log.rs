@@ -5,7 +5,7 @@ use text_file::printable;
 use crate::Stream;
 
 /// Up to this size an entry is one write, and so stays whole in a log that others share.
-const ONE_WRITE: usize = 1 << 16;
+const ONE_WRITE: usize = 4000;
 
 /// The level of a log entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

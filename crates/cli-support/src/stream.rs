@@ -18,7 +18,7 @@ impl Stream {
     pub fn write(self, text: &str) -> io::Result<()> {
         let written = match self {
             Self::Stdout => write_patiently(&mut io::stdout().lock(), text.as_bytes()),
-            Self::Stderr => write_patiently(&mut io::stderr().lock(), text.as_bytes()),
+            Self::Stderr => write_to_stderr(text.as_bytes()),
         };
         written.or_else(
             |error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
@@ -40,6 +40,42 @@ impl Stream {
                 Self::Stderr => AutoStream::choice(&io::stderr()),
             }
     }
+}
+
+/// A reader that has stalled must not keep a signalled process from saving its work. So this
+/// writes only what will not block, and after a signal gives up on a reader that takes nothing.
+#[cfg(unix)]
+fn write_to_stderr(bytes: &[u8]) -> io::Result<()> {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+    /// What a pipe that polls as writable is sure to take, on Linux.
+    const PIECE: usize = 4096;
+    const WAIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
+    static IS_ABANDONED: AtomicBool = AtomicBool::new(false);
+
+    let mut stderr = io::stderr().lock();
+    for piece in bytes.chunks(PIECE) {
+        loop {
+            if IS_ABANDONED.load(Ordering::SeqCst) {
+                return Ok(());
+            }
+            match poll(&mut [PollFd::new(&stderr, PollFlags::OUT)], Some(&WAIT)) {
+                Ok(0) => IS_ABANDONED
+                    .store(crate::signals::IS_STOPPING.load(Ordering::SeqCst), Ordering::SeqCst),
+                Err(rustix::io::Errno::INTR) => {}
+                _ => break,
+            }
+        }
+        write_patiently(&mut stderr, piece)?;
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn write_to_stderr(bytes: &[u8]) -> io::Result<()> {
+    write_patiently(&mut io::stderr().lock(), bytes)
 }
 
 /// Some parents, node among them, hand over a pipe that does not block when it is full.

@@ -25,6 +25,13 @@ impl<'a> Outputs<'a> {
         }
         let mut taken: Vec<(PathBuf, &str)> =
             flags.suites.iter().filter_map(|suite| Some((identity(suite)?, "a suite"))).collect();
+        taken.extend(
+            flags
+                .binary_override_path
+                .as_deref()
+                .and_then(identity)
+                .map(|file| (file, "the engine")),
+        );
         for path in primary.into_iter().chain(secondary) {
             text_file::check_writable(path)?;
             let Some(file) = identity(path) else { continue };

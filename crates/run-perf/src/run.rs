@@ -1,6 +1,9 @@
 //! The main job: check everything, run, and deliver the results.
 
-use anyhow::{Context, Result};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cli_support::Signals;
 use suite_model::{Plan, Problem, Severity};
 use suite_runner::{Schedule, Suite};
 
@@ -12,8 +15,13 @@ use crate::outputs::Outputs;
 use crate::settings::{self, given};
 
 pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
+    if let Some(word @ ("check" | "list")) =
+        flags.suites[0].to_str().filter(|word| !Path::new(word).exists())
+    {
+        bail!("`{word}` must come before any flag: run-perf {word} SUITE...");
+    }
     let mut console = Console::new(flags);
-    let cancel = cli_support::cancel_on_signals().context("cannot handle signals")?;
+    let signals = Signals::install(Exit::CouldNotRun as u8).context("cannot handle signals")?;
     let mut desktop = settings::desktop(flags)?;
     let outputs = Outputs::new(flags)?;
     let options = settings::options(flags)?;
@@ -40,7 +48,7 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
         return Ok(if any_missing { Exit::BenchmarkFailed } else { Exit::Fine });
     }
     console.expect(&schedule);
-    let outcome = schedule.run(&mut desktop, &cancel, |event| console.event(event));
+    let outcome = schedule.run(&mut desktop, &signals.defer(), |event| console.event(event));
     drop(console);
     outputs.deliver(&outcome)?;
     Ok(match outcome.stop {
@@ -64,11 +72,23 @@ fn load(flags: &RunFlags, console: &mut Console) -> Result<(Vec<Suite>, bool)> {
                 if flags.dry_run {
                     error.problems().iter().for_each(|problem| console.problem(problem));
                 }
-                suites.push(Suite::Missing(std::path::absolute(path)?));
+                suites.push(Suite::Missing(as_python_names_it(path)?));
             }
             Err(error) => error.problems().iter().for_each(|problem| console.problem(problem)),
         }
     }
     let all_loaded = suites.len() == flags.suites.len();
     Ok((suites, all_loaded))
+}
+
+/// The path is part of one of V8's error strings.
+fn as_python_names_it(path: &Path) -> Result<PathBuf> {
+    let mut normal = PathBuf::new();
+    for component in std::path::absolute(path)?.components() {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    Ok(normal)
 }

@@ -125,8 +125,8 @@ impl Reader<'_> {
         let unless_empty = |text: Option<At<String>>| text.filter(|text| !text.value.is_empty());
         match key.as_str() {
             "main" | "results_regexp" if typed.is_null() => {}
-            "stddev_regexp" if typed.is_null() => node.stddev_regexp = Some(None),
-            "results_processor" if typed.is_null() => node.results_processor = Some(None),
+            "stddev_regexp" if typed.is_off() => node.stddev_regexp = Some(None),
+            "results_processor" if typed.is_off() => node.results_processor = Some(None),
             "name" => node.name = typed.text().map(plain).unwrap_or_default(),
             "owners" => node.has_owners = !typed.list().is_empty() || !is_list,
             "path" => node.path = typed.arguments(),

@@ -28,6 +28,10 @@ impl<'a> Typed<'a> {
         matches!(self.value.kind, Kind::Null)
     }
 
+    pub(crate) fn is_off(&self) -> bool {
+        matches!(self.value.kind, Kind::Null | Kind::Bool(false))
+    }
+
     pub(crate) fn text(self) -> Option<At<String>> {
         match self.value.kind {
             Kind::Text(text) => Some(At { value: text, offset: self.value.offset }),
@@ -71,8 +75,12 @@ impl<'a> Typed<'a> {
             Kind::Null => Some(false),
             Kind::Bool(truth) => Some(*truth),
             Kind::Number(number) => Some(*number != 0.0),
-            // Python takes any text for true, so only this one has a single reading.
-            Kind::Text(text) if text.eq_ignore_ascii_case("true") => Some(true),
+            // Python takes any text for true, so only these have a single reading.
+            Kind::Text(text)
+                if ["true", "yes", "on", "1"].contains(&text.to_lowercase().as_str()) =>
+            {
+                Some(true)
+            }
             _ => self.refuse("true or false, without quotes"),
         }
     }

@@ -33,7 +33,7 @@ pub enum Event<'a> {
     Processed { attempt: Attempt<'a>, stdout: &'a str },
     /// The tick processor has summed up its profile.
     #[non_exhaustive]
-    Profiled { attempt: Attempt<'a>, summary: &'a str },
+    Profiled { attempt: Attempt<'a>, summary: &'a str, stderr: &'a str },
     /// An attempt failed, and another follows.
     #[non_exhaustive]
     Retrying { runnable: &'a Runnable },

@@ -1,4 +1,4 @@
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -67,8 +67,9 @@ impl Child {
 /// The command for `invocation`, with `launcher` put before its program.
 ///
 /// Nothing here may need `pre_exec`: that forces a fork, whose cost grows with our heap.
-pub(crate) fn command(launcher: &[&str], invocation: &Invocation, has_input: bool) -> Command {
-    let mut words = launcher.iter().map(OsStr::new).chain([invocation.program.as_os_str()]);
+pub(crate) fn command(launcher: &[OsString], invocation: &Invocation, has_input: bool) -> Command {
+    let mut words =
+        launcher.iter().map(OsString::as_os_str).chain([invocation.program.as_os_str()]);
     #[allow(clippy::disallowed_methods, reason = "this is the one place")]
     let mut command = Command::new(words.next().unwrap_or_default());
     command.args(words).args(&invocation.args);

@@ -9,8 +9,8 @@ pub enum Error {
     /// The system would not start it.
     #[error("cannot start {}: {cause}", program.display())]
     Start { program: PathBuf, cause: io::Error },
-    /// Reading its output or waiting for it failed. It has been killed.
-    #[error("cannot follow {}: {cause}", program.display())]
+    /// It failed after the system's first step, or we could not watch it. It is not running.
+    #[error("cannot run {}: {cause}", program.display())]
     Follow { program: PathBuf, cause: io::Error },
     /// A fault of the [`Platform`](crate::Platform) itself.
     #[error(transparent)]

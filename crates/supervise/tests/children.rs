@@ -36,14 +36,14 @@ fn output_and_endings_are_reported_whether_or_not_memory_is_measured() {
     ] {
         for measure_memory in [false, true] {
             let (mut invocation, _folder) =
-                mock(&["--print=$A 'b' *", "--echo-stdin", "--env=A", "--stderr=c", step]);
-            invocation.env.push(("A".into(), Some("set".into())));
+                mock(&["--print=$A 'b' *", "--echo-stdin", "--env=A.b", "--stderr=c", step]);
+            invocation.env.push(("A.b".into(), Some("set".into())));
             invocation.measure_memory = measure_memory;
             let output = run(&invocation);
             assert_eq!(output.ending, ending);
             assert_eq!(
                 (&output.stdout[..], &output.stderr[..]),
-                (&b"$A 'b' *\nA: set\n"[..], &b"c\n"[..])
+                (&b"$A 'b' *\nA.b: set\n"[..], &b"c\n"[..])
             );
             assert_eq!(output.peak_memory.is_some(), measure_memory);
         }
@@ -169,6 +169,11 @@ fn a_script_needs_no_first_line_and_other_faults_are_explained() {
     assert!(refusal(&invocation).contains("format"));
     write_program(&program, b"#!/bin/sh\r\n");
     assert!(refusal(&invocation).contains("interpreter"));
+    let mut measured = invocation.clone();
+    measured.measure_memory = true;
+    assert!(refusal(&measured).contains("program"));
+    measured.env.push(("a.b".into(), Some("".into())));
+    assert!(refusal(&measured).contains("program"));
     invocation.folder = Some(folder.path().join("absent"));
     assert!(refusal(&invocation).contains("absent does not exist"));
 }

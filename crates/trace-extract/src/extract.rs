@@ -45,14 +45,16 @@ impl<'a> Extractor<'a> {
 
     /// Returns a reading for each trace, in order.
     pub fn read(&mut self, output: &str) -> Vec<Reading> {
-        self.read_each(|_| Some(output))
+        self.read_each(|_| Some(output), || false)
     }
 
     /// Like [`read`](Self::read), with a text of its own for the trace at each index. A trace
-    /// with no text gets an empty reading, and so does a total that needs it.
+    /// with no text gets an empty reading, and so does a total that needs it. A search that has taken a
+    /// second is abandoned once `should_stop` says so.
     pub fn read_each<'text>(
         &mut self,
         text_for: impl Fn(usize) -> Option<&'text str>,
+        should_stop: impl Fn() -> bool,
     ) -> Vec<Reading> {
         let mut readings = Vec::with_capacity(self.traces.len());
         for (index, (trace, search)) in self.traces.iter().zip(&mut self.searches).enumerate() {
@@ -61,12 +63,12 @@ impl<'a> Extractor<'a> {
                 Search::Total(parts) => total(trace, parts, &readings),
                 Search::Output { rule, value, stddev } => text_for(index).map(|text| {
                     if let (Some(pattern), Some(matcher)) = (&rule.stddev, stddev) {
-                        match find_stddev(matcher.find(text)) {
+                        match find_stddev(matcher.find(text, &should_stop)) {
                             Ok(found) => reading.stddev = found,
                             Err(fault) => reading.stddev_error = Some(fault.told(pattern, trace)),
                         }
                     }
-                    find_value(value.find(text), rule)
+                    find_value(value.find(text, &should_stop), rule)
                         .map_err(|fault| fault.told(&rule.value, trace))
                 }),
             };

@@ -35,7 +35,9 @@ impl NameFilter {
     ) -> Result<Vec<bool>, PatternError> {
         let mut matcher = Matcher::new(&self.source, Mode::Prefix);
         let mut matches = |name: &str, end: &str| {
-            matcher.find(&format!("{name}{end}")).map(|found| matches!(found, Found::Match(_)))
+            matcher
+                .find(&format!("{name}{end}"), &|| false)
+                .map(|found| matches!(found, Found::Match(_)))
         };
         (names.into_iter())
             .map(|name| {

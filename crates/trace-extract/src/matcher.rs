@@ -1,9 +1,19 @@
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
-use fancy_regex::{CompileError, Error, Regex, RegexBuilder};
+use fancy_regex::{CompileError, Error, Regex, RegexBuilder, RegexInput};
 
 use crate::PatternError;
 use crate::translate::{Mode, WORD, translate};
+
+/// How many starting places the backtracking engine gets at a time. Its step count then does not
+/// grow with the text, and between strides we can watch the time that it does not count.
+const STRIDE: usize = 256;
+const MAX_STEPS: usize = 10_000_000;
+const MAX_TIME: Duration = Duration::from_secs(10);
+const MAX_TIME_PER_BYTE: Duration = Duration::from_micros(1);
+/// An honest search is over by now, so stopping costs no value that was about to come.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// A pattern, compiled on first use to suit the text that it is given.
 pub(crate) struct Matcher<'a> {
@@ -14,7 +24,7 @@ pub(crate) struct Matcher<'a> {
 
 struct Compiled {
     regex: Regex,
-    steps: usize,
+    strides: bool,
     /// Whether it uses the engine's `\b`, which is fast but not quite Python's.
     native_boundaries: bool,
 }
@@ -31,45 +41,58 @@ impl<'a> Matcher<'a> {
     }
 
     pub(crate) fn compile_all(&self) -> Result<(), PatternError> {
-        let steps = step_limit(0);
-        if self.compile(steps, false)?.native_boundaries {
-            self.compile(steps, true)?;
+        if self.compile(false)?.native_boundaries {
+            self.compile(true)?;
         }
         Ok(())
     }
 
-    pub(crate) fn find<'text>(&mut self, text: &'text str) -> Result<Found<'text>, PatternError> {
-        let steps = step_limit(text.len());
-        let mut compiled = match self.compiled.take() {
-            Some(compiled) if compiled.steps == steps => compiled,
-            _ => self.compile(steps, false)?,
-        };
+    pub(crate) fn find<'text>(
+        &mut self,
+        text: &'text str,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Found<'text>, PatternError> {
+        let mut compiled = self.compiled.take().map_or_else(|| self.compile(false), Ok)?;
         if compiled.native_boundaries && boundaries_may_differ(text) {
-            compiled = self.compile(steps, true)?;
+            compiled = self.compile(true)?;
         }
-        match self.compiled.insert(compiled).regex.captures(text) {
-            Ok(None) => Ok(Found::Nothing),
-            Ok(Some(groups)) => Ok(Found::Match(groups.get(1).map(|group| group.as_str()))),
-            Err(_) => Err(PatternError::new("it reached the limit on backtracking")),
+        let Compiled { regex, strides, .. } = &**self.compiled.insert(compiled);
+
+        let over_limit = || PatternError::new("it reached the limit on backtracking");
+        let allowed = MAX_TIME + MAX_TIME_PER_BYTE * u32::try_from(text.len()).unwrap_or(u32::MAX);
+        let since = Instant::now();
+        let starts =
+            text.char_indices().map(|(start, _)| start).chain([text.len()]).step_by(STRIDE);
+        for start in starts.take(if *strides { usize::MAX } else { 1 }) {
+            let input = RegexInput::new(text).from_pos(start).anchored(*strides);
+            if let Some(groups) = regex.captures_input(input).map_err(|_| over_limit())? {
+                return Ok(Found::Match(groups.get(1).map(|group| group.as_str())));
+            }
+            match since.elapsed() {
+                spent if *strides && spent > allowed => return Err(over_limit()),
+                spent if *strides && spent > PATIENCE && should_stop() => {
+                    return Err(PatternError::new("it was interrupted"));
+                }
+                _ => {}
+            }
         }
+        Ok(Found::Nothing)
     }
 
-    fn compile(&self, steps: usize, exact_boundaries: bool) -> Result<Box<Compiled>, PatternError> {
+    fn compile(&self, exact_boundaries: bool) -> Result<Box<Compiled>, PatternError> {
         let translation = translate(self.source, self.mode, exact_boundaries)?;
-        let regex = RegexBuilder::new(&translation.pattern)
-            .backtrack_limit(steps)
+        let strides = self.mode == Mode::Search && translation.backtracks();
+        let pattern = &translation.pattern;
+        let pattern =
+            if strides { &format!("(?s:.){{0,{}}}?(?:{pattern})", STRIDE - 1) } else { pattern };
+        let regex = RegexBuilder::new(pattern)
+            .backtrack_limit(MAX_STEPS)
             .backref_fold(Some(|character| character.to_lowercase().next().unwrap_or(character)))
             .optimize(!translation.repeats_empty)
             .build()
             .map_err(|error| PatternError::new(refusal(&error)))?;
-        Ok(Box::new(Compiled { regex, steps, native_boundaries: translation.native_boundaries }))
+        Ok(Box::new(Compiled { regex, strides, native_boundaries: translation.native_boundaries }))
     }
-}
-
-/// An honest search backtracks at each place where it might start, so the bound grows with the
-/// text. It moves in powers of two, as each new bound needs a new compilation.
-fn step_limit(length: usize) -> usize {
-    length.saturating_mul(64).clamp(1 << 23, 1 << 30).next_power_of_two()
 }
 
 /// The engine counts marks as word characters where Python does not, and the reverse for `²`.

@@ -53,8 +53,8 @@ impl Console {
     }
 
     pub(crate) fn event(&mut self, event: Event) {
-        if let Event::Profiled { summary, .. } = event {
-            self.aside(|| Stream::Stdout.write(summary));
+        if let Event::Profiled { summary, stderr, .. } = event {
+            self.aside(|| Stream::Stdout.write(summary).and(Stream::Stderr.write(stderr)));
         } else if let Some(log) = &self.log {
             log.event(event);
         } else {

@@ -70,6 +70,23 @@ fn node_gets_d8s_globals_and_loses_its_own() {
 }
 
 #[test]
+fn the_console_keeps_its_order_and_survives_quit() {
+    let main = "console.log('x'.repeat(300000)); console.log('A:', 1); print('A: 2'); quit(0)";
+    let Some((desk, _)) = on_node(json!({"flags": []}), &[("m.js", main)], "") else { return };
+    assert_eq!(desk.values("r.json"), json!({"S/A": [1.0]}));
+}
+
+#[test]
+fn a_rejection_that_nobody_handles_can_be_ignored() {
+    let (files, flag) = (
+        [("m.js", "print('A: 1'); Promise.reject(1)")],
+        "--extra-flags --ignore-unhandled-promises",
+    );
+    let Some((_, finished)) = on_node(json!({"flags": []}), &files, flag) else { return };
+    assert_eq!(finished.code, Some(0));
+}
+
+#[test]
 fn v8s_flags_reach_node_and_a_suites_unknown_one_is_left_out_aloud() {
     let flags = json!([
         "--allow_natives_syntax",

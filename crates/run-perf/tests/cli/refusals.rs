@@ -27,6 +27,7 @@ fn each_refusal_gives_its_reason_and_touches_nothing() {
         ("--json-test-results absent/r.json", "cannot write absent/r.json"),
         ("--json-test-results ./s.json", "which is a suite"),
         ("--outdir-secondary out --json-test-results-secondary out/../r.json", "the other side's"),
+        ("--d8-path d8 --json-test-results d8", "which is the engine"),
         ("--extra-flags --prof", "tick processor"),
         ("--python absent", "--python absent"),
         ("--affinitize 1-0", "not a core"),

@@ -28,7 +28,8 @@ fn assert_none_alive(desk: &Desk) {
 #[test]
 fn a_signal_ends_the_benchmark_and_keeps_the_finished_runs() {
     let hang_up = Some(Signal::HUP).filter(|signal| !supervise::is_signal_ignored(signal.as_raw()));
-    for signal in [Signal::INT, Signal::TERM, Signal::QUIT].into_iter().chain(hang_up) {
+    for signal in [Signal::INT, Signal::TERM, Signal::QUIT, Signal::USR1].into_iter().chain(hang_up)
+    {
         let (desk, mut tool) = hanging(&[]);
         kill_process(Pid::from_child(&tool), signal).unwrap();
         assert_eq!(tool.wait().unwrap().code(), Some(87));
@@ -58,4 +59,33 @@ fn under_nohup_a_hang_up_changes_nothing() {
     assert_eq!(tool.wait().unwrap().code(), Some(1));
     assert_eq!(desk.values("r.json"), json!({"S/A": [1.0, 2.0, 4.0, 5.0]}));
     assert_none_alive(&desk);
+}
+
+#[test]
+fn a_log_that_nobody_reads_does_not_block_a_signal() {
+    let desk = Desk::with_suite(
+        json!({"flags": ["--log=calls", "--print=A: 1", "--on=2", "--pid=engine", "--on=2", "--flood=5"], "run_count": 1_000_000}),
+    );
+    let mut tool = desk.command(MEASURE).stderr(Stdio::piped()).spawn().unwrap();
+    assert_ends(&desk.path.join("engine"));
+    kill_process(Pid::from_child(&tool), Signal::TERM).unwrap();
+    assert_eq!(tool.wait().unwrap().code(), Some(87));
+    assert_eq!(desk.values("r.json")["S/A"][0], 1.0);
+}
+
+#[test]
+fn a_run_whose_processor_is_interrupted_still_counts() {
+    let desk = Desk::with_suite(json!({"results_processor": "p.sh"}));
+    desk.write("p.sh", "[ -e pid ] || { echo $$ > pid; exec sleep 60; }; cat");
+    let mut tool = desk
+        .command(&format!("{MEASURE} -q --python /bin/sh"))
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_for_pid(&desk.path.join("pid"));
+    kill_process(Pid::from_child(&tool), Signal::TERM).unwrap();
+    assert_eq!(
+        (tool.wait().unwrap().code(), desk.values("r.json")),
+        (Some(87), json!({"S/A": [1.0]}))
+    );
 }

@@ -98,7 +98,7 @@ fn each_trace_has_its_nearest_processor() {
             {"name": "A"},
             {"name": "B", "results_processor": "q.py"},
             {"name": "C", "results_processor": null},
-            {"name": "D"},
+            {"name": "D", "stddev_regexp": false, "total": "yes"},
         ],
     }));
     let processors = plan.runnables()[0].processors.iter();

@@ -19,7 +19,7 @@ pub(crate) type Shim = TempPath;
 /// `import()` in a plain script needs the first, which warns on every start without the second.
 const NODE_FLAGS: [&str; 2] = ["--experimental-vm-modules", "--no-warnings"];
 /// d8's own options that the script acts on.
-const SHELL_OPTIONS: [&str; 2] = ["--module", "--enable-inspector"];
+const SHELL_OPTIONS: [&str; 3] = ["--module", "--enable-inspector", "--ignore-unhandled-promises"];
 
 #[derive(Default)]
 pub(crate) struct Adapter {

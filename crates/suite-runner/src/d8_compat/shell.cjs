@@ -3,9 +3,11 @@
 'use strict';
 
 const { Buffer } = require('node:buffer');
+const { Console } = require('node:console');
 const fs = require('node:fs');
 const path = require('node:path');
 const process = require('node:process');
+const { Writable } = require('node:stream');
 const { setImmediate } = require('node:timers');
 const vm = require('node:vm');
 
@@ -151,8 +153,23 @@ function enableInspector() {
   };
 }
 
+/** node's own queues what a full pipe will not take, so `print` overtakes it and `quit` loses it. */
+function makeConsole() {
+  /** @param {number} descriptor */
+  const sink = (descriptor) =>
+    new Writable({
+      decodeStrings: false,
+      write(text, _encoding, done) {
+        emit(descriptor, [text], '');
+        done();
+      },
+    });
+  return new Console({ stdout: sink(1), stderr: sink(2), colorMode: false });
+}
+
 /** @type {Record<string, unknown>} */
 const shell = {
+  console: makeConsole(),
   print: (/** @type {unknown[]} */ ...values) => emit(1, values, '\n'),
   printErr: (/** @type {unknown[]} */ ...values) => emit(2, values, '\n'),
   write: (/** @type {unknown[]} */ ...values) => emit(1, values, ''),
@@ -183,6 +200,7 @@ function main(args) {
   hideNode();
   Object.assign(globalThis, shell, { arguments: args.slice(end + 1) });
   if (inputs.includes('--enable-inspector')) enableInspector();
+  if (inputs.includes('--ignore-unhandled-promises')) process.on('unhandledRejection', () => {});
 
   // Each input gets a turn of its own, as scripts cannot drain microtasks from inside one.
   /** @param {number} index */
@@ -191,7 +209,7 @@ function main(args) {
     /** @param {number} taken */
     const next = (taken) => void setImmediate(() => step(index + taken));
     if (input === undefined) return;
-    if (input === '--enable-inspector') {
+    if (input === '--enable-inspector' || input === '--ignore-unhandled-promises') {
       next(1);
     } else if (input === '-e') {
       compile(inputs[index + 1], 'unnamed').runInThisContext();

@@ -1,6 +1,7 @@
 //! One process: running it, and judging how it ended.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use supervise::{Ending, Invocation, Output};
 use trace_extract::decode;
@@ -31,15 +32,18 @@ impl Runner<'_> {
         let (mut stdout, stderr) = (decode(output.stdout), decode(output.stderr));
         let succeeded =
             matches!(ending, Ending::Exited(code) if code == 0 || self.options.ignore_exit_code);
-        if succeeded && runnable.process_size {
-            append_size(&mut stdout, &stderr, peak_memory);
-        }
+        let stderr = if succeeded && runnable.process_size {
+            let place = append_size(&mut stdout, stderr, peak_memory);
+            &stdout[place]
+        } else {
+            &stderr
+        };
         self.ledger.emit(Event::AttemptFinished {
             attempt,
             ending,
             duration,
             stdout: &stdout,
-            stderr: &stderr,
+            stderr,
         });
 
         // A signal sent to all our processes may have reached the benchmark first.
@@ -56,7 +60,7 @@ impl Runner<'_> {
         if !succeeded {
             return Ok(Err(Failure {
                 side: attempt.side,
-                cause: last_words(ending, &stdout, &stderr),
+                cause: last_words(ending, &stdout, stderr),
             }));
         }
         if !attempt.is_warm_up {
@@ -74,8 +78,12 @@ impl Runner<'_> {
         let mut invocation = Invocation::new(tool, ["--only-summary"]);
         invocation.folder.clone_from(&profiled.folder);
         let stop = match supervise::run(&invocation, self.cancel) {
-            Ok(Output { ending: Ending::Exited(0), stdout, .. }) => {
-                return self.ledger.emit(Event::Profiled { attempt, summary: &decode(stdout) });
+            Ok(Output { ending: Ending::Exited(0), stdout, stderr, .. }) => {
+                return self.ledger.emit(Event::Profiled {
+                    attempt,
+                    summary: &decode(stdout),
+                    stderr: &decode(stderr),
+                });
             }
             Ok(Output { ending: Ending::Cancelled, .. }) => Stop::Interrupted,
             Ok(output) => Stop::TickProcessor(last_words(
@@ -90,14 +98,26 @@ impl Runner<'_> {
 }
 
 /// V8's runner gets this line from `time`, on stderr, and so adds all of stderr to the output.
-fn append_size(stdout: &mut String, stderr: &str, peak_memory: Option<u64>) {
-    let size = peak_memory.map_or("Unsupported".to_owned(), |bytes| format!("{}KB", bytes / 1024));
-    for addition in [stderr, &format!("MaxMemory: {size}\n")] {
-        if !stdout.is_empty() && !stdout.ends_with('\n') {
-            stdout.push('\n');
+/// Returns where stderr now lies.
+fn append_size(stdout: &mut String, mut stderr: String, peak_memory: Option<u64>) -> Range<usize> {
+    let end_line = |text: &mut String| {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
         }
-        stdout.push_str(addition);
+    };
+    end_line(stdout);
+    let place = stdout.len()..stdout.len() + stderr.len();
+    // The larger stays where it is, so that it is never held twice.
+    if stderr.len() > stdout.len() {
+        stderr.insert_str(0, stdout);
+        *stdout = stderr;
+    } else {
+        stdout.push_str(&stderr);
     }
+    end_line(stdout);
+    let size = peak_memory.map_or("Unsupported".to_owned(), |bytes| format!("{}KB", bytes / 1024));
+    let _ = writeln!(stdout, "MaxMemory: {size}");
+    place
 }
 
 impl Failure {

@@ -57,6 +57,9 @@ pub(crate) fn run<'a>(
             runner.ledger.error_on_all_sides(&stopped(&cause, &std::mem::take(&mut not_run)));
         }
     }
+    if cancel.is_cancelled() {
+        runner.halt(Stop::Interrupted);
+    }
     if let Some(stop) = &runner.stop {
         runner.ledger.error_on_all_sides(&stopped(&stop.to_string(), &not_run));
     }

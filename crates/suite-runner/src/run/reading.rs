@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use suite_model::Processor;
-use supervise::{Ending, Invocation};
+use supervise::{CancelToken, Ending, Invocation};
 use trace_extract::{Extractor, Reading, decode};
 
 use super::attempt::last_words;
@@ -12,6 +12,8 @@ use crate::{Attempt, Event, Stop};
 
 /// A benchmark's time-out may be too short for Python even to start.
 const LEAST_PROCESSOR_TIME: Duration = Duration::from_secs(60);
+
+const LAST_CHANCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Readings {
     /// From processors that failed. Their traces have empty readings.
@@ -35,7 +37,7 @@ impl Runner<'_> {
         for (processor, text) in runnable.processors.iter().zip(&processed) {
             processor.traces.iter().for_each(|&trace| texts[trace] = text.as_deref().ok());
         }
-        let traces = extractor.read_each(|trace| texts[trace]);
+        let traces = extractor.read_each(|trace| texts[trace], || self.cancel.is_cancelled());
         Ok(Readings { errors: processed.into_iter().filter_map(Result::err).collect(), traces })
     }
 
@@ -51,11 +53,16 @@ impl Runner<'_> {
             Invocation::new(self.options.python.clone().unwrap_or_default(), [script]);
         invocation.folder = Some(runnable.folder.value.clone());
         invocation.timeout = Some(runnable.time_limit().max(LEAST_PROCESSOR_TIME));
-        let output = supervise::run_with_input(&invocation, input.as_bytes(), self.cancel)
-            .map_err(|error| self.halt(error))?;
+        let mut output = supervise::run_with_input(&invocation, input.as_bytes(), self.cancel);
+        if output.as_ref().is_ok_and(|output| output.ending == Ending::Cancelled) {
+            // The benchmark has finished, so its values are worth a moment more.
+            invocation.timeout = Some(LAST_CHANCE);
+            output = supervise::run_with_input(&invocation, input.as_bytes(), &CancelToken::new());
+        }
+        let output = output.map_err(|error| self.halt(error))?;
         let stdout = decode(output.stdout);
         match output.ending {
-            Ending::Cancelled => Err(self.halt(Stop::Interrupted)),
+            Ending::TimedOut(LAST_CHANCE) => Err(self.halt(Stop::Interrupted)),
             Ending::Exited(0) => {
                 self.ledger.emit(Event::Processed { attempt, stdout: &stdout });
                 Ok(Ok(stdout))

@@ -70,6 +70,12 @@ impl Process {
         let mut output = Output::new(stopped.or(flooded).unwrap_or(ending), duration);
         [output.stdout, output.stderr] = capture.take();
         output.peak_memory = self.measure_memory.then_some(peak_memory);
+        #[cfg(target_os = "linux")]
+        if self.measure_memory
+            && let Some(failure) = linux::launch_failure(&output)
+        {
+            return Err(failure);
+        }
         Ok(output)
     }
 

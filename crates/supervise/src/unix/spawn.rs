@@ -22,10 +22,10 @@ pub(super) fn spawn(invocation: &Invocation, has_input: bool) -> io::Result<Spaw
     if invocation.measure_memory {
         return super::linux::spawn_apart(invocation, has_input);
     }
-    let mut launcher: &[&str] = &[];
+    let mut launcher = Vec::new();
     let mut patience = 100;
     loop {
-        let mut command = command(launcher, invocation, has_input);
+        let mut command = command(&launcher, invocation, has_input);
         let started = Instant::now();
         match command.spawn() {
             Ok(mut child) => {
@@ -47,7 +47,7 @@ pub(super) fn spawn(invocation: &Invocation, has_input: bool) -> io::Result<Spaw
                     && launcher.is_empty()
                     && is_text(&invocation.program) =>
             {
-                launcher = &["/bin/sh"];
+                launcher.push("/bin/sh".into());
             }
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Err(what_is_missing(invocation, error));

@@ -38,6 +38,15 @@ pub(crate) struct Translation {
     pub(crate) repeats_empty: bool,
 }
 
+impl Translation {
+    /// Whether it needs the backtracking engine. Literals are escaped, so they cannot look like this.
+    pub(crate) fn backtracks(&self) -> bool {
+        ["(?=", "(?!", "(?<", "(?>", r"\k<"]
+            .iter()
+            .any(|construct| self.pattern.contains(construct))
+    }
+}
+
 /// With `exact_boundaries`, `\b` and `\B` are spelt out as look-arounds.
 pub(crate) fn translate(
     source: &str,

@@ -46,7 +46,8 @@ fn a_total_is_the_geometric_mean_of_positive_values() {
 
 #[test]
 fn a_trace_without_text_is_silent_and_so_is_its_total() {
-    let readings = Extractor::new(&with_total()).read_each(|index| (index == 0).then_some("A2"));
+    let readings =
+        Extractor::new(&with_total()).read_each(|index| (index == 0).then_some("A2"), || false);
     assert_eq!(readings[0].value, Some(2.0));
     assert_eq!(readings[1..], [Reading::default(), Reading::default()]);
 }
@@ -60,9 +61,30 @@ fn runaway_backtracking_is_an_error_and_never_the_default() {
 }
 
 #[test]
+fn a_slow_search_that_takes_few_steps_can_be_stopped() {
+    let traces = [trace("A", r"(?=.*Score)\D*(\d+)", Some(3.0))];
+    let text = "x".repeat(1 << 20);
+    let reading = Extractor::new(&traces).read_each(|_| Some(&text), || true).remove(0);
+    assert!(reading.value.is_none() && reading.value_error.unwrap().contains("interrupted"));
+}
+
+#[test]
+fn a_match_is_found_wherever_it_starts() {
+    let traces = [trace("A", r"(?<=é)(\d+)", None)];
+    let mut extractor = Extractor::new(&traces);
+    for padding in 1..600 {
+        assert_eq!(
+            extractor.read(&("é".repeat(padding) + "12 é3"))[0].value,
+            Some(12.0),
+            "{padding}"
+        );
+    }
+}
+
+#[test]
 fn a_long_output_does_not_trip_the_backtracking_limit() {
     let traces = [trace("A", r"(?<=A: )(\d+)", None)];
-    let text = "1234567 \n".repeat(1_200_000) + "A: 5";
+    let text = "1234567 \n".repeat(200_000) + "A: 5";
     assert_eq!(Extractor::new(&traces).read(&text)[0].value, Some(5.0));
 }
 

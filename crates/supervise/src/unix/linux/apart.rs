@@ -4,6 +4,8 @@
 //! which is small, creates the child. We then kill that shell and adopt the orphan, which waits
 //! for our word before it turns into the program.
 
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::process::Child;
 use std::sync::{Mutex, PoisonError};
@@ -13,19 +15,23 @@ use rustix::process::{
     Pid, Signal, child_subreaper, getpid, kill_process_group, set_child_subreaper,
 };
 
-use crate::Invocation;
 use crate::child::command;
 use crate::system::group::Group;
 use crate::system::pipes::Pipes;
 use crate::system::spawn::Spawned;
+use crate::{Ending, Invocation, Output};
 
 /// The `exit` keeps the shell from turning into the child itself.
 const PARENT: &str = r#"/bin/sh -c "$0" sh "$@"; exit"#;
-const CHILD: &str = r#"echo $$ && read -r _ && exec "$@""#;
+/// The trap runs only if the `exec` fails.
+const CHILD: &str = r#"echo $$ && read -r _ && trap 'echo exec failed >&2' EXIT && exec "$@""#;
+const ENV: &str = "/usr/bin/env";
 
 pub(crate) fn spawn_apart(invocation: &Invocation, has_input: bool) -> io::Result<Spawned> {
     let script = if has_input { CHILD } else { &format!("{CHILD} </dev/null") };
-    let mut shell = command(&["/bin/sh", "-c", PARENT, script], invocation, true).spawn()?;
+    let mut launcher = ["/bin/sh", "-c", PARENT, script].map(OsString::from).to_vec();
+    launcher.extend(restore_odd_variables(invocation));
+    let mut shell = command(&launcher, invocation, true).spawn()?;
     let leader = Pid::from_child(&shell);
     // Taken first, as waiting for the shell would close it.
     let stdin = shell.stdin.take();
@@ -40,6 +46,35 @@ pub(crate) fn spawn_apart(invocation: &Invocation, has_input: bool) -> io::Resul
     let started = Instant::now();
     shell.stdin.as_mut().map_or(Ok(()), |stdin| stdin.write_all(b"\n"))?;
     Ok(Spawned { group, pipes: Pipes::of(&mut shell)?, started })
+}
+
+/// The shell's complaint, if `output` is its own because it could not turn into the program.
+pub(crate) fn launch_failure(output: &Output) -> Option<io::Error> {
+    let stderr = str::from_utf8(&output.stderr)
+        .ok()
+        .filter(|_| matches!(output.ending, Ending::Exited(126 | 127)))?;
+    let complaint = stderr.strip_suffix("exec failed\n").or(stderr.strip_prefix(ENV))?;
+    Some(io::Error::other(complaint.trim_start_matches(": ").trim().to_owned()))
+}
+
+/// A shell drops variables with names like `a.b`, so `env` must put them back.
+fn restore_odd_variables(invocation: &Invocation) -> Vec<OsString> {
+    let mut variables: BTreeMap<_, _> =
+        std::env::vars_os().map(|(name, value)| (name, Some(value))).collect();
+    variables.extend(invocation.env.iter().cloned());
+    let is_odd = |name: &OsString| {
+        let name = name.as_encoded_bytes();
+        name.first().is_some_and(u8::is_ascii_digit)
+            || !name.iter().all(|&byte| byte == b'_' || byte.is_ascii_alphanumeric())
+    };
+    let odd = variables.into_iter().filter(|(name, _)| is_odd(name));
+    let settings: Vec<_> =
+        odd.filter_map(|(name, value)| Some([name, value?].join(OsStr::new("=")))).collect();
+    // `env` would take a program with `=` in its path for one more setting.
+    if settings.is_empty() || invocation.program.to_string_lossy().contains('=') {
+        return Vec::new();
+    }
+    [ENV.into(), "--".into()].into_iter().chain(settings).collect()
 }
 
 fn read_pid(shell: &mut Child) -> io::Result<Pid> {

@@ -4,6 +4,6 @@ mod apart;
 mod lifeline;
 mod strays;
 
-pub(super) use self::apart::spawn_apart;
+pub(super) use self::apart::{launch_failure, spawn_apart};
 pub(super) use self::lifeline::Lifeline;
 pub(super) use self::strays::{Strays, kill_writers};
