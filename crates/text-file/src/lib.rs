@@ -19,4 +19,4 @@ mod write;
 
 pub use printable::printable;
 pub use read::{ReadError, read};
-pub use write::{WriteError, check_writable, write};
+pub use write::{WriteError, check_writable, write, write_with};

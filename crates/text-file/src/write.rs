@@ -1,5 +1,5 @@
-use std::fs::{self, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -21,11 +21,23 @@ pub struct WriteError {
 /// replaced is written in place: a pipe, a device such as `/dev/stdout`, a mounted file, or a
 /// writable file in a read-only folder.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
+    write_with(path, |out| out.write_all(contents))
+}
+
+/// Like [`write()`], for contents too large to hold. `produce` may be called a second time.
+pub fn write_with(
+    path: &Path,
+    produce: impl Fn(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), WriteError> {
+    let contents = &|file: &File| {
+        let mut out = BufWriter::new(file);
+        produce(&mut out).and_then(|()| out.flush())
+    };
     let attempt = || match destination(path)? {
-        Destination::Stream => OpenOptions::new().append(true).open(path)?.write_all(contents),
+        Destination::Stream => contents(&OpenOptions::new().append(true).open(path)?),
         Destination::New(target) => replace(&target, contents),
         Destination::Existing(target) => match replace(&target, contents) {
-            Err(error) if forbids_replacing(&error) => fs::write(&target, contents),
+            Err(error) if forbids_replacing(&error) => contents(&File::create(&target)?),
             other => other,
         },
     };
@@ -90,13 +102,13 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-fn replace(target: &Path, contents: &[u8]) -> io::Result<()> {
-    let mut draft = draft_beside(target)?;
+fn replace(target: &Path, contents: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
+    let draft = draft_beside(target)?;
     if let Ok(old) = fs::metadata(target) {
         // Some file systems have no permissions to keep.
         let _ = draft.as_file().set_permissions(old.permissions());
     }
-    draft.as_file_mut().write_all(contents)?;
+    contents(draft.as_file())?;
     draft.as_file().sync_all()?;
     draft.persist(target).map(drop).map_err(|failure| failure.error)
 }

@@ -1,0 +1,143 @@
+//! Which of a rank's pending entries hold it up. A rank with none is in its own code.
+
+use rustc_hash::FxHashSet;
+
+use super::habit::History;
+use super::pairing::{Counterpart, counterpart};
+use crate::model::Direction;
+use crate::{Dump, Entry, Job, Rank, State};
+
+#[derive(Clone, Copy)]
+pub(super) struct Blocker<'a> {
+    pub(super) entry: Entry<'a>,
+    pub(super) certainty: Certainty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Certainty {
+    /// The rank may just as well be in its own code.
+    Unsure,
+    Likely,
+    Certain,
+}
+
+/// `laggards` is what [`super::running::laggards`] gives.
+pub(super) fn of<'a>(
+    job: &'a Job,
+    dump: &'a Dump,
+    laggards: &[Option<(u32, Rank)>],
+) -> Vec<Blocker<'a>> {
+    let pending = dump.pending.iter().map(|&index| job.entry(dump, index));
+    let (on_host, on_device): (Vec<_>, Vec<_>) =
+        pending.partition(|entry| entry.call().is_on_host());
+    let mut blockers = host(job, &on_host);
+    blockers.extend(
+        device(&on_device).iter().map(|&entry| Blocker { entry, certainty: Certainty::Certain }),
+    );
+    if dump.pending.is_empty() {
+        blockers.extend(failed(job, dump, laggards));
+    }
+    if blockers.iter().any(|blocker| blocker.certainty == Certainty::Certain) {
+        blockers.retain(|blocker| blocker.certainty == Certainty::Certain);
+    }
+    blockers
+}
+
+/// Whether a later entry has finished, so that this one did not hold its rank up then.
+pub(super) fn is_overtaken(entry: Entry) -> bool {
+    let later = &entry.dump.records[entry.index..];
+    later.iter().any(|record| !record.state.is_pending())
+        || later[later.len() - 1].id.wrapping_sub(later[0].id) as usize >= later.len()
+}
+
+/// The host runs ahead, so only the oldest entries are on the device: up to the first that the
+/// stream must wait for, and the rest of its batch.
+fn device<'e, 'a>(pending: &'e [Entry<'a>]) -> &'e [Entry<'a>] {
+    let first_in_line = pending.partition_point(|&entry| is_overtaken(entry));
+    let Some(head) = (first_in_line..pending.len())
+        .find(|&index| pending[index].call().direction != Some(Direction::Send))
+    else {
+        return pending;
+    };
+    let batch =
+        |entry: &Entry| (entry.site().group, entry.seq(), entry.p2p_seq(), entry.is_collective());
+    &pending[..head
+        + pending[head..].iter().take_while(|entry| batch(entry) == batch(&pending[head])).count()]
+}
+
+/// The oldest collective in each group, and the newest message on each route.
+fn host<'a>(job: &'a Job, pending: &[Entry<'a>]) -> Vec<Blocker<'a>> {
+    let mut groups = FxHashSet::default();
+    let collectives =
+        pending.iter().filter(|entry| entry.is_collective() && groups.insert(entry.site().group));
+    let mut blockers: Vec<_> =
+        collectives.map(|&entry| Blocker { entry, certainty: Certainty::Certain }).collect();
+
+    let mut routes = FxHashSet::default();
+    let mut sends_block = None;
+    for &entry in pending.iter().rev().filter(|entry| !entry.is_collective()) {
+        if !routes.insert((entry.site().group, entry.peer(), entry.call().direction)) {
+            continue;
+        }
+        // Gloo leaves a message pending, even when delivered, until its own rank waits on it.
+        let certainty = match (entry.call().direction, counterpart(job, entry)) {
+            (Some(Direction::Send), Counterpart::Found(_) | Counterpart::Probably(_)) => continue,
+            (Some(Direction::Send), found) => {
+                match *sends_block.get_or_insert_with(|| waits_on_sends_here(job, entry.dump)) {
+                    Some(false) => continue,
+                    _ if matches!(found, Counterpart::NotIssued) => Certainty::Certain,
+                    Some(true) => Certainty::Likely,
+                    None => Certainty::Unsure,
+                }
+            }
+            (_, Counterpart::Found(_)) => Certainty::Likely,
+            _ => Certainty::Certain,
+        };
+        blockers.push(Blocker { entry, certainty });
+    }
+    blockers
+}
+
+/// Whether, the last time that the rank was at this point of its program, it saw a send complete there.
+fn waits_on_sends_here(job: &Job, dump: &Dump) -> Option<bool> {
+    let then = History::of(job, dump).last_time()?;
+    let span = job.entry(dump, then).created()..=job.entry(dump, then + 1).created();
+    let sends = job
+        .entries(dump.rank)
+        .take(then + 1)
+        .filter(|entry| entry.call().direction == Some(Direction::Send));
+    let mut completions =
+        sends.filter_map(|send| Some(send.created() + send.completed_after()?)).peekable();
+    completions.peek()?;
+    Some(completions.any(|time| span.contains(&time)))
+}
+
+/// Where a failed collective is retired like a finished one: the one that this rank may have died in.
+fn failed<'a>(
+    job: &'a Job,
+    dump: &'a Dump,
+    laggards: &[Option<(u32, Rank)>],
+) -> Option<Blocker<'a>> {
+    let last = job
+        .entries(dump.rank)
+        .next_back()
+        .filter(|last| last.state() == State::Retired && last.is_collective())?;
+    let (id, group) = (last.site().group, last.group());
+    if let Some((issued, _)) = laggards[id.0 as usize].filter(|&(issued, _)| issued < last.seq()) {
+        let entry = job.collective(dump.rank, id, issued + 1, 0).unwrap_or(last);
+        return last
+            .call()
+            .synchronises
+            .then_some(Blocker { entry, certainty: Certainty::Certain });
+    }
+    let may_lack_one = !job.missing.is_empty()
+        && (!group.members_are_known
+            || job.missing.iter().any(|rank| group.members.binary_search(rank).is_ok()));
+    let went_on = |&rank: &Rank| {
+        job.entries(rank)
+            .next_back()
+            .is_some_and(|theirs| theirs.site().group != id || theirs.seq() > last.seq())
+    };
+    (may_lack_one && !group.members.iter().any(went_on))
+        .then_some(Blocker { entry: last, certainty: Certainty::Unsure })
+}

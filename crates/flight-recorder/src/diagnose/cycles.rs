@@ -1,0 +1,164 @@
+//! Sets of ranks that wait only for each other: a deadlock, or one operation that all have joined.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashSet;
+
+use super::blockers::Certainty;
+use super::waits::{Wait, Waits};
+use super::{Blame, Finding, Kind, habit};
+use crate::{Entry, Job, Rank, name_ranks};
+
+/// More ranks than this that leave their routine together are following the program.
+const MOST_DEVIANTS: usize = 2;
+
+/// `earlier` findings account for their ranks, whose own waits then lead nowhere.
+pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>, earlier: &[Finding]) -> Vec<Finding<'a>> {
+    let named: FxHashSet<Rank> =
+        earlier.iter().flat_map(|finding| finding.ranks.iter().copied()).collect();
+    // The nodes are the dumps, and then the waits.
+    let count = job.dumps.len();
+    let mut graph = DiGraph::<(), ()>::new();
+    (0..count + waits.list.len()).for_each(|_| _ = graph.add_node(()));
+    let node = |rank: &Rank| job.position(*rank).map(NodeIndex::new);
+    for (wait, own) in waits.list.iter().zip((count..).map(NodeIndex::new)) {
+        let is_stale =
+            wait.absent.is_empty() && wait.undumped.is_empty() && !wait.finished.is_empty();
+        let waiters = wait.waiters.iter().filter(|rank| !named.contains(rank) && !is_stale);
+        waiters.filter_map(node).for_each(|waiter| _ = graph.add_edge(waiter, own, ()));
+        let is_full = wait.absent.is_empty() && wait.undumped.is_empty() && !wait.is_explained;
+        let awaited = if is_full { &wait.waiters } else { &wait.absent };
+        awaited.iter().filter_map(node).for_each(|rank| _ = graph.add_edge(own, rank, ()));
+    }
+
+    let mut findings = Vec::new();
+    for mut knot in kosaraju_scc(&graph).into_iter().filter(|knot| knot.len() > 1) {
+        knot.sort_unstable();
+        if knot
+            .iter()
+            .flat_map(|&node| graph.neighbors(node))
+            .any(|next| knot.binary_search(&next).is_err())
+        {
+            continue;
+        }
+        let (ranks, inner) = knot.split_at(knot.partition_point(|node| node.index() < count));
+        let inner: Vec<&Wait> =
+            inner.iter().map(|node| &waits.list[node.index() - count]).collect();
+        let ranks: Vec<usize> = ranks.iter().map(|node| node.index()).collect();
+        findings.extend(explain(job, waits, &ranks, &inner));
+    }
+    findings
+}
+
+fn explain<'a>(
+    job: &'a Job,
+    waits: &Waits<'a>,
+    positions: &[usize],
+    inner: &[&Wait<'a>],
+) -> Option<Finding<'a>> {
+    let ranks: Vec<Rank> = positions.iter().map(|&position| job.dumps[position].rank).collect();
+    inner.iter().find(|wait| wait.is_sure())?;
+    if inner.iter().all(|wait| wait.absent.is_empty()) {
+        return Some(all_joined(inner[0], ranks));
+    }
+    let wait_for =
+        |rank: &Rank| inner.iter().find(|wait| wait.absent.contains(rank)).map(|wait| wait.entry);
+    let place_of = |rank: &Rank| {
+        inner.iter().flat_map(|wait| &wait.entries).find(|entry| entry.rank() == *rank).copied()
+    };
+
+    // A rank that only may be waiting, in a cycle, is not waiting.
+    let is_loose = |&&position: &&usize| {
+        waits.blockers[position].iter().all(|blocker| blocker.certainty < Certainty::Certain)
+    };
+    let loose: Vec<Rank> =
+        positions.iter().filter(is_loose).map(|&position| job.dumps[position].rank).collect();
+    if let Some(first) = loose.first() {
+        let evidence = format!(
+            "The others wait for {}, with only messages pending that may have been delivered.",
+            name_ranks(&loose)
+        );
+        let (blame, expected, found) = (
+            if loose.len() == 1 { Blame::Culprits } else { Blame::Candidates },
+            wait_for(first),
+            job.entries(*first).next_back(),
+        );
+        let next = "Their stacks, from `py-spy dump`, show whether they are in their own code.";
+        return Some(
+            Finding::new(Kind::StuckRank, blame, loose, evidence, next).at(expected, found),
+        );
+    }
+
+    let steps = inner.iter().filter(|wait| !wait.absent.is_empty()).take(4).map(|wait| {
+        format!("{} in {}, for {}", name_ranks(&wait.waiters), wait.entry, name_ranks(&wait.absent))
+    });
+    let cycle = format!("The waits form a cycle: {}.", steps.collect::<Vec<_>>().join("; "));
+    let deviants = habit::deviants(job, &ranks);
+    let is_few = (1..=MOST_DEVIANTS.min(ranks.len() / 2)).contains(&deviants.len());
+    let (blame, blamed, reason) = match (is_few.then_some(deviants), minority(inner)) {
+        (_, Some(minority)) => {
+            (Blame::Culprits, minority, "Most of the same ranks chose the other order.")
+        }
+        (Some(deviants), _) => {
+            (Blame::Culprits, deviants, "The culprit left the order that it kept in earlier steps.")
+        }
+        _ => (
+            Blame::Candidates,
+            ranks,
+            "Neither a majority nor an earlier step says which order is right.",
+        ),
+    };
+    let next = "Compare the order in which these ranks issue the operations, and look for one that a rank left out.";
+    let (expected, found) = (wait_for(&blamed[0]), place_of(&blamed[0]));
+    Some(
+        Finding::new(Kind::Deadlock, blame, blamed, format!("{cycle} {reason}"), next)
+            .at(expected, found),
+    )
+}
+
+/// If all the collectives are among the same ranks: those outside the one that most of them are in.
+fn minority(inner: &[&Wait]) -> Option<Vec<Rank>> {
+    let members = &inner[0].entry.group().members;
+    let largest = inner.iter().max_by_key(|wait| wait.waiters.len())?;
+    let is_like_for_like = inner
+        .iter()
+        .all(|wait| wait.entry.is_collective() && wait.entry.group().members == *members);
+    (is_like_for_like && largest.waiters.len() * 2 > members.len() && !largest.absent.is_empty())
+        .then(|| largest.absent.clone())
+}
+
+fn all_joined<'a>(wait: &Wait<'a>, ranks: Vec<Rank>) -> Finding<'a> {
+    let size = |entry: &Entry| entry.call().message_size();
+    if let [a, b] = wait.entries[..]
+        && !a.is_collective()
+        && size(&a).zip(size(&b)).is_some_and(|(a, b)| a != b)
+    {
+        let evidence = format!(
+            "Rank {} is in {a}, and rank {} answers it with {}.",
+            a.rank(),
+            b.rank(),
+            b.call()
+        );
+        let next = "Compare how the two ends work out that shape.";
+        return Finding::new(
+            Kind::SizeMismatch,
+            Blame::Candidates,
+            wait.waiters.clone(),
+            evidence,
+            next,
+        )
+        .at(Some(a), Some(b));
+    }
+    let seen = if wait.entry.group().members_are_known {
+        "Every member"
+    } else {
+        "Every rank known to be a member"
+    };
+    let evidence = format!(
+        "{seen} has issued {}, all agree on it, and none has finished. That points to the network or the library.",
+        wait.entry
+    );
+    let next = "Check the fabric and the library's log (NCCL_DEBUG=INFO). With TORCH_NCCL_ENABLE_TIMING=1, a dump also shows a device that never started it.";
+    Finding::new(Kind::NetworkHang, Blame::Candidates, ranks, evidence, next)
+        .at(Some(wait.entry), None)
+}

@@ -1,0 +1,81 @@
+//! Ranks with no dump, where an operation lacks nobody else.
+//!
+//! Such a rank may itself be waiting where no dump can show it. So it is blamed only when nothing
+//! else could be the cause.
+
+use std::collections::BTreeSet;
+
+use super::waits::{Wait, Waits};
+use super::{Blame, Finding, Kind};
+use crate::{Job, Rank, name_ranks};
+
+pub(super) fn find<'a>(
+    job: &'a Job,
+    waits: &Waits<'a>,
+    earlier: &[Finding],
+) -> Option<Finding<'a>> {
+    let is_named =
+        |rank: &Rank| earlier.iter().any(|finding| finding.ranks.binary_search(rank).is_ok());
+    let is_open = |wait: &&Wait| {
+        !wait.is_explained
+            && wait.absent.is_empty()
+            && !wait.undumped.is_empty()
+            && !wait.waiters.iter().all(is_named)
+    };
+    let open: Vec<&Wait> = waits.list.iter().filter(is_open).collect();
+    let first = open.iter().min_by_key(|wait| {
+        (!wait.is_sure(), wait.undumped.len(), wait.entry.group().members.len())
+    })?;
+    let lacking = |waits: &mut dyn Iterator<Item = &Wait>| {
+        waits.flat_map(|wait| wait.undumped.iter().copied()).collect::<BTreeSet<_>>()
+    };
+    let (suspects, awaited) = (lacking(&mut open.iter().copied()), lacking(&mut waits.list.iter()));
+    let evidence =
+        format!("{} lacks only {}, which left no dump.", first.entry, name_ranks(&first.undumped));
+
+    let is_lost_together =
+        job.missing.windows(2).all(|pair| pair[1].0 == pair[0].0 + 1) && is_host_like(&job.missing);
+    let is_awaited =
+        |rank: &Rank| waits.list.iter().any(|wait| wait.absent.binary_search(rank).is_ok());
+    let unsure: Vec<Rank> = open
+        .iter()
+        .filter(|wait| !wait.is_sure())
+        .flat_map(|wait| wait.waiters.iter().copied())
+        .filter(is_awaited)
+        .collect();
+    let (blame, ranks, more, next) = if !earlier.is_empty() {
+        let next = "Deal with the other finding first. Then check that these processes were alive.";
+        (
+            Blame::Candidates,
+            suspects.into_iter().collect(),
+            " That may be a mere wait for the fault above.",
+            next,
+        )
+    } else if first.is_sure()
+        && unsure.is_empty()
+        && is_lost_together
+        && awaited.len() == job.missing.len()
+    {
+        let next = "Check whether the process and its host are alive: its log, dmesg for the OOM killer, and the scheduler's record of the node.";
+        (Blame::Culprits, job.missing.clone(), "", next)
+    } else {
+        let next = "The missing dumps would decide, or the logs of those ranks.";
+        (
+            Blame::Candidates,
+            [&job.missing[..], &unsure].concat(),
+            " The dumps do not show who waits for whom among the candidates.",
+            next,
+        )
+    };
+    Some(
+        Finding::new(Kind::DeadRank, blame, ranks, evidence + more, next)
+            .at(Some(first.entry), None),
+    )
+}
+
+/// Whether consecutive ranks are one rank, or whole hosts that each have the same number of them.
+fn is_host_like(ranks: &[Rank]) -> bool {
+    let (first, count) = (ranks[0].0 as usize, ranks.len());
+    first.is_multiple_of(count)
+        || [8, 4].iter().any(|&size| first.is_multiple_of(size) && count.is_multiple_of(size))
+}

@@ -1,0 +1,170 @@
+//! Training repeats itself, so a rank's own past says what it should do next.
+
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::{Dump, Job, Rank};
+
+/// A number for each of a dump's sites, equal for the same step of the program on any rank.
+pub(super) fn step_keys(job: &Job, dump: &Dump) -> Vec<u64> {
+    let keys = dump.sites.iter().map(|site| {
+        let group = job.group(site.group);
+        // Shapes may change from step to step, so they stand in only where there is no stack.
+        let sizes = site.call.signature.sizes.filter(|_| site.stack.is_empty());
+        FxBuildHasher.hash_one((&group.desc, site.call.operation(), &site.stack, sizes))
+    });
+    keys.collect()
+}
+
+/// A rank's entries as steps, with the longest earlier repeat of what leads up to each.
+pub(super) struct History {
+    pub(super) steps: Vec<u64>,
+    repeats: Vec<Repeat>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Repeat {
+    length: usize,
+    /// Where it first ended.
+    end: usize,
+}
+
+/// An entry that broke a long repeat, in a way that never came again.
+#[derive(Clone, Copy)]
+pub(super) struct Departure {
+    pub(super) index: usize,
+    /// The earlier entry that it should have been like.
+    pub(super) usual: usize,
+}
+
+impl History {
+    pub(super) fn of(job: &Job, dump: &Dump) -> Self {
+        let keys = step_keys(job, dump);
+        // With gaps, neighbours in the dump were not neighbours in the program.
+        let records = if dump.is_unbroken { &dump.records[..] } else { &[] };
+        let steps: Vec<u64> = records.iter().map(|record| keys[record.site as usize]).collect();
+        Self { repeats: repeats(&steps), steps }
+    }
+
+    /// The earlier entry at the same point of the program as the last one.
+    pub(super) fn last_time(&self) -> Option<usize> {
+        self.repeats.last().filter(|repeat| repeat.length > 0).map(|repeat| repeat.end)
+    }
+
+    pub(super) fn departures(&self) -> Vec<Departure> {
+        let mut recurs = vec![0; self.steps.len()];
+        for repeat in self.repeats.iter().filter(|repeat| repeat.length > 0) {
+            recurs[repeat.end] = recurs[repeat.end].max(repeat.length);
+        }
+        let departures = (1..self.steps.len()).filter_map(|index| {
+            let Repeat { length, end } = self.repeats[index - 1];
+            let period = index - 1 - end;
+            // A loop within one step also repeats, but does not fill the window.
+            let is_habit = length >= period.clamp(2, 8) && 2 * (length + period) >= index;
+            let is_broken = self.repeats[index].length <= length && recurs[index] <= length;
+            (is_habit && is_broken).then_some(Departure { index, usual: end + 1 })
+        });
+        departures.collect()
+    }
+}
+
+/// Those of `ranks` that lately left their own routine, in a way that most other ranks did not.
+pub(super) fn deviants(job: &Job, ranks: &[Rank]) -> Vec<Rank> {
+    let recent = |&rank: &Rank| {
+        let history = History::of(job, job.dump(rank)?);
+        let is_recent = |departure: &Departure| {
+            history.steps.len() - departure.index <= 2 * (departure.index - departure.usual) + 8
+        };
+        let turns = history.departures().into_iter().filter(is_recent).map(
+            |Departure { index, .. }| {
+                let turn = [history.steps[index - 1], history.steps[index]];
+                (turn, history.steps[..index].windows(2).any(|pair| pair == turn))
+            },
+        );
+        Some((rank, turns.collect::<Vec<_>>()))
+    };
+    let departed: Vec<_> = ranks.par_iter().filter_map(recent).collect();
+    let mut verdicts = FxHashMap::default();
+    let mut is_odd = |&(turn, is_familiar): &([u64; 2], bool)| {
+        is_familiar || *verdicts.entry(turn).or_insert_with(|| !is_common(job, turn))
+    };
+    departed
+        .into_iter()
+        .filter(|(_, turns)| turns.iter().any(&mut is_odd))
+        .map(|(rank, _)| rank)
+        .collect()
+}
+
+/// Whether most ranks that have been past one step have, at some time, gone on to the other.
+fn is_common(job: &Job, [from, to]: [u64; 2]) -> bool {
+    let votes = job.dumps.par_iter().map(|dump| {
+        let keys = step_keys(job, dump);
+        let mut onward =
+            dump.records.windows(2).filter(|pair| keys[pair[0].site as usize] == from).peekable();
+        let has_passed = onward.peek().is_some();
+        if onward.any(|pair| keys[pair[1].site as usize] == to) {
+            1
+        } else {
+            -i64::from(has_passed)
+        }
+    });
+    votes.sum::<i64>() > 0
+}
+
+/// For each prefix, its longest ending that also ended earlier. A suffix automaton gives all in linear time.
+fn repeats(steps: &[u64]) -> Vec<Repeat> {
+    #[derive(Clone, Default)]
+    struct Node {
+        length: usize,
+        end: usize,
+        link: Option<usize>,
+        next: FxHashMap<u64, usize>,
+    }
+    let mut nodes = vec![Node::default()];
+    let mut last = 0;
+    let found = steps.iter().enumerate().map(|(end, &step)| {
+        let new = nodes.len();
+        nodes.push(Node { length: end + 1, end, ..Node::default() });
+        let mut at = Some(std::mem::replace(&mut last, new));
+        while let Some(node) = at.filter(|&node| !nodes[node].next.contains_key(&step)) {
+            nodes[node].next.insert(step, new);
+            at = nodes[node].link;
+        }
+        let link = at.map_or(0, |parent| {
+            let (old, length) = (nodes[parent].next[&step], nodes[parent].length + 1);
+            if nodes[old].length == length {
+                return old;
+            }
+            let split = nodes.len();
+            nodes.push(Node { length, ..nodes[old].clone() });
+            nodes[old].link = Some(split);
+            while let Some(node) = at.filter(|&node| nodes[node].next.get(&step) == Some(&old)) {
+                nodes[node].next.insert(step, split);
+                at = nodes[node].link;
+            }
+            split
+        });
+        nodes[new].link = Some(link);
+        Repeat { length: nodes[link].length, end: nodes[link].end }
+    });
+    found.collect()
+}
+
+#[cfg(test)]
+#[test]
+fn a_departure_is_a_break_in_a_long_repeat_that_does_not_recur() {
+    let departures = |text: &str| {
+        let steps: Vec<u64> = text.bytes().map(u64::from).collect();
+        let found = History { repeats: repeats(&steps), steps }.departures();
+        found
+            .iter()
+            .map(|departure| (departure.index, text.as_bytes()[departure.usual] as char))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(departures("abcabcabcac"), [(10, 'b')]);
+    assert_eq!(departures("aaaabaaaabaaab"), [(13, 'a')]);
+    assert_eq!(departures("xyabababcabababcabab"), []);
+    assert_eq!(departures("abcdefg"), []);
+}

@@ -1,0 +1,156 @@
+//! The earliest collective in each group whose ranks disagree on operation, sizes or types.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Blame, Finding, Kind, tie};
+use crate::model::{GroupId, Role};
+use crate::{Entry, Job, Rank, name_ranks};
+
+/// Each round sets aside the culprits so far, and looks at all entries again.
+const ROUNDS: usize = 4;
+const KINDS: [Kind; 3] = [Kind::OperationMismatch, Kind::SizeMismatch, Kind::DtypeMismatch];
+
+/// A sequence number, and how many of its batch follow.
+type Place = (u32, u16);
+
+pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
+    let mut findings: Vec<Finding> = Vec::new();
+    let (mut blamed, mut undecided) = (FxHashSet::default(), FxHashSet::default());
+    for _ in 0..ROUNDS {
+        let places = earliest_disputes(job, &blamed)
+            .into_iter()
+            .filter(|(group, _)| !undecided.contains(group));
+        let mut disputes: Vec<Dispute> =
+            places.filter_map(|(group, place)| Dispute::at(job, group, place, &blamed)).collect();
+        if disputes.is_empty() {
+            break;
+        }
+        // A clear case in one group often explains a tie in another.
+        disputes.sort_by_key(|dispute| !dispute.has_majority());
+        for dispute in disputes {
+            if dispute.sides.iter().flatten().any(|entry| blamed.contains(&entry.rank())) {
+                continue;
+            }
+            let finding = dispute.settle(job);
+            match finding.blame {
+                Blame::Culprits => blamed.extend(finding.ranks.iter().copied()),
+                _ => drop(undecided.insert(dispute.sides[0][0].site().group)),
+            }
+            findings.push(finding);
+        }
+    }
+    findings.retain(|finding| {
+        finding.blame == Blame::Culprits || !finding.ranks.iter().any(|rank| blamed.contains(rank))
+    });
+    findings
+}
+
+fn earliest_disputes(job: &Job, ignored: &FxHashSet<Rank>) -> BTreeMap<GroupId, Place> {
+    let mut agreed: Vec<FxHashMap<Place, [Option<NonZeroU64>; 3]>> =
+        job.groups.iter().map(|_| FxHashMap::default()).collect();
+    let mut earliest = BTreeMap::new();
+    for dump in job.dumps.iter().filter(|dump| !ignored.contains(&dump.rank)) {
+        let sites: Vec<_> = (dump.sites.iter())
+            .map(|site| {
+                (site.role == Role::Collective).then_some((site.group, site.call.signature.parts()))
+            })
+            .collect();
+        for record in &dump.records {
+            let Some((group, own)) = sites[record.site as usize] else { continue };
+            let place = (record.seq, record.later_in_batch);
+            let agreed = agreed[group.0 as usize].entry(place).or_insert(own);
+            if *agreed != own
+                && agreed
+                    .iter_mut()
+                    .zip(own)
+                    .any(|(agreed, own)| own.is_some_and(|own| *agreed.get_or_insert(own) != own))
+            {
+                earliest
+                    .entry(group)
+                    .and_modify(|first: &mut Place| *first = place.min(*first))
+                    .or_insert(place);
+            }
+        }
+    }
+    earliest
+}
+
+struct Dispute<'a> {
+    kind: Kind,
+    /// Entries that agree with each other. The largest side is first.
+    sides: Vec<Vec<Entry<'a>>>,
+}
+
+impl<'a> Dispute<'a> {
+    fn at(
+        job: &'a Job,
+        group: GroupId,
+        (seq, later): Place,
+        ignored: &FxHashSet<Rank>,
+    ) -> Option<Self> {
+        let members = job.group(group).members.iter().filter(|rank| !ignored.contains(rank));
+        let entries: Vec<Entry> =
+            members.filter_map(|&rank| job.collective(rank, group, seq, later)).collect();
+        KINDS.into_iter().enumerate().find_map(|(part, kind)| {
+            let mut sides: FxHashMap<NonZeroU64, Vec<Entry>> = FxHashMap::default();
+            for &entry in &entries {
+                if let Some(digest) = entry.call().signature.parts()[part] {
+                    sides.entry(digest).or_default().push(entry);
+                }
+            }
+            let mut sides: Vec<_> = sides.into_values().collect();
+            sides.sort_by_key(|side| (std::cmp::Reverse(side.len()), side[0].rank()));
+            (sides.len() > 1).then_some(Self { kind, sides })
+        })
+    }
+
+    fn has_majority(&self) -> bool {
+        self.sides[0].len() > self.sides[1].len()
+    }
+
+    fn settle(&self, job: &'a Job) -> Finding<'a> {
+        let ruling =
+            if self.has_majority() { Some((0, "")) } else { tie::right_side(job, &self.sides) };
+        let (right, reason) = ruling.unwrap_or((0, " No side has a majority, or a precedent."));
+        let ranks_of = |side: &[Entry]| side.iter().map(|entry| entry.rank()).collect::<Vec<_>>();
+        let wrong = || {
+            self.sides.iter().enumerate().filter(|(side, _)| *side != right).map(|(_, side)| side)
+        };
+        let claims = self
+            .sides
+            .iter()
+            .take(4)
+            .map(|side| format!("{} called {}", name_ranks(&ranks_of(side)), side[0].call()));
+        let expected = self.sides[right][0];
+        let evidence = format!(
+            "As collective #{} of {}, {}.{reason}",
+            expected.seq(),
+            expected.group(),
+            claims.collect::<Vec<_>>().join(", but ")
+        );
+
+        let (blame, ranks, next_step) = match (ruling, self.kind) {
+            (None, _) => (
+                Blame::Candidates,
+                self.sides.concat(),
+                "Compare the two calls in the code. A larger TORCH_FR_BUFFER_SIZE would show which is the usual one.",
+            ),
+            (_, Kind::OperationMismatch) => (
+                Blame::Culprits,
+                wrong().flatten().copied().collect(),
+                "Look for a branch that depends on the rank or its data, or for a rank that ran out of batches.",
+            ),
+            _ => (
+                Blame::Culprits,
+                wrong().flatten().copied().collect(),
+                "Look at where that tensor is made, and at what differs in this rank's input or settings.",
+            ),
+        };
+        let found = wrong().map(|side| side[0]).min_by_key(|entry| entry.rank());
+        Finding::new(self.kind, blame, ranks_of(&ranks), evidence, next_step)
+            .at(Some(expected), found)
+    }
+}

@@ -1,0 +1,48 @@
+//! A culprit may have gone wrong long before it shows, by leaving out a collective that its next
+//! one happened to match.
+
+use super::habit::{Departure, History, step_keys};
+use super::{Blame, Finding, Kind};
+use crate::{Entry, Job};
+
+/// Moves a finding back to the collective that its culprit skipped, if there is one.
+pub(super) fn trace_back<'a>(job: &'a Job, finding: &mut Finding<'a>) {
+    let ([rank], Blame::Culprits) = (&finding.ranks[..], finding.blame) else { return };
+    let Some(dump) = job.dump(*rank).filter(|_| finding.kind != Kind::DeviceFault) else { return };
+    let history = History::of(job, dump);
+    let skipped = |Departure { index, usual }: Departure| -> Option<(Entry, Entry)> {
+        let own = job.entry(dump, index);
+        // It went on with something that usually comes later.
+        if !own.is_collective() || !history.steps[usual..index].contains(&history.steps[index]) {
+            return None;
+        }
+        let peers = own.group().members.iter().filter(|peer| *peer != rank);
+        let mut theirs = peers.filter_map(|&peer| {
+            job.collective(peer, own.site().group, own.seq(), own.record().later_in_batch)
+        });
+        let peer = theirs.next()?;
+        (step_keys(job, peer.dump)[peer.record().site as usize] == history.steps[usual])
+            .then_some((peer, own))
+    };
+    let Some((expected, found)) = history.departures().into_iter().find_map(skipped) else {
+        return;
+    };
+    if finding.kind > Kind::OperationMismatch
+        && finding.kind <= Kind::DtypeMismatch
+        && found.stack().len() == 0
+    {
+        return;
+    }
+    finding.evidence = format!(
+        "Rank {rank} left out {expected}, which it had made at this point of every earlier step. Its next call, {}, took that number. {}",
+        found.call(),
+        if finding.seq() == Some(found.seq()) && finding.kind <= Kind::DtypeMismatch { "" } else { &finding.evidence },
+    )
+    .trim_end()
+    .to_owned();
+    finding.kind = Kind::SkippedCollective;
+    finding.next_step =
+        "Look for a condition around the skipped call that depends on the rank or its data."
+            .to_owned();
+    (finding.expected, finding.found) = (Some(expected), Some(found));
+}

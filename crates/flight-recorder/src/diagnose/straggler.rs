@@ -1,0 +1,166 @@
+//! A rank that is slow between the same two operations, again and again, while its peers are not.
+//!
+//! Only spans within one rank are compared, as hosts' clocks differ.
+
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::habit::step_keys;
+use super::{Blame, Finding, Kind, lateness};
+use crate::model::Role;
+use crate::{Dump, Job, Rank};
+
+/// How often it must show, after the first time, which may be start-up.
+const LEAST_REPEATS: usize = 3;
+/// Its gap must be this many times its peers', and longer by this many nanoseconds.
+const LEAST_RATIO: f64 = 1.5;
+const LEAST_EXCESS: f64 = 5e6;
+/// The excess must add up to this share of the time that the dump covers.
+const LEAST_SHARE: f64 = 0.15;
+
+/// The time before one step of the program on one rank, in nanoseconds.
+#[derive(Clone, Copy)]
+struct Gap {
+    /// Three in four are longer.
+    low: f64,
+    median: f64,
+    count: usize,
+    /// The last entry that it came before.
+    index: usize,
+}
+
+pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
+    let has_completions =
+        job.dumps.iter().any(|dump| dump.records.iter().any(|record| !record.completed.is_nan()));
+    let lateness = if has_completions { Vec::new() } else { lateness::of_each_entry(job) };
+    let gaps: Vec<FxHashMap<u64, Gap>> = (job.dumps.par_iter().enumerate())
+        .map(|(position, dump)| match lateness.get(position) {
+            Some(late) => summarise(job, dump, |index| late[index]),
+            None => {
+                let own = own_gaps(dump);
+                summarise(job, dump, |index| own[index])
+            }
+        })
+        .collect();
+
+    let mut medians: FxHashMap<u64, Vec<f64>> = FxHashMap::default();
+    gaps.iter()
+        .flatten()
+        .for_each(|(&step, gap)| medians.entry(step).or_default().push(gap.median));
+    medians.values_mut().for_each(|medians| medians.sort_by(f64::total_cmp));
+
+    let judge =
+        |(dump, gaps): (&'_ Dump, &FxHashMap<u64, Gap>)| {
+            let mut slow: Vec<(f64, Gap, f64)> =
+                (gaps.iter())
+                    .filter_map(|(step, &gap)| {
+                        let all = Some(&medians[step]).filter(|all| all.len() > 1)?;
+                        let usual = all[(all.len() - 1) / 2];
+                        (gap.low >= LEAST_RATIO * usual && gap.low - usual >= LEAST_EXCESS)
+                            .then_some(((gap.low - usual) * gap.count as f64, gap, usual))
+                    })
+                    .collect();
+            slow.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.index.cmp(&b.1.index)));
+            let span =
+                dump.records.last()?.created.saturating_sub(dump.records.first()?.created) as f64;
+            let share = slow.iter().map(|(lost, ..)| lost).sum::<f64>() / span;
+            slow.first()
+                .filter(|_| share >= LEAST_SHARE)
+                .map(|&(_, gap, usual)| (dump.rank, gap, usual, share))
+        };
+    let found = job.dumps.iter().zip(&gaps).filter_map(judge);
+    found
+        .filter_map(|(rank, gap, usual, share)| {
+            describe(job, rank, gap, usual, share, has_completions)
+        })
+        .collect()
+}
+
+fn describe(
+    job: &Job,
+    rank: Rank,
+    gap: Gap,
+    usual: f64,
+    share: f64,
+    has_completions: bool,
+) -> Option<Finding<'_>> {
+    let (before, entry) =
+        (job.entries(rank).nth(gap.index - 1)?, job.entries(rank).nth(gap.index)?);
+    let (own, usual, count, percent) =
+        (gap.median / 1e6, usual / 1e6, gap.count, (100.0 * share).min(100.0));
+    let what = if has_completions {
+        format!("spends {own:.0} ms before {}, where its peers spend {usual:.0} ms", entry.call())
+    } else {
+        format!("comes {own:.0} ms later than its peers to {}", entry.call())
+    };
+    let evidence = format!(
+        "Rank {rank} {what}, {count} times over. Such delays are {percent:.0}% of the time that its dump covers."
+    );
+    // Lateness may be handed on from a group, or a message, that we cannot see into.
+    let is_own = has_completions
+        || (before.site().group == entry.site().group && !entry.dump.has_unrecorded);
+    let (blame, next) = match is_own {
+        true => (
+            Blame::Culprits,
+            "Profile what it does before that call: its data loading, its share of the work, and its device's clocks and heat.",
+        ),
+        false => (
+            Blame::Candidates,
+            "It may be waiting for another rank just before. Dumps with completion times would decide.",
+        ),
+    };
+    Some(Finding::new(Kind::Straggler, blame, vec![rank], evidence, next).at(None, Some(entry)))
+}
+
+/// For each entry, the time since the rank last saw one complete.
+fn own_gaps(dump: &Dump) -> Vec<Option<f64>> {
+    let mut busy_until = None;
+    let gaps = dump.records.iter().map(|record| {
+        let gap = busy_until.map(|until: i64| record.created.saturating_sub(until).max(0) as f64);
+        // A float that is NaN turns into zero.
+        busy_until = busy_until.max(Some(record.created.saturating_add(record.completed as i64)));
+        gap
+    });
+    gaps.collect()
+}
+
+/// Steps compare only between ranks that send and receive alike, as pipeline stages differ in their work.
+fn summarise(job: &Job, dump: &Dump, gap_at: impl Fn(usize) -> Option<f64>) -> FxHashMap<u64, Gap> {
+    let keys = step_keys(job, dump);
+    let mut routes: Vec<&str> = dump
+        .sites
+        .iter()
+        .filter(|site| site.role == Role::PointToPoint)
+        .map(|site| site.call.operation())
+        .collect();
+    routes.sort_unstable();
+    routes.dedup();
+    let stage = FxBuildHasher.hash_one(routes);
+
+    let mut samples: FxHashMap<u64, (Vec<f64>, usize)> = FxHashMap::default();
+    for (index, pair) in (1..).zip(dump.records.windows(2)).filter(|_| dump.is_unbroken) {
+        if let Some(gap) = gap_at(index)
+            .filter(|_| !pair[0].state.is_pending() || dump.site(&pair[0]).role != Role::Collective)
+        {
+            let step = FxBuildHasher.hash_one((
+                stage,
+                keys[pair[0].site as usize],
+                keys[pair[1].site as usize],
+            ));
+            let (gaps, last) = samples.entry(step).or_default();
+            gaps.push(gap);
+            *last = index;
+        }
+    }
+    let summaries = samples.into_iter().filter_map(|(step, (mut gaps, index))| {
+        let skipped = usize::from(gaps.len() > LEAST_REPEATS);
+        let gaps = Some(&mut gaps[skipped..]).filter(|gaps| gaps.len() >= LEAST_REPEATS)?;
+        let count = gaps.len();
+        let (below, &mut median, _) = gaps.select_nth_unstable_by(count / 2, f64::total_cmp);
+        let low = *below.select_nth_unstable_by(count / 4, f64::total_cmp).1;
+        Some((step, Gap { low, median, count, index }))
+    });
+    summaries.collect()
+}

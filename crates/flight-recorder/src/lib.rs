@@ -1,0 +1,34 @@
+//! Reads PyTorch flight-recorder dumps, and names the rank that hung a distributed job.
+//!
+//! [`Job::load`] reads a folder of dumps, pickled or JSON, and executes nothing in them.
+//! [`diagnose`] gives one verdict. It blames a rank only on evidence, and otherwise names candidates.
+//!
+//! ```
+//! use flight_recorder::{Job, Rank, Verdict, diagnose};
+//!
+//! # fn main() -> Result<(), flight_recorder::LoadError> {
+//! let dump = |entries: &str| format!(
+//!     r#"{{"version": "2.10", "pg_config": {{"0": {{"ranks": "[0, 1]"}}}}, "entries": [{entries}]}}"#
+//! );
+//! let waiting = r#"{"process_group": ["0", "default_pg"], "collective_seq_id": 1,
+//!                   "profiling_name": "nccl:all_reduce", "state": "started"}"#;
+//! let job = Job::from_bytes([(Rank(0), dump(waiting)), (Rank(1), dump(""))])?;
+//!
+//! let diagnosis = diagnose(&job);
+//! assert_eq!((diagnosis.verdict, diagnosis.culprits), (Verdict::Hang, vec![Rank(1)]));
+//! println!("{}", diagnosis.findings[0].evidence);
+//! # Ok(()) }
+//! ```
+#![forbid(unsafe_code)]
+
+mod diagnose;
+mod load;
+mod model;
+mod read;
+
+pub use diagnose::{Blame, Diagnosis, Finding, Kind, Verdict, Wait, diagnose};
+pub use load::{LoadError, LoadOptions, Loading};
+pub use model::{
+    Call, Dump, Entry, Frame, Group, Job, Rank, State, Tensors, Unreadable, name_ranks, ranges,
+    user_frame,
+};

@@ -1,0 +1,75 @@
+//! States that a backend leaves stale, put right.
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Dump, GroupId, Role, State};
+
+/// Members of an NCCL batch stay `scheduled` for ever. The entry that ends the batch has their state.
+pub(super) fn share_states(dump: &mut Dump) {
+    for end in 0..dump.len() {
+        let last = dump.records[end];
+        if dump.site(&last).role != Role::BatchEnd {
+            continue;
+        }
+        let mut first = None;
+        for (later, index) in (0..end).rev().enumerate() {
+            let member = dump.records[index];
+            let site = dump.site(&member);
+            // Each send and receive of a batch may have a number of its own, but none is ever retired.
+            let is_member = site.group == dump.site(&last).group
+                && member.seq == last.seq
+                && site.role == *first.get_or_insert(site.role)
+                && site.role != Role::BatchEnd
+                && (member.state.is_pending() || site.role == Role::Collective)
+                && last.id.wrapping_sub(member.id) as usize <= later + 1;
+            if !is_member {
+                break;
+            }
+            let member = &mut dump.records[index];
+            member.state = last.state;
+            member.completed = last.completed + last.created.saturating_sub(member.created) as f32;
+        }
+    }
+}
+
+/// Numbers the collectives that share a sequence number from the last, as the first may have left the window.
+pub(super) fn number_members(dump: &mut Dump) {
+    for index in (1..dump.len()).rev() {
+        let [before, after] = [dump.records[index - 1], dump.records[index]];
+        if before.seq == after.seq {
+            let [a, b] = [dump.site(&before), dump.site(&after)];
+            if a.group == b.group && a.role == Role::Collective && b.role == Role::Collective {
+                dump.records[index - 1].later_in_batch = after.later_in_batch.saturating_add(1);
+            }
+        }
+    }
+}
+
+/// A dump of only the pending entries keeps a finished batch's members, and drops its end.
+pub(super) fn finish_orphans(dump: &mut Dump, completed: &FxHashMap<GroupId, u32>) {
+    let key = |dump: &Dump, index: usize| {
+        let (record, site) = (&dump.records[index], dump.site(&dump.records[index]));
+        (site.group, record.seq, record.p2p_seq, site.role)
+    };
+    let mut start = 0;
+    while start < dump.len() {
+        let (group, seq, p2p_seq, role) = key(dump, start);
+        let end = (start..dump.len())
+            .find(|&index| key(dump, index) != key(dump, start))
+            .unwrap_or(dump.len());
+        let has_end =
+            end < dump.len() && key(dump, end).0 == group && key(dump, end).3 == Role::BatchEnd;
+        let is_over = match role {
+            _ if dump.site(&dump.records[start]).call.is_on_host() => false,
+            Role::Collective => {
+                !has_end && completed.get(&group).is_some_and(|&completed| seq <= completed)
+            }
+            Role::PointToPoint => !has_end && end - start > 1 && p2p_seq > 0,
+            Role::BatchEnd => false,
+        };
+        if is_over {
+            dump.records[start..end].iter_mut().for_each(|record| record.state = State::Completed);
+        }
+        start = end;
+    }
+}

@@ -1,0 +1,63 @@
+//! One file's bytes to one rank's raw dump. Nothing in a file is ever executed.
+//!
+//! Both formats are parsed into a [`tree`] that holds one entry at a time. [`entries`] turns each
+//! into a record, and [`header`] reads what is left.
+
+mod entries;
+mod header;
+mod json;
+mod pickle;
+mod stencil;
+mod tree;
+
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::entries::RawSite;
+pub(crate) use self::header::{Config, Status};
+use crate::model::{Call, Frame, Pool, Rank, Record, Shared};
+
+/// Why a file is no usable dump.
+type Fault = String;
+
+/// A dump as its file has it. Groups are still private names and numbers.
+pub(crate) struct RawDump {
+    pub(crate) version: String,
+    pub(crate) configs: Vec<Config>,
+    pub(crate) statuses: Vec<Status>,
+    pub(crate) records: Vec<Record>,
+    pub(crate) sites: Vec<RawSite>,
+}
+
+/// What ranks have in common, kept once.
+#[derive(Default)]
+pub(crate) struct Pools {
+    texts: Pool<str>,
+    frames: Pool<Frame>,
+    stacks: Pool<[Shared<Frame>]>,
+    calls: Pool<Call>,
+    members: Pool<[Rank]>,
+    /// Every rank lists the whole world as text, which is worth parsing only once.
+    members_by_text: Mutex<FxHashMap<Arc<str>, Shared<[Rank]>>>,
+}
+
+pub(crate) fn read(bytes: &[u8], pools: &Pools) -> Result<RawDump, Fault> {
+    let mut entries = entries::Entries::new(pools, bytes.len());
+    let mut tree = tree::Tree::default();
+    let root = match bytes.trim_ascii_start().first() {
+        None => return Err("the file is empty".to_owned()),
+        Some(0x80) => pickle::parse(bytes, &mut tree, &mut entries)?,
+        Some(b'{') => json::parse(bytes, &mut tree, &mut entries)?,
+        Some(_) if bytes.starts_with(b"PK\x03\x04") => {
+            return Err("this is a zip archive, as `torch.save` writes, and no dump".to_owned());
+        }
+        Some(_) if bytes.starts_with(b"\x1f\x8b") => {
+            return Err("it is compressed; unpack it with gunzip".to_owned());
+        }
+        Some(_) => {
+            return Err("it is neither a pickle of protocol 2 to 5 nor a JSON object".to_owned());
+        }
+    };
+    header::finish(&tree, root, entries, pools)
+}

@@ -1,0 +1,108 @@
+//! Reads a pickled entry by comparing it with an earlier one.
+//!
+//! Once PyTorch has memoised an entry's texts and frames, each later entry from the same line of
+//! code has the same bytes, but for a few numbers. A stencil is those bytes with holes for the
+//! numbers. Training repeats itself, so the stencil that came next last time almost always fits.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::entries::{Constants, Numbers};
+use super::pickle::scalar;
+use super::tree::{Number, Value};
+
+/// How many recent successors each stencil remembers.
+const SUCCESSORS: usize = 4;
+
+struct Stencil<'a> {
+    /// The bytes before each hole.
+    parts: Vec<(&'a [u8], Number)>,
+    end: &'a [u8],
+    constants: Constants,
+    /// The most recent first.
+    successors: Vec<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Stencils<'a> {
+    all: Vec<Stencil<'a>>,
+    by_bytes: FxHashMap<Vec<&'a [u8]>, usize>,
+    /// The one that the entry before this fitted.
+    last: Option<usize>,
+}
+
+impl<'a> Stencils<'a> {
+    /// Reads the entry at the start of `bytes` if an expected stencil fits, and says how long it is.
+    #[inline]
+    pub(super) fn read(&mut self, bytes: &[u8]) -> Option<(Constants, Numbers, usize)> {
+        let last = self.last?;
+        let (place, next, (numbers, length)) = (self.all[last].successors.iter().enumerate())
+            .find_map(|(place, &next)| Some((place, next, self.all[next].fit(bytes)?)))?;
+        self.all[last].successors.swap(0, place);
+        self.last = Some(next);
+        Some((self.all[next].constants, numbers, length))
+    }
+
+    /// Notes an entry that was parsed in full and changed no memo. `holes` are its numbers' offsets.
+    pub(super) fn learn(
+        &mut self,
+        file: &'a [u8],
+        entry: Range<usize>,
+        holes: &[(Number, u32)],
+        constants: Constants,
+    ) {
+        let (mut parts, mut from) = (Vec::with_capacity(holes.len()), entry.start);
+        for &(number, at) in holes {
+            // A number that came from the memo was written elsewhere, and is as fixed as its reference.
+            let at = at as usize;
+            if let Some((_, length)) =
+                scalar(&file[at..], 0).filter(|_| (from..entry.end).contains(&at))
+            {
+                parts.push((&file[from..at], number));
+                from = at + length;
+            }
+        }
+        let end = &file[from..entry.end];
+        let bytes = parts.iter().map(|&(part, _)| part).chain([end]).collect();
+        let id = *self.by_bytes.entry(bytes).or_insert(self.all.len());
+        if id == self.all.len() {
+            self.all.push(Stencil { parts, end, constants, successors: Vec::new() });
+        }
+        if let Some(last) = self.last.replace(id) {
+            let successors = &mut self.all[last].successors;
+            successors.truncate(SUCCESSORS - 1);
+            successors.insert(0, id);
+        }
+    }
+}
+
+impl Stencil<'_> {
+    #[inline]
+    fn fit(&self, bytes: &[u8]) -> Option<(Numbers, usize)> {
+        let (mut numbers, mut rest) = (Numbers::default(), bytes);
+        for &(part, number) in &self.parts {
+            rest = after(rest, part)?;
+            let (value, length) = scalar(rest, 0)?;
+            numbers[number as usize] = match value {
+                Value::Int { value, .. } => value,
+                Value::None { .. } => 0,
+                _ if number == Number::Unused => 0,
+                _ => return None,
+            };
+            rest = &rest[length..];
+        }
+        rest = after(rest, self.end)?;
+        // Anything but another entry or the list's end may go on with this one.
+        matches!(rest.first(), Some(b'}' | b'e')).then_some((numbers, bytes.len() - rest.len()))
+    }
+}
+
+/// Most parts are one key, too short to be worth a call to `memcmp`.
+#[inline]
+fn after<'a>(bytes: &'a [u8], part: &[u8]) -> Option<&'a [u8]> {
+    match (part, bytes) {
+        (&[a, b], &[c, d, ref rest @ ..]) => (a == c && b == d).then_some(rest),
+        _ => bytes.strip_prefix(part),
+    }
+}

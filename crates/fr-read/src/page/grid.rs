@@ -1,0 +1,115 @@
+//! A group's ranks against its collectives around a fault. Ranks that behave alike share a row.
+
+use std::collections::{BTreeMap, HashMap};
+
+use flight_recorder::{Diagnosis, Entry, Job, Rank, name_ranks};
+
+const BEFORE: u32 = 4;
+const AFTER: u32 = 2;
+const MOST_ROWS: usize = 24;
+
+pub(super) struct Grid {
+    pub(super) caption: String,
+    /// Each sequence number, and whether the fault is there.
+    pub(super) columns: Vec<(u32, bool)>,
+    pub(super) rows: Vec<Row>,
+    pub(super) ranks_not_shown: usize,
+}
+
+pub(super) struct Row {
+    pub(super) ranks: String,
+    pub(super) looks: Looks,
+}
+
+/// All that a row shows but its ranks.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Looks {
+    pub(super) is_innocent: bool,
+    pub(super) cells: Vec<Cell>,
+    pub(super) now: String,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Cell {
+    pub(super) state: &'static str,
+    pub(super) operation: String,
+    pub(super) tensors: String,
+}
+
+impl Grid {
+    pub(super) fn around(job: &Job, diagnosis: &Diagnosis, focus: Entry) -> Self {
+        let group = focus.group();
+        let seqs = focus.seq().saturating_sub(BEFORE).max(1)..=focus.seq().saturating_add(AFTER);
+        let mut waiting_in: HashMap<Rank, Entry> = HashMap::new();
+        diagnosis.waits.iter().for_each(|wait| {
+            waiting_in.extend(wait.waiters.iter().map(|&rank| (rank, wait.entry)))
+        });
+
+        let mut alike: BTreeMap<Looks, Vec<Rank>> = BTreeMap::new();
+        for &rank in &group.members {
+            let in_group =
+                job.entries(rank).rev().filter(|entry| std::ptr::eq(entry.group(), group));
+            let near: Vec<Entry> = in_group
+                .take_while(|entry| entry.seq() >= *seqs.start())
+                .filter(|entry| entry.is_collective())
+                .collect();
+            let has_dump = job.dump(rank).is_some();
+            let cells =
+                seqs.clone().map(|seq| match near.iter().rfind(|entry| entry.seq() == seq) {
+                    Some(entry) => cell(*entry),
+                    None if !has_dump => blank("no dump"),
+                    None if near.iter().any(|entry| entry.seq() > seq)
+                        || near.is_empty() && seq < focus.seq() =>
+                    {
+                        blank("not kept")
+                    }
+                    None => blank("absent"),
+                });
+            let now = match waiting_in.get(&rank) {
+                Some(entry) if entry.is_collective() => {
+                    format!("waits in {} ({})", entry.call().operation(), entry.group().desc)
+                }
+                Some(_) => "waits in a send or a receive".to_owned(),
+                None if has_dump => "in no operation".to_owned(),
+                None => "unknown".to_owned(),
+            };
+            let looks = Looks {
+                is_innocent: diagnosis.culprits.binary_search(&rank).is_err(),
+                cells: cells.collect(),
+                now,
+            };
+            alike.entry(looks).or_default().push(rank);
+        }
+        let mut rows: Vec<_> = alike.into_iter().collect();
+        rows.sort_by_key(|(looks, ranks)| (looks.is_innocent, ranks[0]));
+        Self {
+            caption: group.to_string(),
+            columns: seqs.map(|seq| (seq, seq == focus.seq() && focus.is_collective())).collect(),
+            ranks_not_shown: rows.iter().skip(MOST_ROWS).map(|(_, ranks)| ranks.len()).sum(),
+            rows: rows
+                .into_iter()
+                .take(MOST_ROWS)
+                .map(|(looks, ranks)| Row { ranks: name_ranks(&ranks), looks })
+                .collect(),
+        }
+    }
+}
+
+fn cell(entry: Entry) -> Cell {
+    let call = entry.call();
+    // Sizes that differ by design would give every rank a row of its own.
+    let tensors = if call.has_uniform_sizes() {
+        call.to_string().split_off(call.operation().len())
+    } else {
+        String::new()
+    };
+    Cell {
+        state: if entry.state().is_pending() { "pending" } else { "done" },
+        operation: call.operation().to_owned(),
+        tensors,
+    }
+}
+
+fn blank(state: &'static str) -> Cell {
+    Cell { state, operation: String::new(), tensors: String::new() }
+}

@@ -1,0 +1,81 @@
+//! `--html`: one page with no scripts and no outside files. askama escapes all that goes into it.
+
+mod graph;
+mod grid;
+
+use askama::Template;
+use flight_recorder::{Diagnosis, Finding, Frame, Job, name_ranks};
+
+use self::graph::Graph;
+use self::grid::Grid;
+use crate::wording;
+
+/// Of findings, and of unreadable files.
+const MOST_SHOWN: usize = 20;
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page {
+    headline: String,
+    is_fine: bool,
+    facts: Vec<(&'static str, String)>,
+    cards: Vec<Card>,
+    more_cards: usize,
+    graph: Graph,
+}
+
+struct Card {
+    title: String,
+    facts: Vec<(&'static str, String)>,
+    grid: Option<Grid>,
+    stacks: Vec<(String, Vec<Frame>)>,
+}
+
+pub(crate) fn render(job: &Job, diagnosis: &Diagnosis) -> askama::Result<String> {
+    let lists = [
+        ("Candidates", &diagnosis.candidates[..]),
+        ("Waiting", &diagnosis.waiting),
+        ("No dump", job.missing_ranks()),
+    ];
+    let mut facts: Vec<_> = lists
+        .into_iter()
+        .filter(|(_, ranks)| !ranks.is_empty())
+        .map(|(label, ranks)| (label, name_ranks(ranks)))
+        .collect();
+    let unreadable = job.unreadable().iter().take(MOST_SHOWN);
+    facts.extend(
+        unreadable.map(|file| ("Unreadable", format!("{}: {}", file.path.display(), file.reason))),
+    );
+    facts.push(("Read", wording::coverage(job)));
+    Page {
+        headline: wording::headline(diagnosis),
+        is_fine: diagnosis.verdict.is_fine(),
+        facts,
+        cards: diagnosis
+            .findings
+            .iter()
+            .take(MOST_SHOWN)
+            .map(|finding| card(job, diagnosis, finding))
+            .collect(),
+        more_cards: diagnosis.findings.len().saturating_sub(MOST_SHOWN),
+        graph: Graph::new(diagnosis),
+    }
+    .render()
+}
+
+fn card(job: &Job, diagnosis: &Diagnosis, finding: &Finding) -> Card {
+    let mut facts = vec![("Evidence", finding.evidence.clone())];
+    facts.extend(wording::details(job, finding));
+    facts.push(("Check next", finding.next_step.clone()));
+    let calls = [finding.found, finding.expected].into_iter().flatten();
+    let mut stacks: Vec<(String, Vec<Frame>)> = calls
+        .map(|entry| (format!("Rank {}: {entry}", entry.rank()), entry.stack().cloned().collect()))
+        .collect();
+    stacks.extend(
+        wording::tracebacks(job, finding)
+            .map(|(rank, frames)| (format!("Rank {rank}: its traceback"), frames.to_vec())),
+    );
+    stacks.retain(|(_, frames)| !frames.is_empty());
+    let grid = finding.expected.or(finding.found).map(|focus| Grid::around(job, diagnosis, focus));
+    Card { title: wording::title(finding), facts, grid, stacks }
+}
