@@ -98,18 +98,22 @@ fn host<'a>(job: &'a Job, pending: &[Entry<'a>]) -> Vec<Blocker<'a>> {
     blockers
 }
 
-/// Whether, the last time that the rank was at this point of its program, it saw a send complete there.
+/// Whether the rank sees sends complete at this point of its program, going by now or an earlier step.
 fn waits_on_sends_here(job: &Job, dump: &Dump) -> Option<bool> {
-    let then = History::of(job, dump).last_time()?;
+    let sends =
+        job.entries(dump.rank).filter(|entry| entry.call().direction == Some(Direction::Send));
+    let completions: Vec<_> =
+        sends.filter_map(|send| Some(send.created() + send.completed_after()?)).collect();
+    let latest = *completions.iter().max()?;
+    if latest >= job.entries(dump.rank).next_back()?.created() {
+        return Some(true);
+    }
+    // A point since the last wait is only an earlier turn of a loop, and not an earlier step.
+    let then = History::of(job, dump)
+        .last_time()
+        .filter(|&then| job.entry(dump, then).created() <= latest)?;
     let span = job.entry(dump, then).created()..=job.entry(dump, then + 1).created();
-    let sends = job
-        .entries(dump.rank)
-        .take(then + 1)
-        .filter(|entry| entry.call().direction == Some(Direction::Send));
-    let mut completions =
-        sends.filter_map(|send| Some(send.created() + send.completed_after()?)).peekable();
-    completions.peek()?;
-    Some(completions.any(|time| span.contains(&time)))
+    Some(completions.iter().any(|time| span.contains(time)))
 }
 
 /// Where a failed collective is retired like a finished one: the one that this rank may have died in.

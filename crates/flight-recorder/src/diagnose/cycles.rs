@@ -5,6 +5,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashSet;
 
 use super::blockers::Certainty;
+use super::twins::{Conduct, Twins};
 use super::waits::{Wait, Waits};
 use super::{Blame, Finding, Kind, habit};
 use crate::{Entry, Job, Rank, name_ranks};
@@ -13,7 +14,12 @@ use crate::{Entry, Job, Rank, name_ranks};
 const MOST_DEVIANTS: usize = 2;
 
 /// `earlier` findings account for their ranks, whose own waits then lead nowhere.
-pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>, earlier: &[Finding]) -> Vec<Finding<'a>> {
+pub(super) fn find<'a>(
+    job: &'a Job,
+    waits: &Waits<'a>,
+    twins: &Twins,
+    earlier: &[Finding],
+) -> Vec<Finding<'a>> {
     let named: FxHashSet<Rank> =
         earlier.iter().flat_map(|finding| finding.ranks.iter().copied()).collect();
     // The nodes are the dumps, and then the waits.
@@ -45,7 +51,7 @@ pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>, earlier: &[Finding]) -> 
         let inner: Vec<&Wait> =
             inner.iter().map(|node| &waits.list[node.index() - count]).collect();
         let ranks: Vec<usize> = ranks.iter().map(|node| node.index()).collect();
-        findings.extend(explain(job, waits, &ranks, &inner));
+        findings.extend(explain(job, waits, twins, &ranks, &inner));
     }
     findings
 }
@@ -53,6 +59,7 @@ pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>, earlier: &[Finding]) -> 
 fn explain<'a>(
     job: &'a Job,
     waits: &Waits<'a>,
+    twins: &Twins,
     positions: &[usize],
     inner: &[&Wait<'a>],
 ) -> Option<Finding<'a>> {
@@ -93,19 +100,34 @@ fn explain<'a>(
         format!("{} in {}, for {}", name_ranks(&wait.waiters), wait.entry, name_ranks(&wait.absent))
     });
     let cycle = format!("The waits form a cycle: {}.", steps.collect::<Vec<_>>().join("; "));
-    let deviants = habit::deviants(job, &ranks);
-    let is_few = (1..=MOST_DEVIANTS.min(ranks.len() / 2)).contains(&deviants.len());
-    let (blame, blamed, reason) = match (is_few.then_some(deviants), minority(inner)) {
-        (_, Some(minority)) => {
-            (Blame::Culprits, minority, "Most of the same ranks chose the other order.")
-        }
-        (Some(deviants), _) => {
-            (Blame::Culprits, deviants, "The culprit left the order that it kept in earlier steps.")
-        }
-        _ => (
+    let by_majority = || Some((minority(inner)?, "Most of the same ranks chose the other order."));
+    let by_twins = || {
+        let odd: Vec<Rank> = ranks
+            .iter()
+            .copied()
+            .filter(|&rank| twins.conduct(rank) == Conduct::Deviates)
+            .collect();
+        (odd.len() == 1).then_some((
+            odd,
+            "The culprit alone departs from the other ranks that run the same program.",
+        ))
+    };
+    let by_routine = || {
+        let odd = habit::deviants(job, &ranks);
+        let is_few = (1..=MOST_DEVIANTS.min(ranks.len() / 2)).contains(&odd.len());
+        let is_cleared = |&rank: &Rank| {
+            job.entries(rank)
+                .next_back()
+                .is_some_and(|last| twins.conduct_at(last) == Conduct::Conforms)
+        };
+        (is_few && !odd.iter().any(is_cleared))
+            .then_some((odd, "The culprit left the order that it kept in earlier steps."))
+    };
+    let (blame, (blamed, reason)) = match by_majority().or_else(by_twins).or_else(by_routine) {
+        Some(ruling) => (Blame::Culprits, ruling),
+        None => (
             Blame::Candidates,
-            ranks,
-            "Neither a majority nor an earlier step says which order is right.",
+            (ranks, "Neither a majority nor an earlier step says which order is right."),
         ),
     };
     let next = "Compare the order in which these ranks issue the operations, and look for one that a rank left out.";

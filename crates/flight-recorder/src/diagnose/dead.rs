@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::twins::Twins;
 use super::waits::{Wait, Waits};
 use super::{Blame, Finding, Kind};
 use crate::{Job, Rank, name_ranks};
@@ -12,6 +13,7 @@ use crate::{Job, Rank, name_ranks};
 pub(super) fn find<'a>(
     job: &'a Job,
     waits: &Waits<'a>,
+    twins: &Twins,
     earlier: &[Finding],
 ) -> Option<Finding<'a>> {
     let is_named =
@@ -37,12 +39,16 @@ pub(super) fn find<'a>(
         job.missing.windows(2).all(|pair| pair[1].0 == pair[0].0 + 1) && is_host_like(&job.missing);
     let is_awaited =
         |rank: &Rank| waits.list.iter().any(|wait| wait.absent.binary_search(rank).is_ok());
-    let unsure: Vec<Rank> = open
+    let mut unsure: Vec<Rank> = open
         .iter()
         .filter(|wait| !wait.is_sure())
         .flat_map(|wait| wait.waiters.iter().copied())
         .filter(is_awaited)
         .collect();
+    // A lone waiter may be in a call that the missing rank answered with another.
+    let lone =
+        open.iter().filter(|wait| wait.waiters.len() == 1 && twins.is_out_of_line(wait.entry));
+    unsure.extend(lone.map(|wait| wait.entry.rank()));
     let (blame, ranks, more, next) = if !earlier.is_empty() {
         let next = "Deal with the other finding first. Then check that these processes were alive.";
         (

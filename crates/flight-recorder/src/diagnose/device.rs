@@ -3,14 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::blockers::is_overtaken;
+use super::pairing::{Counterpart, counterpart};
+use super::twins::{Conduct, Twins};
 use super::waits::{Wait, Waits};
 use super::{Blame, Finding, Kind};
 use crate::{Entry, Rank, State, name_ranks};
 
-pub(super) fn find<'a>(waits: &Waits<'a>) -> Vec<Finding<'a>> {
-    let open = waits.list.iter().filter(|wait| !wait.is_explained && wait.absent.is_empty());
+pub(super) fn find<'a>(waits: &Waits<'a>, twins: &Twins) -> Vec<Finding<'a>> {
+    let judge = |wait: &Wait<'a>| match wait.absent[..] {
+        [] => never_started(wait).or_else(|| left_behind(wait)),
+        _ => behind_its_twins(wait, twins),
+    };
     let mut findings: Vec<Finding> =
-        open.filter_map(|wait| left_behind(wait).or_else(|| never_started(wait))).collect();
+        waits.list.iter().filter(|wait| !wait.is_explained).filter_map(judge).collect();
     // A faulty rank may show in several operations. The oldest says the most.
     findings.sort_by_key(|finding| {
         (finding.blame, finding.ranks.len(), finding.found.map(|entry| entry.index))
@@ -41,14 +46,47 @@ fn left_behind<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {
         return None;
     }
     // In a ring or a tree, one bad member can hold back those after it.
-    let is_clear =
-        wait.waiters.len() == 1 || (is_proof && wait.waiters.len() <= wait.finished.len());
+    let is_alone = wait.waiters.len() == 1 && (wait.finished.len() > 1 || !entry.is_collective());
+    let is_clear = is_alone || (is_proof && wait.waiters.len() <= wait.finished.len());
     let evidence = format!(
         "{entry} is still pending on {}, though {} finished it.",
         name_ranks(&wait.waiters),
         name_ranks(&wait.finished)
     );
     Some(fault(is_clear, wait.waiters.clone(), evidence).at(theirs, Some(entry)))
+}
+
+/// A message whose peer's dump no longer shows its half. But a twin has finished the same message,
+/// with a peer that is no further on than ours, so ours has finished it too.
+fn behind_its_twins<'a>(wait: &Wait<'a>, twins: &Twins) -> Option<Finding<'a>> {
+    let (entry, job) = (wait.entry, wait.entry.job);
+    let is_open = |_: &Rank| {
+        !entry.call().is_on_host()
+            && !is_overtaken(entry)
+            && matches!(counterpart(job, entry), Counterpart::Unknown)
+    };
+    let (rank, peer) = (entry.rank(), entry.peer().filter(is_open)?);
+    let head = |rank| job.dump(rank).and_then(|dump| Some(job.entry(dump, *dump.pending.first()?)));
+    let peers_head = head(peer)?;
+    let witness = twins.ranks_like(rank).find(|&twin| {
+        let partner = (twin.0 + peer.0)
+            .checked_sub(rank.0)
+            .map(Rank)
+            .filter(|&partner| twins.stage(partner) == twins.stage(peer));
+        // Numbers compare only between ranks that are in step.
+        let is_in_step = |entry: &Entry| twins.conduct(entry.rank()) == Conduct::Conforms;
+        head(twin).is_some_and(|theirs| {
+            theirs.record_id() > entry.record_id() && is_in_step(&theirs) && is_in_step(&entry)
+        }) && partner.and_then(head).is_some_and(|theirs| {
+            theirs.record_id() <= peers_head.record_id()
+                && is_in_step(&theirs)
+                && is_in_step(&peers_head)
+        })
+    })?;
+    let evidence = format!(
+        "{entry} is still pending on rank {rank}. Rank {witness} has finished the same message, and its peer is no further on than rank {peer}."
+    );
+    Some(fault(true, vec![rank], evidence).at(None, Some(entry)))
 }
 
 fn never_started<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Dump, Job, Rank};
+use crate::{Dump, Entry, Job, Rank};
 
 /// A number for each of a dump's sites, equal for the same step of the program on any rank.
 pub(super) fn step_keys(job: &Job, dump: &Dump) -> Vec<u64> {
@@ -43,7 +43,9 @@ impl History {
     pub(super) fn of(job: &Job, dump: &Dump) -> Self {
         let keys = step_keys(job, dump);
         // With gaps, neighbours in the dump were not neighbours in the program.
-        let records = if dump.is_unbroken { &dump.records[..] } else { &[] };
+        // Pending entries alone are less than one step.
+        let has_past = dump.is_unbroken && dump.pending.len() < dump.len();
+        let records = if has_past { &dump.records[..] } else { &[] };
         let steps: Vec<u64> = records.iter().map(|record| keys[record.site as usize]).collect();
         Self { repeats: repeats(&steps), steps }
     }
@@ -68,6 +70,13 @@ impl History {
         });
         departures.collect()
     }
+}
+
+/// Whether an entry is the first of its kind on its rank, and broke a routine.
+pub(super) fn is_new(entry: Entry) -> bool {
+    let history = History::of(entry.job, entry.dump);
+    history.departures().iter().any(|departure| departure.index == entry.index)
+        && !history.steps[..entry.index].contains(&history.steps[entry.index])
 }
 
 /// Those of `ranks` that lately left their own routine, in a way that most other ranks did not.

@@ -5,6 +5,7 @@ use std::num::NonZeroU64;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::twins::Twins;
 use super::{Blame, Finding, Kind, tie};
 use crate::model::{GroupId, Role};
 use crate::{Entry, Job, Rank, name_ranks};
@@ -16,9 +17,10 @@ const KINDS: [Kind; 3] = [Kind::OperationMismatch, Kind::SizeMismatch, Kind::Dty
 /// A sequence number, and how many of its batch follow.
 type Place = (u32, u16);
 
-pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
+pub(super) fn find<'a>(job: &'a Job, twins: &Twins) -> Vec<Finding<'a>> {
     let mut findings: Vec<Finding> = Vec::new();
     let (mut blamed, mut undecided) = (FxHashSet::default(), FxHashSet::default());
+
     for _ in 0..ROUNDS {
         let places = earliest_disputes(job, &blamed)
             .into_iter()
@@ -34,7 +36,7 @@ pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
             if dispute.sides.iter().flatten().any(|entry| blamed.contains(&entry.rank())) {
                 continue;
             }
-            let finding = dispute.settle(job);
+            let finding = dispute.settle(job, twins);
             match finding.blame {
                 Blame::Culprits => blamed.extend(finding.ranks.iter().copied()),
                 _ => drop(undecided.insert(dispute.sides[0][0].site().group)),
@@ -111,9 +113,12 @@ impl<'a> Dispute<'a> {
         self.sides[0].len() > self.sides[1].len()
     }
 
-    fn settle(&self, job: &'a Job) -> Finding<'a> {
-        let ruling =
-            if self.has_majority() { Some((0, "")) } else { tie::right_side(job, &self.sides) };
+    fn settle(&self, job: &'a Job, twins: &Twins) -> Finding<'a> {
+        let ruling = if self.has_majority() {
+            Some((0, ""))
+        } else {
+            tie::right_side(job, &self.sides, twins)
+        };
         let (right, reason) = ruling.unwrap_or((0, " No side has a majority, or a precedent."));
         let ranks_of = |side: &[Entry]| side.iter().map(|entry| entry.rank()).collect::<Vec<_>>();
         let wrong = || {

@@ -14,27 +14,33 @@ mod skip;
 mod straggler;
 mod stuck;
 mod tie;
+mod twins;
 mod waits;
 
 use std::collections::BTreeSet;
 
 pub use self::finding::{Blame, Diagnosis, Finding, Kind, Verdict};
+use self::twins::Twins;
 pub use self::waits::Wait;
 use self::waits::Waits;
 use crate::{Job, Rank, name_ranks};
 
 /// Finds what is wrong with a job. The result depends on the dumps' contents and ranks alone.
 pub fn diagnose(job: &Job) -> Diagnosis<'_> {
-    let mismatches = mismatch::find(job);
+    let twins = Twins::of(job);
+    let mismatches = mismatch::find(job, &twins);
     let progress = running::proof(job);
     let waits = if progress.is_some() { Waits::default() } else { Waits::of(job, &mismatches) };
 
     let mut findings = mismatches;
-    findings.extend(device::find(&waits));
-    findings.extend(stuck::find(job, &waits));
-    findings.extend(cycles::find(job, &waits, &findings));
-    findings.extend(dead::find(job, &waits, &findings));
-    if let Some(doubt) = running::doubt(&waits).filter(|_| !findings.iter().any(is_mismatch)) {
+    findings.extend(device::find(&waits, &twins));
+    findings.extend(stuck::find(job, &waits, &twins));
+    findings.extend(cycles::find(job, &waits, &twins, &findings));
+    findings.extend(dead::find(job, &waits, &twins, &findings));
+    let hint = running::hint(job).filter(|_| !findings.is_empty());
+    if let Some(doubt) =
+        hint.or_else(|| running::doubt(&waits)).filter(|_| !findings.iter().any(is_mismatch))
+    {
         findings
             .iter_mut()
             .for_each(|finding| finding.blame = finding.blame.max(Blame::Candidates));
@@ -42,6 +48,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
         return conclude(Verdict::Inconclusive, findings, waits);
     }
     findings.iter_mut().for_each(|finding| skip::trace_back(job, finding));
+    findings.extend(skip::find(job, &twins, &findings));
     findings.sort_by_key(|finding| (finding.blame, finding.kind, finding.ranks.first().copied()));
 
     let verdict = if findings.iter().any(is_mismatch) {
@@ -54,7 +61,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     } else {
         findings = straggler::find(job);
         let verdict = if findings.is_empty() { Verdict::Healthy } else { Verdict::Straggler };
-        findings.extend(progress.or_else(|| running::uneven(job)));
+        findings.extend(progress.or_else(|| running::uneven(job)).or_else(|| running::hint(job)));
         if verdict.is_fine() && !findings.is_empty() { Verdict::Running } else { verdict }
     };
     conclude(verdict, findings, waits)

@@ -4,7 +4,7 @@ use super::blockers::Certainty;
 use super::pairing::{self, Counterpart};
 use super::waits::Waits;
 use super::{Blame, Finding, Kind};
-use crate::model::{Direction, GroupId, Role};
+use crate::model::{Direction, GroupId, Role, Track};
 use crate::{Dump, Entry, Job, Rank, State};
 
 const NEXT_STEP: &str = "If the job does seem stuck, dump again once it has stood still.";
@@ -15,12 +15,37 @@ pub(super) fn proof(job: &Job) -> Option<Finding<'_>> {
     let collective = job.dumps.iter().find_map(|dump| {
         dump.tracks.iter().find_map(|track| {
             let (issued, laggard) = laggards[track.group.0 as usize]?;
-            let has_finished = track.synchronised > issued
+            let is_hint = is_lone_hint(job, dump, track, issued);
+            let has_finished = (track.synchronised > issued && !is_hint)
                 || (track.issued > issued && went_on(job, dump, track.group, issued));
             has_finished.then(|| ahead(job, dump.rank, track.group, issued + 1, laggard))
         })
     });
     collective.or_else(|| job.dumps.iter().find_map(|dump| unsent_message(job, dump)))
+}
+
+/// Like [`proof`], but it could also be the root of a broadcast, which need not wait.
+pub(super) fn hint(job: &Job) -> Option<Finding<'_>> {
+    let laggards = laggards(job);
+    job.dumps.iter().find_map(|dump| {
+        dump.tracks.iter().find_map(|track| {
+            let (issued, laggard) = laggards[track.group.0 as usize]
+                .filter(|&(issued, _)| track.synchronised > issued)?;
+            Some(ahead(job, dump.rank, track.group, issued + 1, laggard))
+        })
+    })
+}
+
+/// Whether one rank alone is one collective ahead, and no entry says what that was.
+fn is_lone_hint(job: &Job, dump: &Dump, track: &Track, issued: u32) -> bool {
+    let is_ahead = |&&rank: &&Rank| {
+        job.dump(rank)
+            .and_then(|dump| dump.track(track.group))
+            .is_some_and(|track| track.synchronised > issued)
+    };
+    issued.checked_add(1) == Some(track.synchronised)
+        && job.collective(dump.rank, track.group, track.synchronised, 0).is_none()
+        && job.group(track.group).members.iter().filter(is_ahead).nth(1).is_none()
 }
 
 /// With nothing pending, any difference in progress means the same.

@@ -2,6 +2,8 @@
 //!
 //! Only spans within one rank are compared, as hosts' clocks differ.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
 
 use rayon::prelude::*;
@@ -9,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::habit::step_keys;
 use super::{Blame, Finding, Kind, lateness};
-use crate::model::Role;
+use crate::model::{Direction, Role};
 use crate::{Dump, Job, Rank};
 
 /// How often it must show, after the first time, which may be start-up.
@@ -29,6 +31,8 @@ struct Gap {
     count: usize,
     /// The last entry that it came before.
     index: usize,
+    /// Whether it is for one place in a training step, and not for all places with the same call.
+    is_placed: bool,
 }
 
 pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
@@ -51,25 +55,29 @@ pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
         .for_each(|(&step, gap)| medians.entry(step).or_default().push(gap.median));
     medians.values_mut().for_each(|medians| medians.sort_by(f64::total_cmp));
 
-    let judge =
-        |(dump, gaps): (&'_ Dump, &FxHashMap<u64, Gap>)| {
-            let mut slow: Vec<(f64, Gap, f64)> =
-                (gaps.iter())
-                    .filter_map(|(step, &gap)| {
-                        let all = Some(&medians[step]).filter(|all| all.len() > 1)?;
-                        let usual = all[(all.len() - 1) / 2];
-                        (gap.low >= LEAST_RATIO * usual && gap.low - usual >= LEAST_EXCESS)
-                            .then_some(((gap.low - usual) * gap.count as f64, gap, usual))
-                    })
-                    .collect();
-            slow.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.index.cmp(&b.1.index)));
-            let span =
-                dump.records.last()?.created.saturating_sub(dump.records.first()?.created) as f64;
-            let share = slow.iter().map(|(lost, ..)| lost).sum::<f64>() / span;
-            slow.first()
-                .filter(|_| share >= LEAST_SHARE)
-                .map(|&(_, gap, usual)| (dump.rank, gap, usual, share))
+    let judge = |(dump, gaps): (&'_ Dump, &FxHashMap<u64, Gap>)| {
+        let mut slow: Vec<(f64, Gap, f64)> = (gaps.iter())
+            .filter_map(|(step, &gap)| {
+                let all = Some(&medians[step]).filter(|all| all.len() > 1)?;
+                let usual = all[(all.len() - 1) / 2];
+                (gap.low >= LEAST_RATIO * usual && gap.low - usual >= LEAST_EXCESS).then_some((
+                    (gap.low - usual) * gap.count as f64,
+                    gap,
+                    usual,
+                ))
+            })
+            .collect();
+        slow.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.index.cmp(&b.1.index)));
+        let span =
+            dump.records.last()?.created.saturating_sub(dump.records.first()?.created) as f64;
+        let lost = |is_placed| {
+            slow.iter().filter(|slow| slow.1.is_placed == is_placed).map(|slow| slow.0).sum::<f64>()
         };
+        let share = lost(true).max(lost(false)) / span;
+        slow.first()
+            .filter(|_| share >= LEAST_SHARE)
+            .map(|&(_, gap, usual)| (dump.rank, gap, usual, share))
+    };
     let found = job.dumps.iter().zip(&gaps).filter_map(judge);
     found
         .filter_map(|(rank, gap, usual, share)| {
@@ -117,10 +125,22 @@ fn describe(
 /// For each entry, the time since the rank last saw one complete.
 fn own_gaps(dump: &Dump) -> Vec<Option<f64>> {
     let mut busy_until = None;
+    // The rank goes on while a send is under way, so that counts only once it has completed.
+    let mut sends = BinaryHeap::new();
     let gaps = dump.records.iter().map(|record| {
-        let gap = busy_until.map(|until: i64| record.created.saturating_sub(until).max(0) as f64);
+        while let Some(&Reverse(end)) =
+            sends.peek().filter(|end: &&Reverse<i64>| end.0 <= record.created)
+        {
+            busy_until = busy_until.max(Some(end));
+            sends.pop();
+        }
+        let gap = busy_until.map(|until| record.created.saturating_sub(until).max(0) as f64);
         // A float that is NaN turns into zero.
-        busy_until = busy_until.max(Some(record.created.saturating_add(record.completed as i64)));
+        let mut end = record.created.saturating_add(record.completed as i64);
+        if dump.site(record).call.direction == Some(Direction::Send) {
+            sends.push(Reverse(std::mem::replace(&mut end, record.created)));
+        }
+        busy_until = busy_until.max(Some(end));
         gap
     });
     gaps.collect()
@@ -139,28 +159,47 @@ fn summarise(job: &Job, dump: &Dump, gap_at: impl Fn(usize) -> Option<f64>) -> F
     routes.dedup();
     let stage = FxBuildHasher.hash_one(routes);
 
-    let mut samples: FxHashMap<u64, (Vec<f64>, usize)> = FxHashMap::default();
+    let anchor = anchor(job, dump, &keys);
+    // The same call may come many times in a training step, and be slow only once.
+    let mut since_anchor = None;
+    let mut samples: FxHashMap<(u64, bool), (Vec<f64>, usize)> = FxHashMap::default();
     for (index, pair) in (1..).zip(dump.records.windows(2)).filter(|_| dump.is_unbroken) {
-        if let Some(gap) = gap_at(index)
-            .filter(|_| !pair[0].state.is_pending() || dump.site(&pair[0]).role != Role::Collective)
-        {
-            let step = FxBuildHasher.hash_one((
-                stage,
-                keys[pair[0].site as usize],
-                keys[pair[1].site as usize],
-            ));
-            let (gaps, last) = samples.entry(step).or_default();
+        let (before, key) = (keys[pair[0].site as usize], keys[pair[1].site as usize]);
+        since_anchor =
+            if Some(before) == anchor { Some(0_u32) } else { since_anchor.map(|count| count + 1) };
+        let is_awaited = pair[0].state.is_pending() && dump.site(&pair[0]).role == Role::Collective;
+        let Some(gap) = gap_at(index).filter(|_| !is_awaited) else { continue };
+        for place in [None].into_iter().chain(since_anchor.map(Some)) {
+            let (gaps, last) = samples
+                .entry((FxBuildHasher.hash_one((stage, before, key, place)), place.is_some()))
+                .or_default();
             gaps.push(gap);
             *last = index;
         }
     }
-    let summaries = samples.into_iter().filter_map(|(step, (mut gaps, index))| {
+    let summaries = samples.into_iter().filter_map(|((step, is_placed), (mut gaps, index))| {
         let skipped = usize::from(gaps.len() > LEAST_REPEATS);
         let gaps = Some(&mut gaps[skipped..]).filter(|gaps| gaps.len() >= LEAST_REPEATS)?;
         let count = gaps.len();
         let (below, &mut median, _) = gaps.select_nth_unstable_by(count / 2, f64::total_cmp);
         let low = *below.select_nth_unstable_by(count / 4, f64::total_cmp).1;
-        Some((step, Gap { low, median, count, index }))
+        Some((step, Gap { low, median, count, index, is_placed }))
     });
     summaries.collect()
+}
+
+/// A call that comes once in each training step: of the rarest that repeat, the one in the largest group.
+fn anchor(job: &Job, dump: &Dump, keys: &[u64]) -> Option<u64> {
+    let mut counts = vec![0_usize; keys.len()];
+    dump.records.iter().for_each(|record| counts[record.site as usize] += 1);
+    let mut by_key: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
+    for ((&key, count), site) in keys.iter().zip(counts).zip(&dump.sites) {
+        by_key.entry(key).or_insert((0, job.group(site.group).members.len())).0 += count;
+    }
+    let rarest =
+        by_key.values().map(|&(count, _)| count).filter(|&count| count > LEAST_REPEATS).min()?;
+    // Keys hold addresses, so a tie goes to the earliest entry.
+    let keys = dump.records.iter().map(|record| keys[record.site as usize]);
+    keys.filter(|key| (rarest..=rarest + 1).contains(&by_key[key].0))
+        .min_by_key(|key| Reverse(by_key[key].1))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::habit::{self, History};
+use super::twins::Twins;
 use super::waits::Waits;
 use super::{Blame, Finding, Kind};
 use crate::model::GroupId;
@@ -16,7 +17,7 @@ struct Claim<'a> {
     is_sure: bool,
 }
 
-pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>) -> Vec<Finding<'a>> {
+pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>, twins: &Twins) -> Vec<Finding<'a>> {
     let claims = claims(job, waits);
     let idle: Vec<Rank> = claims.keys().copied().collect();
     let unrecorded: Vec<Rank> =
@@ -29,7 +30,7 @@ pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>) -> Vec<Finding<'a>> {
     };
 
     if idle.len() * 2 > job.dumps.len() && !idle.iter().any(is_hidden) {
-        return vec![outnumbered(job, waits, idle, first)];
+        return vec![outnumbered(waits, idle, first)];
     }
     let (mut findings, mut unsure) = (Vec::new(), Vec::new());
     for (&rank, claims) in &claims {
@@ -37,7 +38,7 @@ pub(super) fn find<'a>(job: &'a Job, waits: &Waits<'a>) -> Vec<Finding<'a>> {
         if is_hidden(&rank) && hidden_peers > 1 {
             unsure.push(rank);
         } else if claims.iter().any(|claim| claim.is_sure) {
-            findings.push(blame(job, rank, claim.entry));
+            findings.push(blame(job, rank, claim.entry, twins));
         } else if waits.list.iter().any(|wait| wait.is_sure()) {
             let evidence = format!(
                 "Rank {} has {} pending, but the dumps do not show that it waits for rank {rank}.",
@@ -135,13 +136,10 @@ fn most_direct<'a>(job: &'a Job, rank: Rank, claims: &[Claim<'a>]) -> Claim<'a> 
     *claims.iter().min_by_key(order).unwrap_or(&claims[0])
 }
 
-fn blame<'a>(job: &'a Job, rank: Rank, entry: Entry<'a>) -> Finding<'a> {
+fn blame<'a>(job: &'a Job, rank: Rank, entry: Entry<'a>, twins: &Twins) -> Finding<'a> {
     let last = job.entries(rank).next_back();
     // With no majority against it, an operation that is new to its own rank may be the mistake.
-    if entry.group().members.len() == 2
-        && entry.is_collective()
-        && habit::deviants(job, &[entry.rank()]) == [entry.rank()]
-    {
+    if entry.group().members.len() == 2 && entry.is_collective() && twins.is_out_of_line(entry) {
         let evidence = format!(
             "Rank {rank} never issued {entry}, but that is not in rank {}'s routine either.",
             entry.rank()
@@ -165,12 +163,7 @@ fn blame<'a>(job: &'a Job, rank: Rank, entry: Entry<'a>) -> Finding<'a> {
 }
 
 /// Most ranks are idle. They may all be stuck, or be done while a few made one call too many.
-fn outnumbered<'a>(
-    job: &'a Job,
-    waits: &Waits<'a>,
-    idle: Vec<Rank>,
-    entry: Entry<'a>,
-) -> Finding<'a> {
+fn outnumbered<'a>(waits: &Waits<'a>, idle: Vec<Rank>, entry: Entry<'a>) -> Finding<'a> {
     let mut waiters: Vec<Rank> =
         waits.list.iter().flat_map(|wait| wait.waiters.iter().copied()).collect();
     waiters.sort_unstable();
@@ -179,7 +172,7 @@ fn outnumbered<'a>(
         "Only {} issued {entry}. Most ranks did not, and are in no operation.",
         name_ranks(&waiters)
     );
-    if habit::deviants(job, &waiters) == waiters {
+    if waiters == [entry.rank()] && habit::is_new(entry) {
         let next =
             "Look for a collective that only some ranks reach, such as one under `if rank == 0`.";
         return Finding::new(

@@ -1,17 +1,35 @@
 //! Which side of an evenly split collective is right, where there is a precedent.
 
 use super::habit;
+use super::twins::{Conduct, Twins};
+use crate::model::Site;
 use crate::{Entry, Job, Rank};
 
 /// Returns the side's index, and the reason as a sentence.
-pub(super) fn right_side(job: &Job, sides: &[Vec<Entry>]) -> Option<(usize, &'static str)> {
-    type Rule = fn(&Job, &[Vec<Entry>]) -> Option<usize>;
-    let rules: [(Rule, _); 3] = [
-        (by_precedent, " The culprit made the other call from the same line every time before."),
-        (by_routine, " The culprit left its own routine, and the others kept theirs."),
-        (by_siblings, " Other groups of the same kind agree with the innocent side."),
-    ];
-    rules.into_iter().find_map(|(rule, reason)| Some((rule(job, sides)?, reason)))
+pub(super) fn right_side(
+    job: &Job,
+    sides: &[Vec<Entry>],
+    twins: &Twins,
+) -> Option<(usize, &'static str)> {
+    let precedent = || {
+        Some((
+            by_precedent(job, sides)?,
+            " Every other call from that line agrees with the innocent side.",
+        ))
+    };
+    let twins = || {
+        Some((
+            by_twins(sides, twins)?,
+            " Other ranks at the same point of the same program agree with the innocent side.",
+        ))
+    };
+    let routine = || {
+        Some((
+            by_routine(job, sides)?,
+            " The culprit left its own routine, and the others kept theirs.",
+        ))
+    };
+    twins().or_else(precedent).or_else(routine)
 }
 
 fn the_only(sides: &[Vec<Entry>], is_right: impl Fn(&[Entry]) -> bool) -> Option<usize> {
@@ -19,31 +37,52 @@ fn the_only(sides: &[Vec<Entry>], is_right: impl Fn(&[Entry]) -> bool) -> Option
     right.next().filter(|_| right.next().is_none())
 }
 
-/// The same line of code, and tensors that were always the same until now.
+/// The same line of code, with tensors that are the same everywhere else in the job.
 fn by_precedent(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
-    let first = sides[0][0].site();
-    let is_same_line = |entry: &Entry| {
-        let site = entry.site();
-        site.group == first.group
-            && site.stack == first.stack
-            && site.call.signature.operation == first.call.signature.operation
+    let first = sides[0][0];
+    let is_same_line = |site: &Site| {
+        job.group(site.group).desc == first.group().desc
+            && site.stack == first.site().stack
+            && site.call.signature.operation == first.call().signature.operation
     };
-    if !sides.iter().flatten().all(is_same_line) {
+    if !sides.iter().flatten().all(|entry| is_same_line(entry.site())) {
         return None;
     }
-    let earlier = || {
-        sides
-            .iter()
-            .flat_map(|side| job.entries(side[0].rank()).take(side[0].index))
-            .filter(is_same_line)
+    let calls = |entries: &mut dyn Iterator<Item = Entry>| -> Vec<_> {
+        entries
+            .filter(|entry| is_same_line(entry.site()))
+            .map(|entry| entry.call().signature)
+            .collect()
     };
-    the_only(sides, |side| {
-        earlier().count() >= 4
-            && earlier().all(|entry| entry.call().signature == side[0].call().signature)
-    })
+    let earlier = calls(
+        &mut sides
+            .iter()
+            .map(|side| side[0])
+            .flat_map(|entry| job.entries(entry.rank()).take(entry.index)),
+    );
+    let later = calls(
+        &mut sides
+            .iter()
+            .map(|side| side[0])
+            .flat_map(|entry| job.entries(entry.rank()).skip(entry.index + 1)),
+    );
+    let outsiders =
+        job.dumps.iter().filter(|dump| first.group().members.binary_search(&dump.rank).is_err());
+    let elsewhere = outsiders
+        .flat_map(|dump| &dump.sites)
+        .filter(|site| is_same_line(site))
+        .map(|site| site.call.signature)
+        .collect();
+    // The first that has anything to say decides.
+    let precedents = [earlier, later, elsewhere].into_iter().find(|calls| calls.len() >= 2)?;
+    the_only(sides, |side| precedents.iter().all(|&call| call == side[0].call().signature))
 }
 
 fn by_routine(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
+    // A routine is one of steps. It knows nothing of sizes and types.
+    if sides[0][0].call().signature.operation == sides[1][0].call().signature.operation {
+        return None;
+    }
     let ranks: Vec<Rank> = sides.iter().flatten().map(|entry| entry.rank()).collect();
     let deviants = habit::deviants(job, &ranks);
     let count =
@@ -51,27 +90,14 @@ fn by_routine(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
     the_only(sides, |side| count(side) == 0 && deviants.len() == ranks.len() - side.len())
 }
 
-/// Groups with the same purpose that made the same calls just before.
-fn by_siblings(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
-    let entry = sides[0][0];
-    let (own, later) = (entry.group(), entry.record().later_in_batch);
-    let call_at = |rank, group, seq| {
-        job.collective(rank, group, seq, later).map(|entry| entry.call().signature)
-    };
-    let before =
-        entry.seq().checked_sub(1).and_then(|seq| call_at(entry.rank(), entry.site().group, seq));
-    let siblings = (0..).map(crate::model::GroupId).zip(&job.groups).filter(|(_, group)| {
-        *group != own
-            && group.desc == own.desc
-            && !["", "undefined"].contains(&own.desc.as_str())
-            && group.members.len() == own.members.len()
+fn by_twins(sides: &[Vec<Entry>], twins: &Twins) -> Option<usize> {
+    let all_are =
+        |side: &[Entry], conduct| side.iter().all(|entry| twins.conduct(entry.rank()) == conduct);
+    let right = the_only(sides, |side| {
+        !side.iter().any(|entry| twins.conduct(entry.rank()) == Conduct::Deviates)
+    })?;
+    let is_clear = (0..sides.len()).all(|side| {
+        all_are(&sides[side], if side == right { Conduct::Conforms } else { Conduct::Deviates })
     });
-    let votes: Vec<_> = siblings
-        .flat_map(|(id, group)| group.members.iter().take(2).map(move |&rank| (id, rank)))
-        .filter(|&(id, rank)| before.is_none() || call_at(rank, id, entry.seq() - 1) == before)
-        .filter_map(|(id, rank)| call_at(rank, id, entry.seq()))
-        .collect();
-    the_only(sides, |side| {
-        votes.len() >= 2 && votes.iter().all(|&vote| vote == side[0].call().signature)
-    })
+    is_clear.then_some(right)
 }

@@ -1,0 +1,141 @@
+//! Ranks in the same pipeline stage run the same program, entry for entry. So they show what a
+//! rank should have done even where it has no past: in the first step, or with only pending entries.
+
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::model::Role;
+use crate::{Entry, Job, Rank};
+
+/// How many of each rank's last entries are compared.
+const WINDOW: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Conduct {
+    Unknown,
+    /// Its twins made the same calls.
+    Conforms,
+    /// It is alone against twins that agree.
+    Deviates,
+}
+
+pub(super) struct Twins<'a> {
+    job: &'a Job,
+    /// A digest of each rank's places in the groups that carry messages.
+    stages: FxHashMap<Rank, u64>,
+    /// For a stage and a record's number: each call, and how many ranks made it. Most diagnoses never ask.
+    votes: OnceCell<FxHashMap<(u64, u32), FxHashMap<u64, u32>>>,
+}
+
+impl<'a> Twins<'a> {
+    pub(super) fn of(job: &'a Job) -> Self {
+        let sites = job.dumps.iter().flat_map(|dump| &dump.sites);
+        let with_messages: FxHashSet<_> =
+            sites.filter(|site| site.role == Role::PointToPoint).map(|site| site.group).collect();
+        let purposes: FxHashSet<_> = with_messages
+            .iter()
+            .map(|&id| (&job.group(id).desc, job.group(id).members.len()))
+            .collect();
+        let mut stages: FxHashMap<Rank, u64> = FxHashMap::default();
+        for group in
+            job.groups.iter().filter(|group| purposes.contains(&(&group.desc, group.members.len())))
+        {
+            for (place, &rank) in group.members.iter().enumerate() {
+                let stage = stages.entry(rank).or_default();
+                *stage = stage.wrapping_add(FxBuildHasher.hash_one((&group.desc, place + 1)));
+            }
+        }
+        Self { job, stages, votes: OnceCell::new() }
+    }
+
+    /// The ranks of the same stage, this one included.
+    pub(super) fn ranks_like(&self, rank: Rank) -> impl Iterator<Item = Rank> {
+        self.job
+            .dumps
+            .iter()
+            .map(|dump| dump.rank)
+            .filter(move |&other| self.stage(other) == self.stage(rank))
+    }
+
+    /// Each rank whose last entry differs from that of its furthest twin, paired with that twin.
+    pub(super) fn out_of_step(&self) -> Vec<(Rank, Rank)> {
+        let lasts = || {
+            self.job
+                .dumps
+                .iter()
+                .filter(|dump| dump.is_unbroken)
+                .filter_map(|dump| self.job.entries(dump.rank).next_back())
+        };
+        let mut leaders: FxHashMap<u64, Vec<Entry>> = FxHashMap::default();
+        for last in lasts() {
+            // Two, since the furthest may be the odd one.
+            let best = leaders.entry(self.stage(last.rank())).or_default();
+            best.push(last);
+            best.sort_by_key(|entry| std::cmp::Reverse(entry.record_id()));
+            best.truncate(2);
+        }
+        let odd = lasts().filter_map(|last| {
+            let twin = leaders[&self.stage(last.rank())]
+                .iter()
+                .find(|leader| leader.rank() != last.rank())?;
+            let id = last.record_id().min(twin.record_id());
+            (call(with_id(self.job, last.rank(), id)?) != call(with_id(self.job, twin.rank(), id)?))
+                .then_some((last.rank(), twin.rank()))
+        });
+        odd.collect()
+    }
+
+    pub(super) fn conduct(&self, rank: Rank) -> Conduct {
+        let each = self.job.entries(rank).rev().take(WINDOW).map(|entry| self.conduct_at(entry));
+        each.max().unwrap_or(Conduct::Unknown)
+    }
+
+    /// Whether its twins, or else its own past, say that a rank should not have made a call.
+    pub(super) fn is_out_of_line(&self, entry: Entry) -> bool {
+        match self.conduct_at(entry) {
+            Conduct::Unknown => super::habit::is_new(entry),
+            conduct => conduct == Conduct::Deviates,
+        }
+    }
+
+    pub(super) fn conduct_at(&self, entry: Entry) -> Conduct {
+        let place = |entry: Entry| (self.stage(entry.rank()), entry.record_id());
+        let votes = self.votes.get_or_init(|| {
+            let mut votes: FxHashMap<_, FxHashMap<u64, u32>> = FxHashMap::default();
+            for entry in self
+                .job
+                .dumps
+                .iter()
+                .flat_map(|dump| self.job.entries(dump.rank).rev().take(WINDOW))
+            {
+                *votes.entry(place(entry)).or_default().entry(call(entry)).or_default() += 1;
+            }
+            votes
+        });
+        let Some(votes) = votes.get(&place(entry)) else { return Conduct::Unknown };
+        let (own, all) =
+            (votes.get(&call(entry)).copied().unwrap_or(1), votes.values().sum::<u32>());
+        match votes.values().max() {
+            _ if own > 1 && own * 2 > all => Conduct::Conforms,
+            Some(&most) if own == 1 && most * 2 > all && most > 1 => Conduct::Deviates,
+            _ => Conduct::Unknown,
+        }
+    }
+
+    pub(super) fn stage(&self, rank: Rank) -> u64 {
+        self.stages.get(&rank).copied().unwrap_or(0)
+    }
+}
+
+/// The entry with this number, in a dump without gaps.
+pub(super) fn with_id(job: &Job, rank: Rank, id: u32) -> Option<Entry<'_>> {
+    let dump = job.dump(rank)?;
+    let index = id.wrapping_sub(dump.records.first()?.id) as usize;
+    (dump.records.get(index)?.id == id).then(|| job.entry(dump, index))
+}
+
+fn call(entry: Entry) -> u64 {
+    FxBuildHasher.hash_one((&entry.group().desc, entry.seq(), entry.call().signature))
+}
