@@ -39,7 +39,8 @@ fn left_behind<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {
         is_overtaken(*entry)
             && entry.dump.pending.iter().all(|&index| is_overtaken(job.entry(entry.dump, index)))
     };
-    if (!wait.undumped.is_empty() && !is_proof)
+    let may_lack_one = !wait.undumped.is_empty() && !is_proof;
+    if (may_lack_one && (wait.finished.len() == 1 || entry.call().is_on_host()))
         || entry.state() == State::Retired
         || wait.entries.iter().all(has_moved_on)
     {
@@ -47,7 +48,8 @@ fn left_behind<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {
     }
     // In a ring or a tree, one bad member can hold back those after it.
     let is_alone = wait.waiters.len() == 1 && (wait.finished.len() > 1 || !entry.is_collective());
-    let is_clear = is_alone || (is_proof && wait.waiters.len() <= wait.finished.len());
+    let is_clear =
+        (is_alone && !may_lack_one) || (is_proof && wait.waiters.len() <= wait.finished.len());
     let evidence = format!(
         "{entry} is still pending on {}, though {} finished it.",
         name_ranks(&wait.waiters),

@@ -51,8 +51,7 @@ pub(super) fn find<'a>(job: &'a Job, twins: &Twins) -> Vec<Finding<'a>> {
 }
 
 fn earliest_disputes(job: &Job, ignored: &FxHashSet<Rank>) -> BTreeMap<GroupId, Place> {
-    let mut agreed: Vec<FxHashMap<Place, [Option<NonZeroU64>; 3]>> =
-        job.groups.iter().map(|_| FxHashMap::default()).collect();
+    let mut agreed: Vec<Agreed> = job.groups.iter().map(|_| Agreed::default()).collect();
     let mut earliest = BTreeMap::new();
     for dump in job.dumps.iter().filter(|dump| !ignored.contains(&dump.rank)) {
         let sites: Vec<_> = (dump.sites.iter())
@@ -61,23 +60,46 @@ fn earliest_disputes(job: &Job, ignored: &FxHashSet<Rank>) -> BTreeMap<GroupId, 
             })
             .collect();
         for record in &dump.records {
-            let Some((group, own)) = sites[record.site as usize] else { continue };
+            let Some((group, own)) = &sites[record.site as usize] else { continue };
             let place = (record.seq, record.later_in_batch);
-            let agreed = agreed[group.0 as usize].entry(place).or_insert(own);
-            if *agreed != own
-                && agreed
-                    .iter_mut()
-                    .zip(own)
-                    .any(|(agreed, own)| own.is_some_and(|own| *agreed.get_or_insert(own) != own))
-            {
+            if !agreed[group.0 as usize].accepts(place, own) {
                 earliest
-                    .entry(group)
+                    .entry(*group)
                     .and_modify(|first: &mut Place| *first = place.min(*first))
                     .or_insert(place);
             }
         }
     }
     earliest
+}
+
+type Terms = [Option<NonZeroU64>; 3];
+
+/// What the members so far have said of each of a group's collectives.
+#[derive(Default)]
+struct Agreed {
+    /// In the order first seen. Members go through them in that order too, which spares the look-up.
+    terms: Vec<(Place, Terms)>,
+    next: usize,
+    indexes: FxHashMap<Place, usize>,
+}
+
+impl Agreed {
+    fn accepts(&mut self, place: Place, own: &Terms) -> bool {
+        if self.terms.get(self.next).is_none_or(|(expected, _)| *expected != place) {
+            self.next = *self.indexes.entry(place).or_insert(self.terms.len());
+            if self.next == self.terms.len() {
+                self.terms.push((place, *own));
+            }
+        }
+        let (_, agreed) = &mut self.terms[self.next];
+        self.next += 1;
+        agreed == own
+            || agreed
+                .iter_mut()
+                .zip(own)
+                .all(|(agreed, own)| own.is_none_or(|own| *agreed.get_or_insert(own) == own))
+    }
 }
 
 struct Dispute<'a> {

@@ -103,7 +103,7 @@ fn went_on(job: &Job, dump: &Dump, group: GroupId, issued: u32) -> bool {
             && entry.is_collective()
             && entry.call().synchronises
     };
-    if dump.records.iter().all(|record| record.state != State::Retired) {
+    if !dump.has_retired {
         return false;
     }
     let mut after = job

@@ -34,14 +34,16 @@ pub(super) fn share_states(dump: &mut Dump) {
 
 /// Numbers the collectives that share a sequence number from the last, as the first may have left the window.
 pub(super) fn number_members(dump: &mut Dump) {
-    for index in (1..dump.len()).rev() {
-        let [before, after] = [dump.records[index - 1], dump.records[index]];
-        if before.seq == after.seq {
-            let [a, b] = [dump.site(&before), dump.site(&after)];
-            if a.group == b.group && a.role == Role::Collective && b.role == Role::Collective {
-                dump.records[index - 1].later_in_batch = after.later_in_batch.saturating_add(1);
-            }
-        }
+    let groups: Vec<_> = dump
+        .sites
+        .iter()
+        .map(|site| (site.role == Role::Collective).then_some(site.group))
+        .collect();
+    let (mut after, mut count) = (None, 0_u16);
+    for record in dump.records.iter_mut().rev() {
+        let own = groups[record.site as usize].map(|group| (group, record.seq));
+        count = if own.is_some() && own == after { count.saturating_add(1) } else { 0 };
+        (record.later_in_batch, after) = (count, own);
     }
 }
 

@@ -117,6 +117,7 @@ fn draft(Loaded { rank, path, raw }: Loaded, view: &View, resolved: &Resolved) -
         pending: Vec::new(),
         tracks: Vec::new(),
         has_worked,
+        has_retired: false,
         has_unrecorded: false,
     };
     if dump.sites.iter().any(|site| site.role == Role::BatchEnd) {
@@ -156,6 +157,7 @@ fn draft(Loaded { rank, path, raw }: Loaded, view: &View, resolved: &Resolved) -
         };
         counters[place] = counters[place].and(own);
         has_p2p |= record.p2p_seq > 0;
+        dump.has_retired |= record.state == State::Retired;
         dump.has_unrecorded |= is_on_host && record.op_id > record.seq;
     }
     dump.has_unrecorded &=

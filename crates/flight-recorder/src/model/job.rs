@@ -30,6 +30,8 @@ pub struct Dump {
     pub(crate) is_whole: bool,
     /// Whether `pg_status` shows any operation.
     pub(crate) has_worked: bool,
+    /// Whether any entry is [`State::Retired`](super::State::Retired).
+    pub(crate) has_retired: bool,
     /// Whether it has no gaps between its entries.
     pub(crate) is_unbroken: bool,
     /// Whether the rank also sends or receives without that being recorded.

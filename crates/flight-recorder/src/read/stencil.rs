@@ -98,11 +98,19 @@ impl Stencil<'_> {
     }
 }
 
-/// Most parts are one key, too short to be worth a call to `memcmp`.
-#[inline]
+/// Most parts are too short to be worth a call to `memcmp`.
+#[inline(always)]
 fn after<'a>(bytes: &'a [u8], part: &[u8]) -> Option<&'a [u8]> {
-    match (part, bytes) {
-        (&[a, b], &[c, d, ref rest @ ..]) => (a == c && b == d).then_some(rest),
-        _ => bytes.strip_prefix(part),
-    }
+    let (start, rest) = bytes.split_at_checked(part.len())?;
+    let is_same = match (start.last_chunk::<8>(), part.last_chunk::<8>()) {
+        (Some(ours), Some(theirs)) => {
+            let words = start.as_chunks::<8>().0.iter().zip(part.as_chunks::<8>().0);
+            ours == theirs
+                && words.fold(0, |bits, (a, b)| {
+                    bits | (u64::from_ne_bytes(*a) ^ u64::from_ne_bytes(*b))
+                }) == 0
+        }
+        _ => start.iter().zip(part).all(|(a, b)| a == b),
+    };
+    is_same.then_some(rest)
 }

@@ -268,6 +268,7 @@ pub(super) fn check_depth(depth: usize) -> Result<(), Fault> {
     }
 }
 
+#[inline]
 pub(super) fn check_count(count: usize) -> Result<(), Fault> {
     if count > MAX_VALUES {
         Err(format!("it needs more than the limit of {MAX_VALUES} values at once"))

@@ -57,7 +57,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// Reads the number or `None` that `bytes` start with, and says how long it is.
-#[inline]
+#[inline(always)]
 pub(crate) fn scalar(bytes: &[u8], at: u32) -> Option<(Value, usize)> {
     let (value, length) = match *bytes {
         [b'K', low, ..] => (low.into(), 2),

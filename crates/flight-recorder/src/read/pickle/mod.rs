@@ -98,7 +98,7 @@ impl Machine<'_, '_, '_> {
                         .stack
                         .pop()
                         .filter(|_| self.stack.is_empty() && self.marks.is_empty())
-                        .ok_or(DAMAGED.into());
+                        .ok_or_else(|| DAMAGED.into());
                 }
                 code => {
                     self.change(code, at)?;
@@ -143,7 +143,11 @@ impl Machine<'_, '_, '_> {
     /// Where the top `count` values start. They must lie above the last mark.
     fn top(&self, count: usize) -> Result<usize, Fault> {
         let floor = self.marks.last().copied().unwrap_or(0);
-        self.stack.len().checked_sub(count).filter(|&start| start >= floor).ok_or(DAMAGED.into())
+        self.stack
+            .len()
+            .checked_sub(count)
+            .filter(|&start| start >= floor)
+            .ok_or_else(|| DAMAGED.into())
     }
 
     fn pop_two(&mut self) -> Result<[Value; 2], Fault> {
@@ -178,6 +182,7 @@ impl Machine<'_, '_, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn get(&mut self, width: usize) -> Result<Value, Fault> {
         let value = self.memo.get(self.input.number(width)?).copied().flatten().ok_or(DAMAGED)?;
         if let Value::Node(id) = value {
@@ -223,6 +228,7 @@ impl Machine<'_, '_, '_> {
     }
 
     /// Takes the entry before, and all from `at` on that fit a stencil. Then opens the next, if any.
+    #[inline(never)]
     fn next_entry(&mut self, at: usize) -> Result<Option<Value>, Fault> {
         if let Ok(previous) = self.top(1) {
             self.take_entry(self.stack[previous], at, true)?;
