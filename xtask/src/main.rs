@@ -33,6 +33,8 @@ enum Task {
     },
     /// Measure speed and memory beside peers; needs hyperfine and python3
     Bench {
+        /// Measure this tool only
+        tool: Option<bench::Tool>,
         /// Time `list` on this JSON suite, not on a generated one
         #[arg(long, value_name = "FILE")]
         suite: Option<PathBuf>,
@@ -43,6 +45,6 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test { require_tools } => test::test(require_tools),
         Task::Demo { flags } => demo::demo(&flags),
-        Task::Bench { suite } => bench::bench(suite.as_deref()),
+        Task::Bench { tool, suite } => bench::bench(tool, suite.as_deref()),
     }
 }

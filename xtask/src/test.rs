@@ -30,6 +30,10 @@ fn lint_other_languages() -> Result<Vec<String>> {
         Some(shellcheck) => run(command(shellcheck).arg(".ci/run"))?,
         None => skipped.push("the shell linter (needs shellcheck)".to_owned()),
     }
+    match find_tool("ruff") {
+        Some(ruff) => run(command(ruff).args(["check", "--no-cache", "fixtures"]))?,
+        None => skipped.push("the Python linter (needs ruff)".to_owned()),
+    }
     let modules = root().join("xtask/js/node_modules");
     match find_tool("node").filter(|_| modules.is_dir()) {
         Some(node) => {

@@ -1,15 +1,16 @@
 //! Speed and memory, each as a ratio to a peer in the same run.
 
+mod fr_read;
 mod run_perf;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use supervise::{CancelToken, Ending, Invocation};
 
-use crate::workspace;
+use crate::workspace::find_tool;
 
 const ROUNDS: usize = 15;
 
@@ -28,8 +29,21 @@ enum Target {
     Under(f64),
 }
 
-pub(crate) fn bench(suite: Option<&Path>) -> Result<()> {
-    let figures = run_perf::figures(suite)?;
+/// The tools that have figures.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Tool {
+    RunPerf,
+    FrRead,
+}
+
+pub(crate) fn bench(only: Option<Tool>, suite: Option<&Path>) -> Result<()> {
+    let mut figures = Vec::new();
+    if only.is_none_or(|tool| tool == Tool::RunPerf) {
+        figures.extend(run_perf::figures(suite)?);
+    }
+    if only.is_none_or(|tool| tool == Tool::FrRead) {
+        figures.extend(fr_read::figures()?);
+    }
     println!(
         "| Measure | Ours | Peer | Peer's | Ratio | Target | Met |\n|---|---|---|---|---|---|---|"
     );
@@ -41,7 +55,7 @@ pub(crate) fn bench(suite: Option<&Path>) -> Result<()> {
         };
         let met = if is_met { "yes" } else { "NO" };
         println!(
-            "| {what} | {ours:.1} {unit} | {peer} | {theirs:.1} {unit} | {ratio:.2} | {target} | {met} |"
+            "| {what} | {ours:.1} {unit} | {peer} | {theirs:.1} {unit} | {ratio:.3} | {target} | {met} |"
         );
     }
     Ok(())
@@ -63,22 +77,31 @@ fn medians<T>(mut pair: [T; 2], measure: impl Fn(&mut T) -> Result<f64>) -> Resu
 }
 
 /// Both outputs go to a file, as on a build bot.
-fn milliseconds(command: &mut Command) -> Result<f64> {
+fn milliseconds((command, exit_code): &mut (Command, i32)) -> Result<f64> {
     let log = tempfile::tempfile()?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
     let start = Instant::now();
-    workspace::run(command)?;
+    let status = command.status()?;
+    ensure!(status.code() == Some(*exit_code), "{command:?} ended with {status}");
     Ok(start.elapsed().as_secs_f64() * 1e3)
 }
 
-fn peak_megabytes(invocation: &mut Invocation) -> Result<f64> {
+fn peak_megabytes((invocation, exit_code): &mut (Invocation, i32)) -> Result<f64> {
     invocation.measure_memory = true;
     let output = supervise::run(invocation, &CancelToken::new())?;
     ensure!(
-        output.ending == Ending::Exited(0),
+        output.ending == Ending::Exited(*exit_code),
         "{} {}",
         invocation.program.display(),
         output.ending
     );
     Ok(output.peak_memory.unwrap_or_default() as f64 / 1e6)
+}
+
+/// `python3` may be a version manager's wrapper, whose start-up is not Python's.
+fn real_python() -> Result<PathBuf> {
+    let python = find_tool("python3").context("the benchmark needs python3")?;
+    let answer = Command::new(python).args(["-c", "import sys; print(sys.executable)"]).output()?;
+    ensure!(answer.status.success(), "python3 does not run");
+    Ok(String::from_utf8(answer.stdout)?.trim().into())
 }

@@ -1,13 +1,13 @@
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use supervise::Invocation;
 
-use super::{Figure, Target, medians, milliseconds, peak_megabytes};
+use super::{Figure, Target, medians, milliseconds, peak_megabytes, real_python};
 use crate::workspace::{find_tool, release_binary};
 
 /// The least that a Python runner must do with a benchmark's output.
@@ -29,7 +29,7 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
     let command = |program: &Path, args: &[&dyn AsRef<OsStr>]| {
         let mut command = Command::new(program);
         command.args(args);
-        command
+        (command, 0)
     };
 
     let (echo, results) =
@@ -74,7 +74,7 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
             what: "Peak memory, runs that print 100 MB",
             peer: "Python capturing and decoding one",
             unit: "MB",
-            medians: medians(floods, peak_megabytes)?,
+            medians: medians(floods.map(|flood| (flood, 0)), peak_megabytes)?,
             target: Target::Under(130.0),
         },
         Figure {
@@ -95,14 +95,6 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
             target: Target::RatioAtMost(12.0),
         },
     ])
-}
-
-/// `python3` may be a version manager's wrapper, whose start-up is not Python's.
-fn real_python() -> Result<PathBuf> {
-    let python = find_tool("python3").context("the benchmark needs python3")?;
-    let answer = Command::new(python).args(["-c", "import sys; print(sys.executable)"]).output()?;
-    ensure!(answer.status.success(), "python3 does not run");
-    Ok(String::from_utf8(answer.stdout)?.trim().into())
 }
 
 /// A little larger than V8's largest, `JSTests.json` of release 7.4.

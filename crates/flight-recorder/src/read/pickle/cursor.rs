@@ -66,14 +66,13 @@ pub(crate) fn scalar(bytes: &[u8], at: u32) -> Option<(Value, usize)> {
         [0x8a, 8, ref rest @ ..] => (i64::from_le_bytes(*rest.first_chunk()?), 10),
         [0x8a, length, ref rest @ ..] => {
             let digits = rest.get(..length.into())?;
-            if length > 8 {
-                return Some((Value::Other { at }, 2 + digits.len()));
-            }
             let sign = digits.last().map_or(0, |&top| i64::from(top.cast_signed()) >> 8);
-            (
-                digits.iter().rfold(sign, |number, &byte| number << 8 | i64::from(byte)),
-                2 + digits.len(),
-            )
+            let add_byte =
+                |number: i64, &byte: &u8| Some(number.checked_mul(256)? | i64::from(byte));
+            match digits.iter().try_rfold(sign, add_byte) {
+                Some(value) => (value, 2 + digits.len()),
+                None => return Some((Value::Other { at }, 2 + digits.len())),
+            }
         }
         [b'N', ..] => return Some((Value::None { at }, 1)),
         [b'G', ..] if bytes.len() >= 9 => return Some((Value::Other { at }, 9)),

@@ -1,0 +1,10 @@
+//! Loading and diagnosis, through the public API.
+#![allow(clippy::unwrap_used)]
+
+mod bad_input;
+mod dialects;
+mod folders;
+mod real;
+mod rules;
+mod simulated;
+mod sketch;

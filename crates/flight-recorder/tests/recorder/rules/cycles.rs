@@ -1,0 +1,27 @@
+use super::{PAIRS, gloo, nccl};
+use crate::sketch::sketch;
+
+#[test]
+fn a_deadlock_goes_by_majority_or_routine_or_names_all() {
+    let all: &[(&str, &[usize])] = &[("b", &[0, 1, 2])];
+    assert_eq!(sketch("gloo", all, &["ar?", "b:ar?", "ar?"]).verdict(), "hang Deadlock 1 world#1");
+    assert_eq!(gloo(&["<1?", "<0?"]).verdict(), "hang Deadlock ?0-1 world#0");
+    let (past, both): (_, &[(&str, &[usize])]) = ("ar b:ar ".repeat(3), &[("b", &[0, 1])]);
+    assert_eq!(
+        sketch("gloo", both, &[&format!("{past}b:ar?"), &format!("{past}ar?")]).verdict(),
+        "hang Deadlock 0 world#4"
+    );
+}
+
+#[test]
+fn the_one_that_most_wait_for_need_not_be_the_one_that_skipped() {
+    let job = sketch("gloo", PAIRS, &["ar?", "tp0:ar?", "tp1:ar ar?", "tp1:ar ar?"]);
+    assert_eq!(job.verdict(), "hang Deadlock 0 tp0#1");
+}
+
+#[test]
+fn everyone_in_one_operation_is_the_network_unless_sizes_differ() {
+    assert_eq!(nccl(&["ar ar? ar?"; 3]).verdict(), "hang NetworkHang ?0-2 world#2");
+    assert_eq!(nccl(&[">1?", "<0?"]).verdict(), "hang NetworkHang ?0-1 world#0");
+    assert_eq!(nccl(&[">1/4?", "<0?"]).verdict(), "mismatch SizeMismatch ?0-1 world#0");
+}

@@ -1,0 +1,52 @@
+use serde_json::json;
+
+use super::{PAIRS, gloo};
+use crate::sketch::sketch;
+
+#[test]
+fn the_minority_at_the_earliest_disagreement_is_blamed() {
+    assert_eq!(
+        gloo(&["ar ar? ar/2?", "ar ar? ar?", "ar barrier? ar?"]).verdict(),
+        "mismatch OperationMismatch 0,2 world#2"
+    );
+    assert_eq!(
+        gloo(&["ar ar/9?", "ar ar?", "ar ar?"]).verdict(),
+        "mismatch SizeMismatch 0 world#2"
+    );
+}
+
+#[test]
+fn a_mismatch_counts_even_if_it_completed() {
+    let mut job = gloo(&["ar ar"; 3]);
+    job.entries(1)[0]["input_dtypes"] = json!(["Int"]);
+    assert_eq!(job.verdict(), "mismatch DtypeMismatch 1 world#1");
+}
+
+#[test]
+fn what_may_differ_is_no_mismatch() {
+    let rank = |size: u32| {
+        format!(
+            "all_to_all/{size} gather/{size} scatter/{size} all_gather_v/{size} novel/{size} ar@{size}"
+        )
+    };
+    let mut job = gloo(&[&rank(1), &rank(2), &rank(3)]);
+    job.entries(1)[2]["input_dtypes"] = json!(["Byte"]);
+    job.entries(1)[5]["input_sizes"] = json!([[2, 4]]);
+    assert_eq!(job.verdict(), "healthy");
+}
+
+#[test]
+fn a_tie_goes_by_precedent_or_twins_or_names_both() {
+    assert_eq!(gloo(&["ar?", "ar/9?"]).verdict(), "mismatch SizeMismatch ?0-1 world#1");
+    assert_eq!(gloo(&["ar ar ar/9?", "ar ar ar?"]).verdict(), "mismatch SizeMismatch 0 world#3");
+    assert_eq!(
+        gloo(&["ar/1 ar/2 ar/1?", "ar/1 ar/2 ar/3?"]).verdict(),
+        "mismatch SizeMismatch ?0-1 world#3"
+    );
+    assert_eq!(
+        gloo(&["ar ar ar ar barrier?", "ar ar ar ar ar?"]).verdict(),
+        "mismatch OperationMismatch 0 world#5"
+    );
+    let job = sketch("gloo", PAIRS, &["tp0:barrier?", "tp0:ar?", "tp1:ar ar?", "tp1:ar ar?"]);
+    assert_eq!(job.verdict(), "mismatch OperationMismatch 0 tp0#1");
+}

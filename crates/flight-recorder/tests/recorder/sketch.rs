@@ -1,0 +1,114 @@
+//! Small jobs, written out by hand.
+
+use flight_recorder::{Job, Rank, diagnose, ranges};
+use serde_json::{Value, json};
+
+/// Each rank's dump, to edit further.
+#[derive(Clone)]
+pub(crate) struct Sketch(pub(crate) Vec<Option<Value>>);
+
+/// A rank is `-` for no dump, or its entries, each `[GROUP:]OPERATION[/SIZE][@LINE][?]`.
+///
+/// `ar` is short for `all_reduce`. `?` marks one as pending, and `>3` and `<3` send to and receive from a place. The group is
+/// `world` unless named. `groups` are the others; a name's letters are its description.
+pub(crate) fn sketch(backend: &str, groups: &[(&str, &[usize])], ranks: &[&str]) -> Sketch {
+    let world: Vec<usize> = (0..ranks.len()).collect();
+    let dump = |(rank, entries): (usize, &&str)| {
+        let own: Vec<_> = [("world", &world[..])]
+            .into_iter()
+            .chain(groups.iter().copied())
+            .filter(|(_, members)| members.contains(&rank))
+            .collect();
+        let desc = |name: &str| name.trim_end_matches(char::is_numeric).to_owned();
+        let mut counts = vec![(0, 0); own.len()];
+        let entries = entries.split_whitespace().enumerate().map(|(id, word)| {
+            let (is_pending, word) = (word.ends_with('?'), word.trim_end_matches('?'));
+            let (group, word) = word.split_once(':').unwrap_or(("world", word));
+            let (word, line) = word.split_once('@').unwrap_or((word, "1"));
+            let (operation, size) = word.split_once('/').unwrap_or((word, "8"));
+            let pg_id = own.iter().position(|(name, _)| *name == group).unwrap();
+            let place = own[pg_id].1.iter().position(|&member| member == rank).unwrap();
+            let name = match operation.split_at(1) {
+                (">", peer) => format!("send {place}->{peer}"),
+                ("<", peer) => format!("recv {place}<-{peer}"),
+                _ if operation == "ar" => "all_reduce".to_owned(),
+                _ => operation.to_owned(),
+            };
+            let (is_p2p, (seq, p2p_seq)) = (name.contains(' '), &mut counts[pg_id]);
+            *(if is_p2p { &mut *p2p_seq } else { &mut *seq }) += 1;
+            let (created, size) = (1_000_000_000 + id * 1_000_000, size.parse::<u32>().unwrap());
+            json!({
+                "frames": [{"name": operation, "filename": "train.py", "line": line.parse::<u32>().unwrap()}],
+                "record_id": id, "pg_id": pg_id, "process_group": [group, desc(group)],
+                "collective_seq_id": *seq, "p2p_seq_id": *p2p_seq, "op_id": *seq + *p2p_seq,
+                "profiling_name": format!("{backend}:{name}"), "is_p2p": is_p2p,
+                "input_sizes": [[size]], "input_dtypes": ["Float"], "output_sizes": [[size]], "output_dtypes": ["Float"],
+                "state": if is_pending { "scheduled" } else { "completed" }, "retired": !is_pending,
+                "time_created_ns": created, "time_discovered_completed_ns": (!is_pending).then_some(created + 500_000),
+            })
+        });
+        let entries: Value = entries.collect();
+        let config = own.iter().map(|(name, members)| {
+            (*name, json!({"desc": desc(name), "ranks": format!("{members:?}")}))
+        });
+        json!({"version": "2.10", "pg_config": Value::from_iter(config), "entries": entries})
+    };
+    Sketch(ranks.iter().enumerate().map(|rank| (*rank.1 != "-").then(|| dump(rank))).collect())
+}
+
+impl Sketch {
+    pub(crate) fn dump(&mut self, rank: usize) -> &mut Value {
+        self.0[rank].as_mut().unwrap()
+    }
+
+    pub(crate) fn entries(&mut self, rank: usize) -> &mut Vec<Value> {
+        self.dump(rank)["entries"].as_array_mut().unwrap()
+    }
+
+    pub(crate) fn each_dump(mut self, edit: impl Fn(usize, &mut Value)) -> Self {
+        self.0
+            .iter_mut()
+            .enumerate()
+            .for_each(|(rank, dump)| dump.iter_mut().for_each(|dump| edit(rank, dump)));
+        self
+    }
+
+    pub(crate) fn each_entry(self, edit: impl Fn(usize, &mut Value)) -> Self {
+        self.each_dump(|rank, dump| {
+            dump["entries"].as_array_mut().unwrap().iter_mut().for_each(|entry| edit(rank, entry))
+        })
+    }
+
+    /// The verdict, which must be the same from JSON, from a pickle, and in any order of files.
+    pub(crate) fn verdict(&self) -> String {
+        let dumps = || {
+            self.0
+                .iter()
+                .enumerate()
+                .filter_map(|(rank, dump)| Some((Rank(rank as u32), dump.as_ref()?)))
+        };
+        let from_json = summary(
+            &Job::from_bytes(dumps().map(|(rank, dump)| (rank, dump.to_string()))).unwrap(),
+        );
+        let from_pickle = summary(
+            &Job::from_bytes(dumps().rev().map(|(rank, dump)| (rank, job_simulator::pickle(dump))))
+                .unwrap(),
+        );
+        assert_eq!(from_json, from_pickle);
+        from_json
+    }
+}
+
+/// As in `hang StuckRank 2 ?3 world#4`: the first finding's kind, the culprits, the candidates and the place.
+pub(crate) fn summary(job: &Job) -> String {
+    let diagnosis = diagnose(job);
+    let first = diagnosis.findings.first();
+    let words = [
+        Some(diagnosis.verdict.name().to_owned()),
+        first.map(|first| format!("{:?}", first.kind)),
+        Some(ranges(&diagnosis.culprits)),
+        (!diagnosis.candidates.is_empty()).then(|| format!("?{}", ranges(&diagnosis.candidates))),
+        first.and_then(|first| Some(format!("{}#{}", first.group()?.name, first.seq()?))),
+    ];
+    words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
