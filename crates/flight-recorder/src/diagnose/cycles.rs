@@ -10,9 +10,6 @@ use super::waits::{Wait, Waits};
 use super::{Blame, Finding, Kind, habit};
 use crate::{Entry, Job, Rank, name_ranks};
 
-/// More ranks than this that leave their routine together are following the program.
-const MOST_DEVIANTS: usize = 2;
-
 /// `earlier` findings account for their ranks, whose own waits then lead nowhere.
 pub(super) fn find<'a>(
     job: &'a Job,
@@ -114,7 +111,18 @@ fn explain<'a>(
     };
     let by_routine = || {
         let odd = habit::deviants(job, &ranks);
-        let is_few = (1..=MOST_DEVIANTS.min(ranks.len() / 2)).contains(&odd.len());
+        // Ranks that go on to something new together may be following the program.
+        let is_known = |rank: &Rank| {
+            place_of(rank).is_some_and(|own| {
+                let is_alike = |entry: Entry| {
+                    entry.site().group == own.site().group
+                        && entry.call().operation() == own.call().operation()
+                };
+                job.entries(*rank).take(own.index).any(is_alike)
+            })
+        };
+        let is_few =
+            odd.len() == 1 || (odd.len() == 2 && ranks.len() >= 4 && odd.iter().all(is_known));
         let is_cleared = |&rank: &Rank| {
             job.entries(rank)
                 .next_back()
@@ -123,7 +131,15 @@ fn explain<'a>(
         (is_few && !odd.iter().any(is_cleared))
             .then_some((odd, "The culprit left the order that it kept in earlier steps."))
     };
-    let (blame, (blamed, reason)) = match by_majority().or_else(by_twins).or_else(by_routine) {
+    let by_example = || {
+        let odd = against_the_rest(job, inner)?;
+        Some((
+            vec![odd],
+            "The other ranks made the same two calls, in the order that the culprit did not keep.",
+        ))
+    };
+    let ruling = by_majority().or_else(by_twins).or_else(by_routine).or_else(by_example);
+    let (blame, (blamed, reason)) = match ruling {
         Some(ruling) => (Blame::Culprits, ruling),
         None => (
             Blame::Candidates,
@@ -147,6 +163,29 @@ fn minority(inner: &[&Wait]) -> Option<Vec<Rank>> {
         .all(|wait| wait.entry.is_collective() && wait.entry.group().members == *members);
     (is_like_for_like && largest.waiters.len() * 2 > members.len() && !largest.absent.is_empty())
         .then(|| largest.absent.clone())
+}
+
+/// Two collectives that each lack one rank. If the members of the larger have all made the smaller
+/// one's call before it, in their own groups, then the rank that did not is at fault.
+fn against_the_rest(job: &Job, inner: &[&Wait]) -> Option<Rank> {
+    let [a, b] = inner else { return None };
+    let (small, large) = if a.waiters.len() < b.waiters.len() { (a, b) } else { (b, a) };
+    let ([odd], true) =
+        (&small.absent[..], small.entry.is_collective() && large.entry.is_collective())
+    else {
+        return None;
+    };
+    let key = |entry: Entry| habit::step_keys(job, entry.dump)[entry.record().site as usize];
+    let wanted = key(small.entry);
+    let has_made_it = |later: &Entry| {
+        let keys = habit::step_keys(job, later.dump);
+        job.entries(later.rank()).take(later.index).any(|entry| {
+            keys[entry.record().site as usize] == wanted && entry.seq() == small.entry.seq()
+        })
+    };
+    let mut others = large.entries.iter().filter(|entry| entry.rank() != *odd);
+    (large.waiters.len() > 2 && large.waiters.contains(odd) && others.all(has_made_it))
+        .then_some(*odd)
 }
 
 fn all_joined<'a>(wait: &Wait<'a>, ranks: Vec<Rank>) -> Finding<'a> {

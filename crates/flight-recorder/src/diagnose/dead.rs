@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use super::twins::Twins;
+use super::twins::{Conduct, Twins};
 use super::waits::{Wait, Waits};
-use super::{Blame, Finding, Kind};
-use crate::{Job, Rank, name_ranks};
+use super::{Blame, Finding, Kind, habit};
+use crate::{Dump, Entry, Job, Rank, State, name_ranks};
 
 pub(super) fn find<'a>(
     job: &'a Job,
@@ -45,10 +45,8 @@ pub(super) fn find<'a>(
         .flat_map(|wait| wait.waiters.iter().copied())
         .filter(is_awaited)
         .collect();
-    // A lone waiter may be in a call that the missing rank answered with another.
-    let lone =
-        open.iter().filter(|wait| wait.waiters.len() == 1 && twins.is_out_of_line(wait.entry));
-    unsure.extend(lone.map(|wait| wait.entry.rank()));
+    unsure.extend(out_of_line(&open, twins));
+    unsure.extend(open.iter().flat_map(|wait| never_started(wait)));
     let (blame, ranks, more, next) = if !earlier.is_empty() {
         let next = "Deal with the other finding first. Then check that these processes were alive.";
         (
@@ -77,6 +75,34 @@ pub(super) fn find<'a>(
         Finding::new(Kind::DeadRank, blame, ranks, evidence + more, next)
             .at(Some(first.entry), None),
     )
+}
+
+/// Waiters that may have made a call which the missing rank answered with another.
+fn out_of_line(open: &[&Wait], twins: &Twins) -> Vec<Rank> {
+    let is_odd = |wait: &Wait, entry: Entry| match twins.conduct(entry.rank()) {
+        Conduct::Deviates => true,
+        _ if wait.waiters.len() > 1 => false,
+        Conduct::Conforms => twins.is_out_of_line(entry),
+        Conduct::Unknown => habit::is_new(entry) || habit::has_jumped(entry),
+    };
+    let entries =
+        open.iter().flat_map(|wait| wait.entries.iter().filter(|&&entry| is_odd(wait, entry)));
+    entries.map(|entry| entry.rank()).collect()
+}
+
+/// Waiters whose device has not begun the operation, in a job that records such starts.
+fn never_started(wait: &Wait) -> Vec<Rank> {
+    let is_timed = |dump: &Dump| {
+        let mut pending = dump.pending.iter().map(|&index| dump.records[index].state);
+        pending.any(|state| state == State::Started)
+    };
+    let late = wait.entries.iter().filter(|entry| {
+        entry.state() == State::Scheduled
+            && !entry.call().is_on_host()
+            && entry.dump.pending.first() == Some(&entry.index)
+    });
+    let late: Vec<Rank> = late.map(|entry| entry.rank()).collect();
+    if late.len() == 1 && wait.entry.job.dumps.iter().any(is_timed) { late } else { Vec::new() }
 }
 
 /// Whether consecutive ranks are one rank, or whole hosts that each have the same number of them.

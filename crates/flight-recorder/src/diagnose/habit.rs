@@ -79,6 +79,15 @@ pub(super) fn is_new(entry: Entry) -> bool {
         && !history.steps[..entry.index].contains(&history.steps[entry.index])
 }
 
+/// Whether, in its last two steps, a rank jumped to another part of its own routine.
+pub(super) fn has_jumped(entry: Entry) -> bool {
+    let history = History::of(entry.job, entry.dump);
+    history.departures().into_iter().any(|Departure { index, usual }| {
+        history.steps.len() - index <= 2 * (index - usual)
+            && history.steps[usual..index].contains(&history.steps[index])
+    })
+}
+
 /// Those of `ranks` that lately left their own routine, in a way that most other ranks did not.
 pub(super) fn deviants(job: &Job, ranks: &[Rank]) -> Vec<Rank> {
     let recent = |&rank: &Rank| {

@@ -48,7 +48,13 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
         return conclude(Verdict::Inconclusive, findings, waits);
     }
     findings.iter_mut().for_each(|finding| skip::trace_back(job, finding));
-    findings.extend(skip::find(job, &twins, &findings));
+    let skips = skip::find(job, &twins, &findings);
+    if !skips.is_empty() {
+        // A rank with no dump may be waiting for what was skipped.
+        let dead = findings.iter_mut().filter(|finding| finding.kind == Kind::DeadRank);
+        dead.for_each(|finding| finding.blame = Blame::Candidates);
+    }
+    findings.extend(skips);
     findings.sort_by_key(|finding| (finding.blame, finding.kind, finding.ranks.first().copied()));
 
     let verdict = if findings.iter().any(is_mismatch) {

@@ -29,7 +29,13 @@ pub(super) fn right_side(
             " The culprit left its own routine, and the others kept theirs.",
         ))
     };
-    twins().or_else(precedent).or_else(routine)
+    let rarity = || {
+        Some((
+            by_rarity(job, sides)?,
+            " The culprit's operation is called nowhere else in the job, and both sides go on alike.",
+        ))
+    };
+    twins().or_else(precedent).or_else(routine).or_else(rarity)
 }
 
 fn the_only(sides: &[Vec<Entry>], is_right: impl Fn(&[Entry]) -> bool) -> Option<usize> {
@@ -88,6 +94,26 @@ fn by_routine(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
     let count =
         |side: &[Entry]| side.iter().filter(|entry| deviants.contains(&entry.rank())).count();
     the_only(sides, |side| count(side) == 0 && deviants.len() == ranks.len() - side.len())
+}
+
+/// One operation in place of another. Where a call was added or left out, the sides go on
+/// differently, and a rare call may well be the right one.
+fn by_rarity(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
+    let [a, b] = sides else { return None };
+    let operation = |entry: &Entry| entry.call().signature.operation;
+    let rest = |entry: &Entry| -> Vec<_> {
+        let later = job.entries(entry.rank()).skip(entry.index + 1);
+        later.map(|entry| (entry.seq(), operation(&entry))).collect()
+    };
+    let (ours, theirs) = (rest(&a[0]), rest(&b[0]));
+    let goes_on_alike = !ours.is_empty() && ours == theirs;
+    if operation(&a[0]) == operation(&b[0]) || !goes_on_alike {
+        return None;
+    }
+    the_only(sides, |side| {
+        let entries = job.dumps.iter().flat_map(|dump| job.entries(dump.rank));
+        entries.filter(|entry| operation(entry) == operation(&side[0])).nth(side.len()).is_some()
+    })
 }
 
 fn by_twins(sides: &[Vec<Entry>], twins: &Twins) -> Option<usize> {

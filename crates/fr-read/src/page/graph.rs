@@ -151,7 +151,7 @@ fn arrow(from: &Node, to: &Node) -> Option<String> {
 }
 
 fn fit(text: String) -> String {
-    const LONGEST: usize = 29;
+    const LONGEST: usize = 26;
     if text.chars().count() <= LONGEST {
         text
     } else {
