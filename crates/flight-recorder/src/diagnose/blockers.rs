@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::habit::History;
 use super::pairing::{Counterpart, counterpart};
-use crate::model::Direction;
+use crate::model::{Direction, Role};
 use crate::{Dump, Entry, Job, Rank, State};
 
 #[derive(Clone, Copy)]
@@ -61,8 +61,20 @@ fn device<'e, 'a>(pending: &'e [Entry<'a>]) -> &'e [Entry<'a>] {
     };
     let batch =
         |entry: &Entry| (entry.site().group, entry.seq(), entry.p2p_seq(), entry.is_collective());
-    &pending[..head
-        + pending[head..].iter().take_while(|entry| batch(entry) == batch(&pending[head])).count()]
+    let end = batch_end(pending[head]);
+    let is_member =
+        |entry: &&Entry| batch(entry) == batch(&pending[head]) || Some(entry.index) < end;
+    &pending[..head + pending[head..].iter().take_while(is_member).count()]
+}
+
+/// The index of the entry that closes a message's batch, if it is in one.
+pub(super) fn batch_end(entry: Entry) -> Option<usize> {
+    let sites = entry.dump.records[entry.index..].iter().map(|record| entry.dump.site(record));
+    let (offset, site) = sites
+        .take_while(|site| site.group == entry.site().group)
+        .enumerate()
+        .find(|(_, site)| site.role != Role::PointToPoint)?;
+    (site.role == Role::BatchEnd && offset > 0).then_some(entry.index + offset)
 }
 
 /// The oldest collective in each group, and the newest message on each route.

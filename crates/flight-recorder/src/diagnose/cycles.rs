@@ -216,7 +216,7 @@ fn all_joined<'a>(wait: &Wait<'a>, ranks: Vec<Rank>) -> Finding<'a> {
         "Every rank known to be a member"
     };
     let evidence = format!(
-        "{seen} has issued {}, all agree on it, and none has finished. That points to the network or the library.",
+        "{seen} has issued {}, no two differ in the count or type of its elements, and none has finished. That points to the network or the library.",
         wait.entry
     );
     let next = "Check the fabric and the library's log (NCCL_DEBUG=INFO). With TORCH_NCCL_ENABLE_TIMING=1, a dump also shows a device that never started it.";

@@ -5,17 +5,19 @@
 
 use std::collections::BTreeSet;
 
-use super::twins::{Conduct, Twins};
+use super::twins::{Conduct, Twins, with_id};
 use super::waits::{Wait, Waits};
-use super::{Blame, Finding, Kind, habit};
+use super::{Blame, Finding, Kind, alibi, habit};
 use crate::{Dump, Entry, Job, Rank, State, name_ranks};
+
+const NEXT_STEP: &str = "Check whether the process and its host are alive: its log, dmesg for the OOM killer, and the scheduler's record of the node.";
 
 pub(super) fn find<'a>(
     job: &'a Job,
     waits: &Waits<'a>,
     twins: &Twins,
     earlier: &[Finding],
-) -> Option<Finding<'a>> {
+) -> Vec<Finding<'a>> {
     let is_named =
         |rank: &Rank| earlier.iter().any(|finding| finding.ranks.binary_search(rank).is_ok());
     let is_open = |wait: &&Wait| {
@@ -25,15 +27,18 @@ pub(super) fn find<'a>(
             && !wait.waiters.iter().all(is_named)
     };
     let open: Vec<&Wait> = waits.list.iter().filter(is_open).collect();
-    let first = open.iter().min_by_key(|wait| {
+    let Some(first) = open.iter().min_by_key(|wait| {
         (!wait.is_sure(), wait.undumped.len(), wait.entry.group().members.len())
-    })?;
+    }) else {
+        return Vec::new();
+    };
     let lacking = |waits: &mut dyn Iterator<Item = &Wait>| {
         waits.flat_map(|wait| wait.undumped.iter().copied()).collect::<BTreeSet<_>>()
     };
     let (suspects, awaited) = (lacking(&mut open.iter().copied()), lacking(&mut waits.list.iter()));
-    let evidence =
-        format!("{} lacks only {}, which left no dump.", first.entry, name_ranks(&first.undumped));
+    let evidence = |wait: &Wait| {
+        format!("{} lacks only {}, which left no dump.", wait.entry, name_ranks(&wait.undumped))
+    };
 
     let is_lost_together =
         job.missing.windows(2).all(|pair| pair[1].0 == pair[0].0 + 1) && is_host_like(&job.missing);
@@ -46,6 +51,8 @@ pub(super) fn find<'a>(
         .filter(is_awaited)
         .collect();
     unsure.extend(out_of_line(&open, twins));
+    unsure.extend(deviants(job, waits));
+    unsure.extend(left_out(job, &open, twins));
     unsure.extend(open.iter().flat_map(|wait| never_started(wait)));
     let (blame, ranks, more, next) = if !earlier.is_empty() {
         let next = "Deal with the other finding first. Then check that these processes were alive.";
@@ -60,8 +67,7 @@ pub(super) fn find<'a>(
         && is_lost_together
         && awaited.len() == job.missing.len()
     {
-        let next = "Check whether the process and its host are alive: its log, dmesg for the OOM killer, and the scheduler's record of the node.";
-        (Blame::Culprits, job.missing.clone(), "", next)
+        (Blame::Culprits, job.missing.clone(), "", NEXT_STEP)
     } else {
         let next = "The missing dumps would decide, or the logs of those ranks.";
         (
@@ -71,10 +77,49 @@ pub(super) fn find<'a>(
             next,
         )
     };
-    Some(
-        Finding::new(Kind::DeadRank, blame, ranks, evidence + more, next)
-            .at(Some(first.entry), None),
-    )
+    let mut findings = Vec::new();
+    let mut ranks: Vec<Rank> = ranks;
+    for wait in open.iter().filter(|_| blame == Blame::Candidates && unsure.is_empty()) {
+        if let [rank] = wait.undumped[..]
+            && ranks.contains(&rank)
+            && alibi::is_lacking(waits, twins, wait, &is_named)
+        {
+            ranks.retain(|&other| other != rank);
+            let evidence = evidence(wait)
+                + " Its other groups are past that point, so it is not waiting in one of them.";
+            findings.push(
+                Finding::new(Kind::DeadRank, Blame::Culprits, vec![rank], evidence, NEXT_STEP)
+                    .at(Some(wait.entry), None),
+            );
+        }
+    }
+    if !ranks.is_empty() {
+        findings.push(
+            Finding::new(Kind::DeadRank, blame, ranks, evidence(first) + more, next)
+                .at(Some(first.entry), None),
+        );
+    }
+    findings
+}
+
+/// Waiters that are alone in lacking a message, where a twin has had its own from another missing rank.
+fn left_out(job: &Job, open: &[&Wait], twins: &Twins) -> Vec<Rank> {
+    let is_left_out = |own: &Entry| {
+        let theirs =
+            twins.ranks_like(own.rank()).filter_map(|twin| with_id(job, twin, own.record_id()));
+        let mut theirs = theirs
+            .filter(|entry| {
+                entry.rank() != own.rank()
+                    && entry.peer().is_some_and(|peer| job.dump(peer).is_none())
+            })
+            .peekable();
+        theirs.peek().is_some() && theirs.all(|entry| entry.state() == State::Completed)
+    };
+    let messages = open
+        .iter()
+        .map(|wait| wait.entry)
+        .filter(|entry| !entry.is_collective() && !entry.call().is_on_host());
+    messages.filter(is_left_out).map(|entry| entry.rank()).collect()
 }
 
 /// Waiters that may have made a call which the missing rank answered with another.
@@ -88,6 +133,14 @@ fn out_of_line(open: &[&Wait], twins: &Twins) -> Vec<Rank> {
     let entries =
         open.iter().flat_map(|wait| wait.entries.iter().filter(|&&entry| is_odd(wait, entry)));
     entries.map(|entry| entry.rank()).collect()
+}
+
+/// A waiter or two that left their routine may be in a cycle that runs through the missing rank.
+fn deviants(job: &Job, waits: &Waits) -> Vec<Rank> {
+    let waiters: BTreeSet<Rank> =
+        waits.list.iter().flat_map(|wait| wait.waiters.iter().copied()).collect();
+    let odd = habit::deviants(job, &Vec::from_iter(waiters.iter().copied()));
+    if odd.len() <= 2 && odd.len() < waiters.len() { odd } else { Vec::new() }
 }
 
 /// Waiters whose device has not begun the operation, in a job that records such starts.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::blockers::is_overtaken;
+use super::blockers::{batch_end, is_overtaken};
 use super::pairing::{Counterpart, counterpart};
 use super::twins::{Conduct, Twins};
 use super::waits::{Wait, Waits};
@@ -10,7 +10,12 @@ use super::{Blame, Finding, Kind};
 use crate::{Entry, Rank, State, name_ranks};
 
 pub(super) fn find<'a>(waits: &Waits<'a>, twins: &Twins) -> Vec<Finding<'a>> {
+    // A batch has one state, so any member that is held up keeps the rest pending.
+    let batch = |entry: &Entry| Some((entry.rank(), batch_end(*entry)?));
+    let unfinished = waits.list.iter().filter(|wait| wait.finished.is_empty());
+    let held: BTreeSet<_> = unfinished.flat_map(|wait| &wait.entries).filter_map(batch).collect();
     let judge = |wait: &Wait<'a>| match wait.absent[..] {
+        _ if batch(&wait.entry).is_some_and(|batch| held.contains(&batch)) => None,
         [] => never_started(wait).or_else(|| left_behind(wait)),
         _ => behind_its_twins(wait, twins),
     };
@@ -55,6 +60,8 @@ fn left_behind<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {
         name_ranks(&wait.waiters),
         name_ranks(&wait.finished)
     );
+    // On the host, the rank may merely have been dumped a moment before it finished.
+    let is_clear = is_clear && !entry.call().is_on_host();
     Some(fault(is_clear, wait.waiters.clone(), evidence).at(theirs, Some(entry)))
 }
 

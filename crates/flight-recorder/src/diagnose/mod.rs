@@ -1,5 +1,6 @@
 //! A job to a diagnosis. Each rule has a file, and this one says which outranks which.
 
+mod alibi;
 mod blockers;
 mod cycles;
 mod dead;
@@ -37,7 +38,9 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     findings.extend(stuck::find(job, &waits, &twins));
     findings.extend(cycles::find(job, &waits, &twins, &findings));
     findings.extend(dead::find(job, &waits, &twins, &findings));
-    let hint = running::hint(job).filter(|_| !findings.is_empty());
+    let hint = running::hint(job)
+        .or_else(|| running::finishing(&findings))
+        .filter(|_| !findings.is_empty());
     if let Some(doubt) =
         hint.or_else(|| running::doubt(&waits)).filter(|_| !findings.iter().any(is_mismatch))
     {

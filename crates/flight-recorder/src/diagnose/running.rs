@@ -36,6 +36,20 @@ pub(super) fn hint(job: &Job) -> Option<Finding<'_>> {
     })
 }
 
+/// A host that is still in what its peers have finished, beside other faults, was probably about to finish.
+pub(super) fn finishing<'a>(findings: &[Finding<'a>]) -> Option<Finding<'a>> {
+    let behind = findings.iter().filter(|finding| finding.kind == Kind::DeviceFault);
+    let entry =
+        behind.filter_map(|finding| finding.found).find(|entry| entry.call().is_on_host())?;
+    let evidence = format!(
+        "Rank {} is still in {entry}, which its peers have finished, as in a job that is running.",
+        entry.rank()
+    );
+    let finding =
+        Finding::new(Kind::StillRunning, Blame::Nobody, vec![entry.rank()], evidence, NEXT_STEP);
+    (findings.len() > 1).then(|| finding.at(Some(entry), None))
+}
+
 /// Whether one rank alone is one collective ahead, and no entry says what that was.
 fn is_lone_hint(job: &Job, dump: &Dump, track: &Track, issued: u32) -> bool {
     let is_ahead = |&&rank: &&Rank| {
@@ -89,7 +103,18 @@ pub(super) fn doubt<'a>(waits: &Waits<'a>) -> Option<Finding<'a>> {
 
 /// For each group, the least that a member has issued, and that member.
 pub(super) fn laggards(job: &Job) -> Vec<Option<(u32, Rank)>> {
+    let mixed: rustc_hash::FxHashSet<GroupId> = job
+        .dumps
+        .iter()
+        .filter(|dump| dump.counts_messages)
+        .flat_map(|dump| &dump.sites)
+        .filter(|site| site.role == Role::PointToPoint)
+        .map(|site| site.group)
+        .collect();
     let least = |(id, group): (u32, &crate::Group)| {
+        if mixed.contains(&GroupId(id)) {
+            return None;
+        }
         group.members.iter().filter_map(|&rank| Some((job.issued(rank, GroupId(id))?, rank))).min()
     };
     (0..).zip(&job.groups).map(least).collect()

@@ -99,7 +99,7 @@ impl<'a> Waits<'a> {
 
     /// Whether the rank has a dump, and is in no operation.
     pub(super) fn is_idle(&self, job: &Job, rank: Rank) -> bool {
-        job.position(rank).is_some_and(|index| self.blockers[index].is_empty())
+        job.position(rank).and_then(|index| self.blockers.get(index)).is_some_and(Vec::is_empty)
     }
 
     /// A matched pair is one wait, which its lower rank yields.

@@ -75,3 +75,32 @@ pub(super) fn finish_orphans(dump: &mut Dump, completed: &FxHashMap<GroupId, u32
         start = end;
     }
 }
+
+/// Likewise for messages whose numbers do not show a batch. A call site makes batches if twice its
+/// message has stayed behind, with a gap where the end was, though the group's counter has passed it.
+pub(super) fn finish_orphaned_messages(dump: &mut Dump, counters: &FxHashMap<GroupId, i64>) {
+    // For each message: whether a gap, or else a batch's end, comes after its run of messages.
+    let mut after = vec![(false, false); dump.len()];
+    for index in (1..dump.len()).rev() {
+        let (own, next) = (&dump.records[index - 1], &dump.records[index]);
+        after[index - 1] = match dump.site(next).role {
+            _ if next.id.wrapping_sub(own.id) > 1 => (true, false),
+            _ if dump.site(next).group != dump.site(own).group => (false, false),
+            Role::PointToPoint => after[index],
+            role => (false, role == Role::BatchEnd),
+        };
+    }
+    let mut orphans = vec![0_u32; dump.sites.len()];
+    for (record, &(has_gap, _)) in dump.records.iter().zip(&after) {
+        let site = dump.site(record);
+        let is_passed =
+            counters.get(&site.group).is_some_and(|&done| done >= i64::from(record.p2p_seq));
+        let is_message = site.role == Role::PointToPoint && !site.call.is_on_host();
+        orphans[record.site as usize] += u32::from(is_message && has_gap && is_passed);
+    }
+    for (record, (_, has_end)) in dump.records.iter_mut().zip(after) {
+        if orphans[record.site as usize] >= 2 && !has_end {
+            record.state = State::Completed;
+        }
+    }
+}

@@ -29,10 +29,12 @@ impl Counter {
 }
 
 pub(super) fn finish(files: Vec<Loaded>, resolved: &Resolved) -> Vec<Dump> {
+    let from_start =
+        files.iter().all(|file| file.raw.records.first().is_none_or(|first| first.id == 0));
     let mut drafts: Vec<Draft> = files
         .into_par_iter()
         .zip(&resolved.views)
-        .map(|(file, view)| draft(file, view, resolved))
+        .map(|(file, view)| draft(file, view, resolved, from_start))
         .collect();
     let mut counters = vec![Counter::Unseen; resolved.groups.len()];
     // Collectives that a member can finish without the rest, as far as pending entries show.
@@ -54,9 +56,10 @@ pub(super) fn finish(files: Vec<Loaded>, resolved: &Resolved) -> Vec<Dump> {
 
     drafts.par_iter_mut().zip(&resolved.views).for_each(|(Draft { dump, statuses, .. }, view)| {
         let only_pending = dump.records.iter().all(|record| record.state.is_pending());
-        let mut completed = FxHashMap::default();
+        let (mut completed, mut counted) = (FxHashMap::default(), FxHashMap::default());
         for status in statuses {
             let Some(&group) = view.of_pg_id.get(&status.pg_id) else { continue };
+            counted.insert(group, status.completed);
             let Counter::Behind(lag) = counters[group.0 as usize] else { continue };
             let seq = |counter: i64| {
                 u32::try_from(counter).map_or(0, |counter| counter.saturating_add(lag))
@@ -82,6 +85,7 @@ pub(super) fn finish(files: Vec<Loaded>, resolved: &Resolved) -> Vec<Dump> {
         }
         if only_pending && !dump.is_whole {
             batches::finish_orphans(dump, &completed);
+            batches::finish_orphaned_messages(dump, &counted);
             list_pending(dump);
         }
     });
@@ -94,7 +98,12 @@ struct Draft {
     counters: Vec<(GroupId, Counter)>,
 }
 
-fn draft(Loaded { rank, path, raw }: Loaded, view: &View, resolved: &Resolved) -> Draft {
+fn draft(
+    Loaded { rank, path, raw }: Loaded,
+    view: &View,
+    resolved: &Resolved,
+    from_start: bool,
+) -> Draft {
     let sites = raw
         .sites
         .into_iter()
@@ -119,9 +128,15 @@ fn draft(Loaded { rank, path, raw }: Loaded, view: &View, resolved: &Resolved) -
         has_worked,
         has_retired: false,
         has_unrecorded: false,
+        counts_messages: false,
     };
     if dump.sites.iter().any(|site| site.role == Role::BatchEnd) {
         batches::share_states(&mut dump);
+    }
+    dump.counts_messages = dump.version.starts_with("1.")
+        && dump.sites.iter().any(|site| site.role == Role::PointToPoint);
+    if dump.counts_messages && from_start && is_unbroken {
+        count_collectives_alone(&mut dump);
     }
     batches::number_members(&mut dump);
     list_pending(&mut dump);
@@ -164,6 +179,23 @@ fn draft(Loaded { rank, path, raw }: Loaded, view: &View, resolved: &Resolved) -
         !has_p2p && dump.sites.iter().all(|site| site.role != Role::PointToPoint);
     dump.tracks = tracks;
     Draft { dump, statuses: raw.statuses, counters: groups.into_iter().zip(counters).collect() }
+}
+
+/// The oldest schema has one counter for collectives and messages, so it differs between ranks.
+fn count_collectives_alone(dump: &mut Dump) {
+    let mut counts: FxHashMap<GroupId, (u32, Option<u32>)> = FxHashMap::default();
+    for record in &mut dump.records {
+        let site = &dump.sites[record.site as usize];
+        let (count, last) = counts.entry(site.group).or_default();
+        if site.role == Role::Collective && last.replace(record.seq) != Some(record.seq) {
+            *count += 1;
+        }
+        if site.role == Role::PointToPoint {
+            record.p2p_seq = record.seq;
+        }
+        record.seq = *count;
+    }
+    dump.counts_messages = false;
 }
 
 fn site(raw: RawSite, group: GroupId, rank: Rank, resolved: &Resolved) -> Site {

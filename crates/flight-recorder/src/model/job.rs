@@ -36,6 +36,8 @@ pub struct Dump {
     pub(crate) is_unbroken: bool,
     /// Whether the rank also sends or receives without that being recorded.
     pub(crate) has_unrecorded: bool,
+    /// Whether its sequence numbers count messages too, so that they do not compare between ranks.
+    pub(crate) counts_messages: bool,
 }
 
 /// How far one rank has got in one group, whether or not its dump still has the entries.
