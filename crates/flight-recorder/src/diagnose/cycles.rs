@@ -138,7 +138,15 @@ fn explain<'a>(
             "The other ranks made the same two calls, in the order that the culprit did not keep.",
         ))
     };
-    let ruling = by_majority().or_else(by_twins).or_else(by_routine).or_else(by_example);
+    let by_count = || {
+        let odd = came_early(inner, twins)?;
+        Some((
+            vec![odd],
+            "The culprit got there in fewer calls than the other ranks that run the same program.",
+        ))
+    };
+    let ruling =
+        by_majority().or_else(by_twins).or_else(by_routine).or_else(by_example).or_else(by_count);
     let (blame, (blamed, reason)) = match ruling {
         Some(ruling) => (Blame::Culprits, ruling),
         None => (
@@ -186,6 +194,31 @@ fn against_the_rest(job: &Job, inner: &[&Wait]) -> Option<Rank> {
     let mut others = large.entries.iter().filter(|entry| entry.rank() != *odd);
     (large.waiters.len() > 2 && large.waiters.contains(odd) && others.all(has_made_it))
         .then_some(*odd)
+}
+
+/// The one rank that reached a collective a call sooner than its twins, and is waited for in that call.
+fn came_early(inner: &[&Wait], twins: &Twins) -> Option<Rank> {
+    let is_early = |wait: &Wait, own: &Entry| {
+        let is_twin = |entry: &&Entry| twins.stage(entry.rank()) == twins.stage(own.rank());
+        let skipped = inner.iter().find(|other| {
+            other.absent == [own.rank()]
+                && is_twin(&&other.entry)
+                && other.entry.record_id() == own.record_id()
+        });
+        let Some(skipped) = skipped else { return false };
+        let others = wait.entries.iter().filter(is_twin).filter(|entry| entry.rank() != own.rank());
+        let leads: Vec<u32> =
+            others.map(|entry| entry.record_id().wrapping_sub(own.record_id())).collect();
+        let later = leads.iter().filter(|&&lead| lead == 1).count();
+        // Stages may pass for twins. Then the call's number must show that it comes in every step.
+        let is_routine = own.seq() > 1
+            && skipped.entry.is_collective()
+            && skipped.entry.seq().is_multiple_of(own.seq());
+        later >= 2 && (later == leads.len() || (is_routine && !leads.contains(&0)))
+    };
+    let mut early =
+        inner.iter().flat_map(|wait| wait.entries.iter().filter(|own| is_early(wait, own)));
+    early.next().filter(|_| early.next().is_none()).map(|entry| entry.rank())
 }
 
 fn all_joined<'a>(wait: &Wait<'a>, ranks: Vec<Rank>) -> Finding<'a> {

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::twins::{Conduct, Twins, with_id};
 use super::waits::{Wait, Waits};
 use super::{Blame, Finding, Kind, alibi, habit};
@@ -51,7 +53,7 @@ pub(super) fn find<'a>(
         .filter(is_awaited)
         .collect();
     unsure.extend(out_of_line(&open, twins));
-    unsure.extend(deviants(job, waits));
+    unsure.extend(deviants(waits));
     unsure.extend(left_out(job, &open, twins));
     unsure.extend(open.iter().flat_map(|wait| never_started(wait)));
     let (blame, ranks, more, next) = if !earlier.is_empty() {
@@ -128,7 +130,7 @@ fn out_of_line(open: &[&Wait], twins: &Twins) -> Vec<Rank> {
         Conduct::Deviates => true,
         _ if wait.waiters.len() > 1 => false,
         Conduct::Conforms => twins.is_out_of_line(entry),
-        Conduct::Unknown => habit::is_new(entry) || habit::has_jumped(entry),
+        Conduct::Unknown => habit::has_left_routine(entry),
     };
     let entries =
         open.iter().flat_map(|wait| wait.entries.iter().filter(|&&entry| is_odd(wait, entry)));
@@ -136,10 +138,16 @@ fn out_of_line(open: &[&Wait], twins: &Twins) -> Vec<Rank> {
 }
 
 /// A waiter or two that left their routine may be in a cycle that runs through the missing rank.
-fn deviants(job: &Job, waits: &Waits) -> Vec<Rank> {
-    let waiters: BTreeSet<Rank> =
-        waits.list.iter().flat_map(|wait| wait.waiters.iter().copied()).collect();
-    let odd = habit::deviants(job, &Vec::from_iter(waiters.iter().copied()));
+fn deviants(waits: &Waits) -> Vec<Rank> {
+    let mut waiters: Vec<Entry> =
+        waits.list.iter().flat_map(|wait| wait.entries.iter().copied()).collect();
+    waiters.sort_by_key(|entry| entry.rank());
+    waiters.dedup_by_key(|entry| entry.rank());
+    let odd: Vec<Rank> = waiters
+        .par_iter()
+        .filter(|&&entry| habit::has_left_routine(entry))
+        .map(|entry| entry.rank())
+        .collect();
     if odd.len() <= 2 && odd.len() < waiters.len() { odd } else { Vec::new() }
 }
 

@@ -52,7 +52,11 @@ fn left_behind<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {
         return None;
     }
     // In a ring or a tree, one bad member can hold back those after it.
-    let is_alone = wait.waiters.len() == 1 && (wait.finished.len() > 1 || !entry.is_collective());
+    // And a root may finish alone, while the network holds up a rank that has started.
+    let has_not_started = entry.state() == State::Scheduled
+        && theirs.is_some_and(|theirs| !theirs.record().started.is_nan());
+    let is_alone = wait.waiters.len() == 1
+        && (wait.finished.len() > 1 || !entry.is_collective() || has_not_started);
     let is_clear =
         (is_alone && !may_lack_one) || (is_proof && wait.waiters.len() <= wait.finished.len());
     let evidence = format!(

@@ -79,12 +79,13 @@ pub(super) fn is_new(entry: Entry) -> bool {
         && !history.steps[..entry.index].contains(&history.steps[entry.index])
 }
 
-/// Whether, in its last two steps, a rank jumped to another part of its own routine.
-pub(super) fn has_jumped(entry: Entry) -> bool {
+/// Whether a rank broke its routine at this entry, or jumped to another part of it in its last two steps.
+pub(super) fn has_left_routine(entry: Entry) -> bool {
     let history = History::of(entry.job, entry.dump);
     history.departures().into_iter().any(|Departure { index, usual }| {
-        history.steps.len() - index <= 2 * (index - usual)
-            && history.steps[usual..index].contains(&history.steps[index])
+        index == entry.index
+            || (history.steps.len() - index <= 2 * (index - usual)
+                && history.steps[usual..index].contains(&history.steps[index]))
     })
 }
 
@@ -95,18 +96,23 @@ pub(super) fn deviants(job: &Job, ranks: &[Rank]) -> Vec<Rank> {
         let is_recent = |departure: &Departure| {
             history.steps.len() - departure.index <= 2 * (departure.index - departure.usual) + 8
         };
-        let turns = history.departures().into_iter().filter(is_recent).map(
-            |Departure { index, .. }| {
+        let turns =
+            history.departures().into_iter().filter(is_recent).map(|Departure { index, usual }| {
                 let turn = [history.steps[index - 1], history.steps[index]];
-                (turn, history.steps[..index].windows(2).any(|pair| pair == turn))
-            },
-        );
+                let is_jump = history.steps[usual..index].contains(&turn[1]);
+                (turn, history.steps[..index].windows(2).any(|pair| pair == turn), is_jump)
+            });
         Some((rank, turns.collect::<Vec<_>>()))
     };
     let departed: Vec<_> = ranks.par_iter().filter_map(recent).collect();
     let mut verdicts = FxHashMap::default();
-    let mut is_odd = |&(turn, is_familiar): &([u64; 2], bool)| {
-        is_familiar || *verdicts.entry(turn).or_insert_with(|| !is_common(job, turn))
+    let mut is_odd = |&(turn, is_familiar, is_jump): &([u64; 2], bool, bool)| {
+        if is_familiar {
+            return true;
+        }
+        let (taken, passed) = *verdicts.entry(turn).or_insert_with(|| takers(job, turn));
+        // A rank that runs a program of its own does not vouch for its own jump.
+        taken * 2 <= passed || (passed == 1 && is_jump)
     };
     departed
         .into_iter()
@@ -115,20 +121,16 @@ pub(super) fn deviants(job: &Job, ranks: &[Rank]) -> Vec<Rank> {
         .collect()
 }
 
-/// Whether most ranks that have been past one step have, at some time, gone on to the other.
-fn is_common(job: &Job, [from, to]: [u64; 2]) -> bool {
+/// How many ranks have at some time gone from one step to the other, and how many past the first.
+fn takers(job: &Job, [from, to]: [u64; 2]) -> (usize, usize) {
     let votes = job.dumps.par_iter().map(|dump| {
         let keys = step_keys(job, dump);
         let mut onward =
             dump.records.windows(2).filter(|pair| keys[pair[0].site as usize] == from).peekable();
         let has_passed = onward.peek().is_some();
-        if onward.any(|pair| keys[pair[1].site as usize] == to) {
-            1
-        } else {
-            -i64::from(has_passed)
-        }
+        (usize::from(onward.any(|pair| keys[pair[1].site as usize] == to)), usize::from(has_passed))
     });
-    votes.sum::<i64>() > 0
+    votes.reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1))
 }
 
 /// For each prefix, its longest ending that also ended earlier. A suffix automaton gives all in linear time.

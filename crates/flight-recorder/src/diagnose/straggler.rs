@@ -21,6 +21,8 @@ const LEAST_RATIO: f64 = 1.5;
 const LEAST_EXCESS: f64 = 5e6;
 /// The excess must add up to this share of the time that the dump covers.
 const LEAST_SHARE: f64 = 0.15;
+/// Where all calls look alike, a training step may have up to this many.
+const MOST_ALIKE: u32 = 8;
 
 /// The time before one step of the program on one rank, in nanoseconds.
 #[derive(Clone, Copy)]
@@ -31,8 +33,9 @@ struct Gap {
     count: usize,
     /// The last entry that it came before.
     index: usize,
-    /// Whether it is for one place in a training step, and not for all places with the same call.
-    is_placed: bool,
+    /// How its samples were picked: 0 by the call alone, 1 by its place in a training step, and
+    /// otherwise as every so-manyth call.
+    sieve: u32,
 }
 
 pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
@@ -55,29 +58,28 @@ pub(super) fn find(job: &Job) -> Vec<Finding<'_>> {
         .for_each(|(&step, gap)| medians.entry(step).or_default().push(gap.median));
     medians.values_mut().for_each(|medians| medians.sort_by(f64::total_cmp));
 
-    let judge = |(dump, gaps): (&'_ Dump, &FxHashMap<u64, Gap>)| {
-        let mut slow: Vec<(f64, Gap, f64)> = (gaps.iter())
-            .filter_map(|(step, &gap)| {
-                let all = Some(&medians[step]).filter(|all| all.len() > 1)?;
-                let usual = all[(all.len() - 1) / 2];
-                (gap.low >= LEAST_RATIO * usual && gap.low - usual >= LEAST_EXCESS).then_some((
-                    (gap.low - usual) * gap.count as f64,
-                    gap,
-                    usual,
-                ))
-            })
-            .collect();
-        slow.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.index.cmp(&b.1.index)));
-        let span =
-            dump.records.last()?.created.saturating_sub(dump.records.first()?.created) as f64;
-        let lost = |is_placed| {
-            slow.iter().filter(|slow| slow.1.is_placed == is_placed).map(|slow| slow.0).sum::<f64>()
+    let judge =
+        |(dump, gaps): (&'_ Dump, &FxHashMap<u64, Gap>)| {
+            let mut slow: Vec<(f64, Gap, f64)> =
+                (gaps.iter())
+                    .filter_map(|(step, &gap)| {
+                        let all = Some(&medians[step]).filter(|all| all.len() > 1)?;
+                        let usual = all[(all.len() - 1) / 2];
+                        (gap.low >= LEAST_RATIO * usual && gap.low - usual >= LEAST_EXCESS)
+                            .then_some(((gap.low - usual) * gap.count as f64, gap, usual))
+                    })
+                    .collect();
+            slow.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.index.cmp(&b.1.index)));
+            let span =
+                dump.records.last()?.created.saturating_sub(dump.records.first()?.created) as f64;
+            let lost = |sieve| {
+                slow.iter().filter(|slow| slow.1.sieve == sieve).map(|slow| slow.0).sum::<f64>()
+            };
+            let share = (0..=MOST_ALIKE).map(lost).fold(0.0, f64::max) / span;
+            slow.first()
+                .filter(|_| share >= LEAST_SHARE)
+                .map(|&(_, gap, usual)| (dump.rank, gap, usual, share))
         };
-        let share = lost(true).max(lost(false)) / span;
-        slow.first()
-            .filter(|_| share >= LEAST_SHARE)
-            .map(|&(_, gap, usual)| (dump.rank, gap, usual, share))
-    };
     let found = job.dumps.iter().zip(&gaps).filter_map(judge);
     found
         .filter_map(|(rank, gap, usual, share)| {
@@ -160,30 +162,36 @@ fn summarise(job: &Job, dump: &Dump, gap_at: impl Fn(usize) -> Option<f64>) -> F
     let stage = FxBuildHasher.hash_one(routes);
 
     let anchor = anchor(job, dump, &keys);
+    let alike =
+        dump.records.iter().filter(|record| Some(keys[record.site as usize]) == anchor).count();
+    // Each turn needs enough samples that noise does not pass for a pattern.
+    let longest_turn =
+        if alike + LEAST_REPEATS >= dump.len() { MOST_ALIKE.min(alike as u32 / 8) } else { 0 };
     // The same call may come many times in a training step, and be slow only once.
     let mut since_anchor = None;
-    let mut samples: FxHashMap<(u64, bool), (Vec<f64>, usize)> = FxHashMap::default();
+    let mut samples: FxHashMap<(u64, u32), (Vec<f64>, usize)> = FxHashMap::default();
     for (index, pair) in (1..).zip(dump.records.windows(2)).filter(|_| dump.is_unbroken) {
         let (before, key) = (keys[pair[0].site as usize], keys[pair[1].site as usize]);
         since_anchor =
             if Some(before) == anchor { Some(0_u32) } else { since_anchor.map(|count| count + 1) };
         let is_awaited = pair[0].state.is_pending() && dump.site(&pair[0]).role == Role::Collective;
         let Some(gap) = gap_at(index).filter(|_| !is_awaited) else { continue };
-        for place in [None].into_iter().chain(since_anchor.map(Some)) {
+        let turns = (2..=longest_turn).map(|period| (period, pair[1].seq % period));
+        for place in [(0, 0)].into_iter().chain(since_anchor.map(|count| (1, count))).chain(turns) {
             let (gaps, last) = samples
-                .entry((FxBuildHasher.hash_one((stage, before, key, place)), place.is_some()))
+                .entry((FxBuildHasher.hash_one((stage, before, key, place)), place.0))
                 .or_default();
             gaps.push(gap);
             *last = index;
         }
     }
-    let summaries = samples.into_iter().filter_map(|((step, is_placed), (mut gaps, index))| {
+    let summaries = samples.into_iter().filter_map(|((step, sieve), (mut gaps, index))| {
         let skipped = usize::from(gaps.len() > LEAST_REPEATS);
         let gaps = Some(&mut gaps[skipped..]).filter(|gaps| gaps.len() >= LEAST_REPEATS)?;
         let count = gaps.len();
         let (below, &mut median, _) = gaps.select_nth_unstable_by(count / 2, f64::total_cmp);
         let low = *below.select_nth_unstable_by(count / 4, f64::total_cmp).1;
-        Some((step, Gap { low, median, count, index, is_placed }))
+        Some((step, Gap { low, median, count, index, sieve }))
     });
     summaries.collect()
 }

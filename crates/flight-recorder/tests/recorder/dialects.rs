@@ -77,6 +77,20 @@ fn a_batch_has_the_state_of_its_last_entry() {
 }
 
 #[test]
+fn a_lone_message_whose_batch_has_ended_is_not_pending() {
+    let verdict = |completed: u32| {
+        let job = sketch("nccl", &[], &[">1? >1? >1?", "<0? <0? <0?"]).each_entry(|_, entry| {
+            entry["record_id"] = json!(entry["record_id"].as_u64().unwrap() * 2)
+        });
+        let status =
+            json!({"0": {"last_enqueued_collective": 3, "last_completed_collective": completed}});
+        job.each_dump(|_, dump| dump["pg_status"] = status.clone()).verdict()
+    };
+    assert_eq!(verdict(3), "healthy");
+    assert_eq!(verdict(0), "hang NetworkHang ?0-1 world#0");
+}
+
+#[test]
 fn in_gloo_2_13_a_failure_looks_like_a_success() {
     let old = |ranks: &[&str]| {
         let job = sketch("gloo", &[], ranks).each_entry(|_, entry| {

@@ -12,8 +12,23 @@ fn otherwise_it_is_a_candidate_at_most() {
     assert_eq!(gloo(&["-", "ar?", "ar?", "-"]).verdict(), "hang DeadRank ?0,3 world#1");
     assert_eq!(gloo(&["-", "ar?", "ar?", ""]).verdict(), "hang StuckRank 3 world#1");
     assert_eq!(
-        sketch("gloo", PAIRS, &["-", "tp0:ar?", "tp1:ar?", ""]).verdict(),
-        "hang StuckRank 3 ?0 tp1#1"
+        sketch("gloo", PAIRS, &["-", "tp0:ar?", "ar?", ""]).verdict(),
+        "hang StuckRank 3 ?0 world#1"
     );
     assert_eq!(gloo(&["-", "ar", "ar"]).verdict(), "healthy");
+}
+
+#[test]
+fn a_missing_rank_is_only_a_candidate_beside_ranks_that_left_their_routine() {
+    let groups: &[(&str, &[usize])] =
+        &[("tp0", &[0, 1]), ("tp1", &[2, 3]), ("dp0", &[0, 2]), ("dp1", &[1, 3])];
+    let rank = |tp: usize, dp: usize, last: &str| format!("tp{tp}:ar dp{dp}:ar ").repeat(3) + last;
+    let ranks = ["-", &rank(0, 1, "dp1:ar?"), &rank(1, 0, "dp0:ar?"), &rank(1, 1, "tp1:ar?")];
+    assert_eq!(crate::sketch::sketch("gloo", groups, &ranks).verdict(), "hang DeadRank ?0-2 dp0#4");
+}
+
+#[test]
+fn beside_another_fault_it_is_blamed_if_it_can_be_waiting_for_nobody() {
+    let job = sketch("gloo", PAIRS, &["-", "tp0:ar?", "tp1:ar?", ""]);
+    assert_eq!(job.verdict(), "hang StuckRank 0,3 tp1#1");
 }

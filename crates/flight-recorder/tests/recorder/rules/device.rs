@@ -22,3 +22,15 @@ fn so_has_one_that_never_started_what_its_peers_did() {
     });
     assert_eq!(job.verdict(), "hang DeviceFault 2 world#1");
 }
+
+#[test]
+fn a_batch_that_lacks_one_peer_is_no_fault_of_its_device() {
+    let job = nccl(&[">1 coalesced", "<0? >2? coalesced?", ""])
+        .each_entry(|_, entry| entry["collective_seq_id"] = json!(0));
+    assert_eq!(job.verdict(), "hang StuckRank 2 world#0");
+}
+
+#[test]
+fn a_host_that_is_about_to_finish_is_not_blamed() {
+    assert_eq!(super::gloo(&["ar ar?", "ar?", "ar ar?"]).verdict(), "hang DeviceFault ?1 world#1");
+}

@@ -17,3 +17,22 @@ fn a_wrapped_buffer_is_no_missing_entry() {
 fn dumps_with_nothing_in_them_are_not_called_healthy() {
     assert_eq!(gloo(&["", ""]).verdict(), "inconclusive TooLittleEvidence");
 }
+
+#[test]
+fn so_does_a_job_whose_messages_are_not_recorded() {
+    let job = super::gloo(&["ar ar ar?", "ar"])
+        .each_entry(|_, entry| entry["op_id"] = serde_json::json!(9));
+    assert_eq!(job.verdict(), "running StillRunning world#2");
+}
+
+#[test]
+fn numbers_that_count_messages_too_are_no_sign_of_progress() {
+    let job = super::nccl(&[">1 ar ar?", "<0 >2 ar", "<1 ar ar?"])
+        .each_entry(|_, entry| {
+            let entry = entry.as_object_mut().unwrap();
+            entry.insert("seq_id".to_owned(), entry["op_id"].clone());
+            entry.retain(|key, _| !key.ends_with("_seq_id"));
+        })
+        .each_dump(|_, dump| dump["version"] = serde_json::json!("1.4"));
+    assert_eq!(job.verdict(), "hang StuckRank 1 world#2");
+}
