@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use super::device::is_next_in_line;
 use super::twins::{Conduct, Twins, with_id};
 use super::waits::{Wait, Waits};
 use super::{Blame, Finding, Kind, alibi, habit};
@@ -56,7 +57,7 @@ pub(super) fn find<'a>(
     unsure.extend(deviants(waits));
     unsure.extend(left_out(job, &open, twins));
     unsure.extend(open.iter().flat_map(|wait| never_started(wait)));
-    let (blame, ranks, more, next) = if !earlier.is_empty() {
+    let (blame, mut ranks, more, next) = if !earlier.is_empty() {
         let next = "Deal with the other finding first. Then check that these processes were alive.";
         (
             Blame::Candidates,
@@ -80,7 +81,7 @@ pub(super) fn find<'a>(
         )
     };
     let mut findings = Vec::new();
-    let mut ranks: Vec<Rank> = ranks;
+
     for wait in open.iter().filter(|_| blame == Blame::Candidates && unsure.is_empty()) {
         if let [rank] = wait.undumped[..]
             && ranks.contains(&rank)
@@ -157,11 +158,10 @@ fn never_started(wait: &Wait) -> Vec<Rank> {
         let mut pending = dump.pending.iter().map(|&index| dump.records[index].state);
         pending.any(|state| state == State::Started)
     };
-    let late = wait.entries.iter().filter(|entry| {
-        entry.state() == State::Scheduled
-            && !entry.call().is_on_host()
-            && entry.dump.pending.first() == Some(&entry.index)
-    });
+    let late = wait
+        .entries
+        .iter()
+        .filter(|entry| entry.state() == State::Scheduled && is_next_in_line(entry));
     let late: Vec<Rank> = late.map(|entry| entry.rank()).collect();
     if late.len() == 1 && wait.entry.job.dumps.iter().any(is_timed) { late } else { Vec::new() }
 }

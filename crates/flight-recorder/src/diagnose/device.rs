@@ -102,12 +102,15 @@ fn behind_its_twins<'a>(wait: &Wait<'a>, twins: &Twins) -> Option<Finding<'a>> {
     Some(fault(true, vec![rank], evidence).at(None, Some(entry)))
 }
 
+/// Whether nothing else is ahead of an entry on its device.
+pub(super) fn is_next_in_line(entry: &Entry) -> bool {
+    entry.dump.pending.first() == Some(&entry.index) && !entry.call().is_on_host()
+}
+
 fn never_started<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {
     let (late, started): (Vec<Entry>, Vec<Entry>) =
         wait.entries.iter().partition(|entry| entry.state() == State::Scheduled);
-    let is_next_in_line = |entry: &Entry| {
-        entry.dump.pending.first() == Some(&entry.index) && !entry.call().is_on_host()
-    };
+
     if late.is_empty() || started.is_empty() || !late.iter().all(is_next_in_line) {
         return None;
     }

@@ -11,31 +11,25 @@ pub(super) fn right_side(
     sides: &[Vec<Entry>],
     twins: &Twins,
 ) -> Option<(usize, &'static str)> {
-    let precedent = || {
-        Some((
-            by_precedent(job, sides)?,
-            " Every other call from that line agrees with the innocent side.",
-        ))
-    };
-    let twins = || {
-        Some((
-            by_twins(sides, twins)?,
+    let rules: [(&dyn Fn() -> Option<usize>, &str); 4] = [
+        (
+            &|| by_twins(sides, twins),
             " Other ranks at the same point of the same program agree with the innocent side.",
-        ))
-    };
-    let routine = || {
-        Some((
-            by_routine(job, sides)?,
+        ),
+        (
+            &|| by_precedent(job, sides),
+            " Every other call from that line agrees with the innocent side.",
+        ),
+        (
+            &|| by_routine(job, sides),
             " The culprit left its own routine, and the others kept theirs.",
-        ))
-    };
-    let rarity = || {
-        Some((
-            by_rarity(job, sides)?,
+        ),
+        (
+            &|| by_rarity(job, sides),
             " The culprit's operation is called nowhere else in the job, and both sides go on alike.",
-        ))
-    };
-    twins().or_else(precedent).or_else(routine).or_else(rarity)
+        ),
+    ];
+    rules.into_iter().find_map(|(rule, reason)| Some((rule()?, reason)))
 }
 
 fn the_only(sides: &[Vec<Entry>], is_right: impl Fn(&[Entry]) -> bool) -> Option<usize> {
