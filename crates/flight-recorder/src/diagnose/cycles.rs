@@ -110,7 +110,13 @@ fn explain<'a>(
         ))
     };
     let by_routine = || {
-        let odd = habit::deviants(job, &ranks);
+        let newest = |&position: &usize| {
+            waits.blockers[position]
+                .iter()
+                .map(|blocker| blocker.entry)
+                .max_by_key(|entry| entry.index)
+        };
+        let odd = habit::deviants(job, &Vec::from_iter(positions.iter().filter_map(newest)));
         // Ranks that go on to something new together may be following the program.
         let is_known = |rank: &Rank| {
             place_of(rank).is_some_and(|own| {

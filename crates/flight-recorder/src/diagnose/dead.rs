@@ -35,88 +35,85 @@ pub(super) fn find<'a>(
     }) else {
         return Vec::new();
     };
-    let lacking = |waits: &mut dyn Iterator<Item = &Wait>| {
-        waits.flat_map(|wait| wait.undumped.iter().copied()).collect::<BTreeSet<_>>()
+    let finding = |blame, ranks, wait: &Wait<'a>, more: &str, next| {
+        let (entry, lacking) = (wait.entry, name_ranks(&wait.undumped));
+        let evidence = format!("{entry} lacks only {lacking}, which left no dump.{more}");
+        Finding::new(Kind::DeadRank, blame, ranks, evidence, next).at(Some(entry), None)
     };
-    let (suspects, awaited) = (lacking(&mut open.iter().copied()), lacking(&mut waits.list.iter()));
-    let evidence = |wait: &Wait| {
-        format!("{} lacks only {}, which left no dump.", wait.entry, name_ranks(&wait.undumped))
-    };
+    let rivals = rivals(job, waits, &open, twins);
+    if earlier.is_empty() && first.is_sure() && rivals.is_empty() && is_one_loss(job, waits) {
+        return vec![finding(Blame::Culprits, job.missing.clone(), first, "", NEXT_STEP)];
+    }
 
-    let is_lost_together =
-        job.missing.windows(2).all(|pair| pair[1].0 == pair[0].0 + 1) && is_host_like(&job.missing);
-    let is_awaited =
-        |rank: &Rank| waits.list.iter().any(|wait| wait.absent.binary_search(rank).is_ok());
-    let mut unsure: Vec<Rank> = open
-        .iter()
-        .filter(|wait| !wait.is_sure())
-        .flat_map(|wait| wait.waiters.iter().copied())
-        .filter(is_awaited)
-        .collect();
-    unsure.extend(out_of_line(&open, twins));
-    unsure.extend(deviants(waits));
-    unsure.extend(left_out(job, &open, twins));
-    unsure.extend(open.iter().flat_map(|wait| never_started(wait)));
-    let (blame, mut ranks, more, next) = if !earlier.is_empty() {
-        let next = "Deal with the other finding first. Then check that these processes were alive.";
-        (
-            Blame::Candidates,
-            suspects.into_iter().collect(),
-            " That may be a mere wait for the fault above.",
-            next,
-        )
-    } else if first.is_sure()
-        && unsure.is_empty()
-        && is_lost_together
-        && awaited.len() == job.missing.len()
-    {
-        (Blame::Culprits, job.missing.clone(), "", NEXT_STEP)
-    } else {
-        let next = "The missing dumps would decide, or the logs of those ranks.";
-        (
-            Blame::Candidates,
-            [&job.missing[..], &unsure].concat(),
+    let (mut candidates, more, next) = match earlier {
+        [] => (
+            [&job.missing[..], &rivals].concat(),
             " The dumps do not show who waits for whom among the candidates.",
-            next,
-        )
+            "The missing dumps would decide, or the logs of those ranks.",
+        ),
+        _ => (
+            Vec::from_iter(undumped(open.iter().copied())),
+            " That may be a mere wait for the fault above.",
+            "Deal with the other finding first. Then check that these processes were alive.",
+        ),
     };
     let mut findings = Vec::new();
-
-    for wait in open.iter().filter(|_| blame == Blame::Candidates && unsure.is_empty()) {
+    for wait in open.iter().filter(|_| rivals.is_empty()) {
         if let [rank] = wait.undumped[..]
-            && ranks.contains(&rank)
+            && candidates.contains(&rank)
             && alibi::is_lacking(waits, twins, wait, &is_named)
         {
-            ranks.retain(|&other| other != rank);
-            let evidence = evidence(wait)
-                + " Its other groups are past that point, so it is not waiting in one of them.";
-            findings.push(
-                Finding::new(Kind::DeadRank, Blame::Culprits, vec![rank], evidence, NEXT_STEP)
-                    .at(Some(wait.entry), None),
-            );
+            candidates.retain(|&other| other != rank);
+            let more =
+                " Its other groups are past that point, so it is not waiting in one of them.";
+            findings.push(finding(Blame::Culprits, vec![rank], wait, more, NEXT_STEP));
         }
     }
-    if !ranks.is_empty() {
-        findings.push(
-            Finding::new(Kind::DeadRank, blame, ranks, evidence(first) + more, next)
-                .at(Some(first.entry), None),
-        );
+    if !candidates.is_empty() {
+        findings.push(finding(Blame::Candidates, candidates, first, more, next));
     }
     findings
 }
 
+fn undumped<'w>(waits: impl Iterator<Item = &'w Wait<'w>>) -> BTreeSet<Rank> {
+    waits.flat_map(|wait| wait.undumped.iter().copied()).collect()
+}
+
+/// Whether the missing ranks could have died as one, and each is waited for.
+fn is_one_loss(job: &Job, waits: &Waits) -> bool {
+    job.missing.windows(2).all(|pair| pair[1].0 == pair[0].0 + 1)
+        && is_host_like(&job.missing)
+        && undumped(waits.list.iter()).len() == job.missing.len()
+}
+
+/// Ranks with a dump that could be the cause instead.
+fn rivals(job: &Job, waits: &Waits, open: &[&Wait], twins: &Twins) -> Vec<Rank> {
+    let is_awaited =
+        |rank: &Rank| waits.list.iter().any(|wait| wait.absent.binary_search(rank).is_ok());
+    let unsure = open.iter().filter(|wait| !wait.is_sure()).flat_map(|wait| &wait.waiters);
+    (unsure.copied().filter(is_awaited))
+        .chain(out_of_line(open, twins))
+        .chain(deviants(waits))
+        .chain(left_out(job, open, twins))
+        .chain(open.iter().flat_map(|wait| never_started(wait)))
+        .collect()
+}
+
 /// Waiters that are alone in lacking a message, where a twin has had its own from another missing rank.
 fn left_out(job: &Job, open: &[&Wait], twins: &Twins) -> Vec<Rank> {
+    // Nothing, if the twin's peer has a dump or its own does not say.
+    let has_finished = |own: &Entry, twin: Rank| {
+        job.missing.binary_search(&twins.partner(*own, twin)?).ok()?;
+        match with_id(job, twin, own.record_id()) {
+            Some(theirs) => theirs.peer().map(|_| theirs.state() == State::Completed),
+            // A dump of only the pending entries has dropped it.
+            None => Some(job.entries(twin).next()?.record_id() > own.record_id()),
+        }
+    };
     let is_left_out = |own: &Entry| {
-        let theirs =
-            twins.ranks_like(own.rank()).filter_map(|twin| with_id(job, twin, own.record_id()));
-        let mut theirs = theirs
-            .filter(|entry| {
-                entry.rank() != own.rank()
-                    && entry.peer().is_some_and(|peer| job.dump(peer).is_none())
-            })
-            .peekable();
-        theirs.peek().is_some() && theirs.all(|entry| entry.state() == State::Completed)
+        let others = twins.ranks_like(own.rank()).filter(|&twin| twin != own.rank());
+        let mut finished = others.filter_map(|twin| has_finished(own, twin)).peekable();
+        finished.peek().is_some() && finished.all(|has_finished| has_finished)
     };
     let messages = open
         .iter()

@@ -82,10 +82,7 @@ fn behind_its_twins<'a>(wait: &Wait<'a>, twins: &Twins) -> Option<Finding<'a>> {
     let head = |rank| job.dump(rank).and_then(|dump| Some(job.entry(dump, *dump.pending.first()?)));
     let peers_head = head(peer)?;
     let witness = twins.ranks_like(rank).find(|&twin| {
-        let partner = (twin.0 + peer.0)
-            .checked_sub(rank.0)
-            .map(Rank)
-            .filter(|&partner| twins.stage(partner) == twins.stage(peer));
+        let partner = twins.partner(entry, twin);
         // Numbers compare only between ranks that are in step.
         let is_in_step = |entry: &Entry| twins.conduct(entry.rank()) == Conduct::Conforms;
         head(twin).is_some_and(|theirs| {

@@ -89,12 +89,13 @@ pub(super) fn has_left_routine(entry: Entry) -> bool {
     })
 }
 
-/// Those of `ranks` that lately left their own routine, in a way that most other ranks did not.
-pub(super) fn deviants(job: &Job, ranks: &[Rank]) -> Vec<Rank> {
-    let recent = |&rank: &Rank| {
-        let history = History::of(job, job.dump(rank)?);
-        let is_recent = |departure: &Departure| {
-            history.steps.len() - departure.index <= 2 * (departure.index - departure.usual) + 8
+/// The ranks that left their own routine on the way to these entries, as most other ranks did not.
+pub(super) fn deviants(job: &Job, entries: &[Entry]) -> Vec<Rank> {
+    let recent = |entry: &Entry| {
+        let history = History::of(job, entry.dump);
+        // What a host queued after the entry cannot have led to it.
+        let is_recent = |&Departure { index, usual }: &Departure| {
+            index <= entry.index && history.steps.len() - index <= 2 * (index - usual) + 8
         };
         let turns =
             history.departures().into_iter().filter(is_recent).map(|Departure { index, usual }| {
@@ -102,9 +103,9 @@ pub(super) fn deviants(job: &Job, ranks: &[Rank]) -> Vec<Rank> {
                 let is_jump = history.steps[usual..index].contains(&turn[1]);
                 (turn, history.steps[..index].windows(2).any(|pair| pair == turn), is_jump)
             });
-        Some((rank, turns.collect::<Vec<_>>()))
+        (entry.rank(), turns.collect::<Vec<_>>())
     };
-    let departed: Vec<_> = ranks.par_iter().filter_map(recent).collect();
+    let departed: Vec<_> = entries.par_iter().map(recent).collect();
     let mut verdicts = FxHashMap::default();
     let mut is_odd = |&(turn, is_familiar, is_jump): &([u64; 2], bool, bool)| {
         if is_familiar {

@@ -6,7 +6,7 @@ use std::num::NonZeroU64;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::twins::Twins;
-use super::{Blame, Finding, Kind, tie};
+use super::{Blame, Finding, Kind, numbering, tie};
 use crate::model::{GroupId, Role};
 use crate::{Entry, Job, Rank, name_ranks};
 
@@ -19,7 +19,7 @@ type Place = (u32, u16);
 
 pub(super) fn find<'a>(job: &'a Job, twins: &Twins) -> Vec<Finding<'a>> {
     let mut findings: Vec<Finding> = Vec::new();
-    let (mut blamed, mut undecided) = (FxHashSet::default(), FxHashSet::default());
+    let (mut blamed, mut undecided) = (FxHashSet::default(), numbering::unreliable(job));
 
     for _ in 0..ROUNDS {
         let places = earliest_disputes(job, &blamed)

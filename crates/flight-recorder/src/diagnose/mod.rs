@@ -9,6 +9,7 @@ mod finding;
 mod habit;
 mod lateness;
 mod mismatch;
+mod numbering;
 mod pairing;
 mod running;
 mod skip;
@@ -41,9 +42,8 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     let hint = running::hint(job)
         .or_else(|| running::finishing(&findings))
         .filter(|_| !findings.is_empty());
-    if let Some(doubt) =
-        hint.or_else(|| running::doubt(&waits)).filter(|_| !findings.iter().any(is_mismatch))
-    {
+    let doubt = hint.or_else(|| running::doubt(&waits)).or_else(|| numbering::doubt(job, &waits));
+    if let Some(doubt) = doubt.filter(|_| !findings.iter().any(is_mismatch)) {
         findings
             .iter_mut()
             .for_each(|finding| finding.blame = finding.blame.max(Blame::Candidates));
@@ -107,8 +107,8 @@ fn conclude<'a>(verdict: Verdict, findings: Vec<Finding<'a>>, waits: Waits<'a>) 
     };
     let (culprits, candidates) = (with(Blame::Culprits), with(Blame::Candidates));
     let waits = if verdict.is_fine() { Vec::new() } else { waits.list };
-    let waiting: BTreeSet<Rank> =
-        waits.iter().flat_map(|wait| wait.waiters.iter().copied()).collect();
+    let shown = waits.iter().filter(|wait| wait.is_sure() || verdict != Verdict::Inconclusive);
+    let waiting: BTreeSet<Rank> = shown.flat_map(|wait| wait.waiters.iter().copied()).collect();
     Diagnosis {
         verdict,
         waiting: waiting

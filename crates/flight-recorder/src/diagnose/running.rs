@@ -103,14 +103,7 @@ pub(super) fn doubt<'a>(waits: &Waits<'a>) -> Option<Finding<'a>> {
 
 /// For each group, the least that a member has issued, and that member.
 pub(super) fn laggards(job: &Job) -> Vec<Option<(u32, Rank)>> {
-    let mixed: rustc_hash::FxHashSet<GroupId> = job
-        .dumps
-        .iter()
-        .filter(|dump| dump.counts_messages)
-        .flat_map(|dump| &dump.sites)
-        .filter(|site| site.role == Role::PointToPoint)
-        .map(|site| site.group)
-        .collect();
+    let mixed = super::numbering::unreliable(job);
     let least = |(id, group): (u32, &crate::Group)| {
         if mixed.contains(&GroupId(id)) {
             return None;

@@ -154,10 +154,11 @@ fn blame<'a>(job: &'a Job, rank: Rank, entry: Entry<'a>, twins: &Twins) -> Findi
         )
         .at(Some(entry), last);
     }
-    let side = if entry.is_collective() { "" } else { "its side of " };
-    let evidence = format!(
-        "Rank {rank} never issued {side}{entry}, and is waiting in no operation of its own."
-    );
+    let lack = match entry.is_collective() {
+        true => format!("issued {entry}"),
+        false => format!("answered rank {}'s {} in {}", entry.rank(), entry.call(), entry.group()),
+    };
+    let evidence = format!("Rank {rank} never {lack}, and is waiting in no operation of its own.");
     let next = "See what it does after its last call, with `py-spy dump`: often a data loader, a lock, slow storage, or an exception that was swallowed.";
     Finding::new(Kind::StuckRank, Blame::Culprits, vec![rank], evidence, next).at(Some(entry), last)
 }

@@ -3,7 +3,7 @@
 use super::habit;
 use super::twins::{Conduct, Twins};
 use crate::model::Site;
-use crate::{Entry, Job, Rank};
+use crate::{Entry, Job};
 
 /// Returns the side's index, and the reason as a sentence.
 pub(super) fn right_side(
@@ -83,11 +83,11 @@ fn by_routine(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
     if sides[0][0].call().signature.operation == sides[1][0].call().signature.operation {
         return None;
     }
-    let ranks: Vec<Rank> = sides.iter().flatten().map(|entry| entry.rank()).collect();
-    let deviants = habit::deviants(job, &ranks);
+    let entries = sides.concat();
+    let deviants = habit::deviants(job, &entries);
     let count =
         |side: &[Entry]| side.iter().filter(|entry| deviants.contains(&entry.rank())).count();
-    the_only(sides, |side| count(side) == 0 && deviants.len() == ranks.len() - side.len())
+    the_only(sides, |side| count(side) == 0 && deviants.len() == entries.len() - side.len())
 }
 
 /// One operation in place of another. Where a call was added or left out, the sides go on

@@ -59,6 +59,13 @@ impl<'a> Twins<'a> {
             .filter(move |&other| self.stage(other) == self.stage(rank))
     }
 
+    /// Who is to a twin what a message's peer is to its own rank.
+    pub(super) fn partner(&self, message: Entry, twin: Rank) -> Option<Rank> {
+        let peer = message.peer()?;
+        let partner = Rank((twin.0 + peer.0).checked_sub(message.rank().0)?);
+        (self.stage(partner) == self.stage(peer)).then_some(partner)
+    }
+
     /// Each rank whose last entry differs from that of its furthest twin, paired with that twin.
     pub(super) fn out_of_step(&self) -> Vec<(Rank, Rank)> {
         let lasts = || {

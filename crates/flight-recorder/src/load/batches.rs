@@ -78,6 +78,7 @@ pub(super) fn finish_orphans(dump: &mut Dump, completed: &FxHashMap<GroupId, u32
 
 /// Likewise for messages whose numbers do not show a batch. A call site makes batches if twice its
 /// message has stayed behind, with a gap where the end was, though the group's counter has passed it.
+/// Without counters, as in PyTorch 2.4, it takes more times than a host plausibly runs ahead.
 pub(super) fn finish_orphaned_messages(dump: &mut Dump, counters: &FxHashMap<GroupId, i64>) {
     // For each message: whether a gap, or else a batch's end, comes after its run of messages.
     let mut after = vec![(false, false); dump.len()];
@@ -93,13 +94,15 @@ pub(super) fn finish_orphaned_messages(dump: &mut Dump, counters: &FxHashMap<Gro
     let mut orphans = vec![0_u32; dump.sites.len()];
     for (record, &(has_gap, _)) in dump.records.iter().zip(&after) {
         let site = dump.site(record);
-        let is_passed =
-            counters.get(&site.group).is_some_and(|&done| done >= i64::from(record.p2p_seq));
+        let is_passed = counters
+            .get(&site.group)
+            .map_or(counters.is_empty(), |&done| done >= i64::from(record.p2p_seq));
         let is_message = site.role == Role::PointToPoint && !site.call.is_on_host();
         orphans[record.site as usize] += u32::from(is_message && has_gap && is_passed);
     }
+    let enough = if counters.is_empty() { 4 } else { 2 };
     for (record, (_, has_end)) in dump.records.iter_mut().zip(after) {
-        if orphans[record.site as usize] >= 2 && !has_end {
+        if orphans[record.site as usize] >= enough && !has_end {
             record.state = State::Completed;
         }
     }

@@ -10,17 +10,42 @@ fn remove(value: &mut Value, key: &str) -> Value {
     value.as_object_mut().unwrap().remove(key).unwrap()
 }
 
+/// Three ranks' dumps as torch 2.3 writes them, less their first `wrapped` entries.
+fn torch_2_3(ranks: [&str; 3], wrapped: usize) -> Sketch {
+    let job = sketch("nccl", &[], &ranks).each_dump(|_, dump| {
+        dump["version"] = json!("1.4");
+        dump["pg_config"] = json!({"0": [0, 1, 2]});
+        dump["entries"].as_array_mut().unwrap().drain(..wrapped);
+    });
+    job.each_entry(|_, entry| {
+        entry["seq_id"] = entry["op_id"].clone();
+        [
+            "process_group",
+            "collective_seq_id",
+            "p2p_seq_id",
+            "is_p2p",
+            "input_dtypes",
+            "output_dtypes",
+        ]
+        .iter()
+        .for_each(|key| drop(remove(entry, key)));
+    })
+}
+
 #[test]
 fn torch_2_3_numbers_its_groups_and_has_no_types() {
-    let job = sketch("nccl", &[], &["ar ar?", "ar", "ar ar?"])
-        .each_dump(|_, dump| dump["pg_config"] = json!({"0": [0, 1, 2]}));
-    let job = job.each_entry(|_, entry| {
-        entry["seq_id"] = remove(entry, "collective_seq_id");
-        ["process_group", "p2p_seq_id", "is_p2p", "input_dtypes", "output_dtypes"]
-            .iter()
-            .for_each(|key| drop(remove(entry, key)));
-    });
-    assert_eq!(job.verdict(), "hang StuckRank 1 0#2");
+    assert_eq!(torch_2_3(["ar ar?", "ar", "ar ar?"], 0).verdict(), "hang StuckRank 1 0#2");
+}
+
+#[test]
+fn torch_2_3_counts_messages_so_its_wrapped_numbers_blame_nobody() {
+    let healthy = ["ar >1 ar/1 ar/2", "ar <0 >2 ar/1 ar/2", "ar <1 ar/1 ar/2"];
+    assert_eq!(torch_2_3(healthy, 0).verdict(), "healthy");
+    assert_eq!(torch_2_3(healthy, 1).verdict(), "healthy");
+    let hung = ["ar >1 ar?", "ar <0 >2 ar?", "ar <1 ar?"];
+    assert_eq!(torch_2_3(hung, 0).verdict(), "hang NetworkHang ?0-2 0#2");
+    let verdict = torch_2_3(hung, 1).verdict();
+    assert!(verdict.starts_with("inconclusive TooLittleEvidence ?"), "{verdict}");
 }
 
 #[test]
@@ -88,6 +113,12 @@ fn a_lone_message_whose_batch_has_ended_is_not_pending() {
     };
     assert_eq!(verdict(3), "healthy");
     assert_eq!(verdict(0), "hang NetworkHang ?0-1 world#0");
+
+    let without_status =
+        sketch("nccl", &[], &[&">1? ".repeat(6), &"<0? ".repeat(6)]).each_entry(|_, entry| {
+            entry["record_id"] = json!(entry["record_id"].as_u64().unwrap() * 2)
+        });
+    assert_eq!(without_status.verdict(), "healthy");
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn no_innocent_is_blamed_no_alarm_is_false_and_most_verdicts_are_exact() {
 /// Ties, and lost dumps beside a fault, which the first few hundred seeds have few of.
 #[test]
 fn hard_jobs_blame_nobody_wrongly() {
-    for seed in [3273, 3586, 4403, 5412, 6719, 7069, 9594] {
+    for seed in [3273, 3586, 4403, 5412, 6719, 7069, 9594, 104_374, 106_175] {
         assert!(matches!(score(Scenario::random(seed)).0, Score::Exact | Score::Partial), "{seed}");
     }
     for seed in [33, 34, 182, 389, 441, 1206, 1314, 2028] {
