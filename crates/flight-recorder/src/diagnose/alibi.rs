@@ -1,8 +1,9 @@
 //! Whether a rank with no dump could be held up by another, somewhere that no dump shows.
 
+use super::habit;
 use super::twins::{Conduct, Twins};
 use super::waits::{Wait, Waits};
-use crate::{Group, Rank};
+use crate::{Entry, Group, Rank, State};
 
 /// Whether the one rank that a collective lacks has nobody to wait for on its way there.
 /// `is_named` tells the ranks that other findings suspect.
@@ -28,10 +29,22 @@ pub(super) fn is_lacking(
                 false => own.peer() == Some(missing),
             })
     };
+    let way = way_here(entry, missing);
+    let is_on_the_way = |group: &Group, rank: Rank| {
+        way.as_ref().is_none_or(|way| {
+            let mut alike = way.iter().filter(|step| step.group().desc == group.desc);
+            alike.any(|&step| twins.partner(step, missing).is_none_or(|partner| partner == rank))
+        })
+    };
     // What a waiter has finished in a group, the others there need not wait for.
     let is_clear = |group: &Group| {
+        let others = group.members.iter().filter(|&&rank| rank != missing);
         is_member(group, entry.rank())
-            || group.members.iter().filter(|&&rank| rank != missing).all(is_past)
+            || others.filter(|&&rank| is_on_the_way(group, rank)).all(is_past)
+    };
+    let is_expected = match twins.conduct_at(entry) {
+        Conduct::Unknown => habit::is_routine(entry) && !habit::has_left_routine(entry),
+        conduct => conduct == Conduct::Conforms,
     };
     wait.is_sure()
         && entry.is_collective()
@@ -39,10 +52,25 @@ pub(super) fn is_lacking(
         && wait.finished.is_empty()
         && !wait.waiters.iter().any(is_named)
         && twins.stage(entry.rank()) == twins.stage(missing)
-        && twins.conduct_at(entry) == Conduct::Conforms
+        && is_expected
         && job.groups.iter().all(|group| group.members_are_known)
         // A group in which no member has a dump is not seen at all.
         && groups_of(missing).filter(|group| group.members.len() > 1).count()
             == groups_of(entry.rank()).filter(|group| group.members.len() > 1).count()
         && groups_of(missing).all(is_clear)
+}
+
+/// What a waiter has done since it last met the missing rank, if its dump shows that.
+fn way_here(entry: Entry<'_>, missing: Rank) -> Option<Vec<Entry<'_>>> {
+    let is_meeting = |earlier: &Entry| {
+        earlier.is_collective()
+            && earlier.call().synchronises
+            && earlier.state() == State::Completed
+            && earlier.group().members.binary_search(&missing).is_ok()
+    };
+    let earlier = (0..entry.index).map(|index| entry.job.entry(entry.dump, index));
+    let met = earlier.clone().rfind(is_meeting).filter(|_| entry.dump.is_unbroken)?;
+    // A host may yet wait for a message that it sent before the meeting.
+    let lingers = |earlier: &Entry| earlier.call().is_on_host() && !earlier.is_collective();
+    Some(earlier.filter(|earlier| earlier.index > met.index || lingers(earlier)).collect())
 }

@@ -124,7 +124,7 @@ fn waits_on_sends_here(job: &Job, dump: &Dump) -> Option<bool> {
     let then = History::of(job, dump)
         .last_time()
         .filter(|&then| job.entry(dump, then).created() <= latest)?;
-    let span = job.entry(dump, then).created()..=job.entry(dump, then + 1).created();
+    let span = job.entry(dump, then).created()..job.entry(dump, then + 1).created();
     Some(completions.iter().any(|time| span.contains(time)))
 }
 

@@ -1,10 +1,10 @@
 //! Sets of ranks that wait only for each other: a deadlock, or one operation that all have joined.
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashSet;
 
 use super::blockers::Certainty;
+use super::knots::knots;
+use super::pairing::{Counterpart, counterpart};
 use super::twins::{Conduct, Twins};
 use super::waits::{Wait, Waits};
 use super::{Blame, Finding, Kind, habit};
@@ -17,40 +17,34 @@ pub(super) fn find<'a>(
     twins: &Twins,
     earlier: &[Finding],
 ) -> Vec<Finding<'a>> {
-    let named: FxHashSet<Rank> =
+    let mut named: FxHashSet<Rank> =
         earlier.iter().flat_map(|finding| finding.ranks.iter().copied()).collect();
-    // The nodes are the dumps, and then the waits.
-    let count = job.dumps.len();
-    let mut graph = DiGraph::<(), ()>::new();
-    (0..count + waits.list.len()).for_each(|_| _ = graph.add_node(()));
-    let node = |rank: &Rank| job.position(*rank).map(NodeIndex::new);
-    for (wait, own) in waits.list.iter().zip((count..).map(NodeIndex::new)) {
-        let is_stale =
-            wait.absent.is_empty() && wait.undumped.is_empty() && !wait.finished.is_empty();
-        let waiters = wait.waiters.iter().filter(|rank| !named.contains(rank) && !is_stale);
-        waiters.filter_map(node).for_each(|waiter| _ = graph.add_edge(waiter, own, ()));
-        let is_full = wait.absent.is_empty() && wait.undumped.is_empty() && !wait.is_explained;
-        let awaited = if is_full { &wait.waiters } else { &wait.absent };
-        awaited.iter().filter_map(node).for_each(|rank| _ = graph.add_edge(own, rank, ()));
-    }
+    let closed = knots(job, waits, &named, |_| true).into_iter().filter(|knot| knot.is_closed);
+    let mut findings: Vec<Finding> = closed
+        .filter_map(|knot| explain(job, waits, twins, &knot.positions, &knot.waits))
+        .collect();
 
-    let mut findings = Vec::new();
-    for mut knot in kosaraju_scc(&graph).into_iter().filter(|knot| knot.len() > 1) {
-        knot.sort_unstable();
-        if knot
-            .iter()
-            .flat_map(|&node| graph.neighbors(node))
-            .any(|next| knot.binary_search(&next).is_err())
-        {
-            continue;
-        }
-        let (ranks, inner) = knot.split_at(knot.partition_point(|node| node.index() < count));
-        let inner: Vec<&Wait> =
-            inner.iter().map(|node| &waits.list[node.index() - count]).collect();
-        let ranks: Vec<usize> = ranks.iter().map(|node| node.index()).collect();
-        findings.extend(explain(job, waits, twins, &ranks, &inner));
-    }
+    // A cycle that also waits for something else is a second fault, if each of its waits is proven.
+    named.extend(findings.iter().flat_map(|finding| &finding.ranks));
+    let has_cause = !named.is_empty();
+    let open = knots(job, waits, &named, is_proven).into_iter();
+    let open = open.filter_map(|knot| explain(job, waits, twins, &knot.positions, &knot.waits));
+    findings.extend(open.filter(|finding| finding.blame == Blame::Culprits || !has_cause));
     findings
+}
+
+/// Whether the absent ranks surely hold it up. A message's peer may have finished its half unseen.
+fn is_proven(wait: &Wait) -> bool {
+    let is_paired = || {
+        matches!(
+            counterpart(wait.entry.job, wait.entry),
+            Counterpart::Found(_) | Counterpart::NotIssued
+        )
+    };
+    wait.certainty == Certainty::Certain
+        && !wait.is_explained
+        && !wait.absent.is_empty()
+        && (wait.entry.is_collective() || is_paired())
 }
 
 fn explain<'a>(
@@ -104,7 +98,15 @@ fn explain<'a>(
             .copied()
             .filter(|&rank| twins.conduct(rank) == Conduct::Deviates)
             .collect();
-        (odd.len() == 1).then_some((
+        // Two twins are outvoted by their own past, if both left a routine that this rank kept.
+        let is_vouched_for = |&rank: &Rank| {
+            let others = twins.ranks_like(rank).filter(|&twin| twin != rank);
+            let others: Vec<Option<Entry>> = others.take(3).map(|twin| place_of(&twin)).collect();
+            others.len() == 2
+                && others.into_iter().all(|own| own.is_some_and(habit::has_left_routine))
+                && place_of(&rank).is_some_and(habit::is_routine)
+        };
+        (odd.len() == 1 && !is_vouched_for(&odd[0])).then_some((
             odd,
             "The culprit alone departs from the other ranks that run the same program.",
         ))
@@ -116,7 +118,7 @@ fn explain<'a>(
                 .map(|blocker| blocker.entry)
                 .max_by_key(|entry| entry.index)
         };
-        let odd = habit::deviants(job, &Vec::from_iter(positions.iter().filter_map(newest)));
+        let odd = habit::deviants(job, &Vec::from_iter(positions.iter().filter_map(newest)), twins);
         // Ranks that go on to something new together may be following the program.
         let is_known = |rank: &Rank| {
             place_of(rank).is_some_and(|own| {
@@ -134,7 +136,9 @@ fn explain<'a>(
                 .next_back()
                 .is_some_and(|last| twins.conduct_at(last) == Conduct::Conforms)
         };
-        (is_few && !odd.iter().any(is_cleared))
+        // In a first step, loops pass for routines. Then what the rank is wanted in is new too.
+        let is_missed = |rank: &Rank| wait_for(rank).is_some_and(habit::is_routine);
+        (is_few && !odd.iter().any(is_cleared) && odd.iter().all(is_missed))
             .then_some((odd, "The culprit left the order that it kept in earlier steps."))
     };
     let by_example = || {

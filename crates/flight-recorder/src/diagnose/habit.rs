@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::twins::Twins;
 use crate::{Dump, Entry, Job, Rank};
 
 /// A number for each of a dump's sites, equal for the same step of the program on any rank.
@@ -79,6 +80,12 @@ pub(super) fn is_new(entry: Entry) -> bool {
         && !history.steps[..entry.index].contains(&history.steps[entry.index])
 }
 
+/// Whether the rank has come to this entry by the same steps before. Having no past is not enough.
+pub(super) fn is_routine(entry: Entry) -> bool {
+    let history = History::of(entry.job, entry.dump);
+    history.repeats.get(entry.index).is_some_and(|repeat| repeat.length >= 3)
+}
+
 /// Whether a rank broke its routine at this entry, or jumped to another part of it in its last two steps.
 pub(super) fn has_left_routine(entry: Entry) -> bool {
     let history = History::of(entry.job, entry.dump);
@@ -89,8 +96,8 @@ pub(super) fn has_left_routine(entry: Entry) -> bool {
     })
 }
 
-/// The ranks that left their own routine on the way to these entries, as most other ranks did not.
-pub(super) fn deviants(job: &Job, entries: &[Entry]) -> Vec<Rank> {
+/// The ranks that left their own routine on the way to these entries, as most of their twins did not.
+pub(super) fn deviants(job: &Job, entries: &[Entry], twins: &Twins) -> Vec<Rank> {
     let recent = |entry: &Entry| {
         let history = History::of(job, entry.dump);
         // What a host queued after the entry cannot have led to it.
@@ -107,24 +114,29 @@ pub(super) fn deviants(job: &Job, entries: &[Entry]) -> Vec<Rank> {
     };
     let departed: Vec<_> = entries.par_iter().map(recent).collect();
     let mut verdicts = FxHashMap::default();
-    let mut is_odd = |&(turn, is_familiar, is_jump): &([u64; 2], bool, bool)| {
+    let mut is_odd = |rank: Rank, &(turn, is_familiar, is_jump): &([u64; 2], bool, bool)| {
         if is_familiar {
             return true;
         }
-        let (taken, passed) = *verdicts.entry(turn).or_insert_with(|| takers(job, turn));
+        let (taken, passed) = *verdicts.entry((twins.stage(rank), turn)).or_insert_with(|| {
+            let own_stage = takers(job, Vec::from_iter(twins.ranks_like(rank)), turn);
+            // Other stages may turn elsewhere, so they count only where no twin can.
+            let all = || job.dumps.iter().map(|dump| dump.rank).collect();
+            if own_stage.1 > 1 { own_stage } else { takers(job, all(), turn) }
+        });
         // A rank that runs a program of its own does not vouch for its own jump.
         taken * 2 <= passed || (passed == 1 && is_jump)
     };
     departed
         .into_iter()
-        .filter(|(_, turns)| turns.iter().any(&mut is_odd))
+        .filter(|(rank, turns)| turns.iter().any(|turn| is_odd(*rank, turn)))
         .map(|(rank, _)| rank)
         .collect()
 }
 
 /// How many ranks have at some time gone from one step to the other, and how many past the first.
-fn takers(job: &Job, [from, to]: [u64; 2]) -> (usize, usize) {
-    let votes = job.dumps.par_iter().map(|dump| {
+fn takers(job: &Job, ranks: Vec<Rank>, [from, to]: [u64; 2]) -> (usize, usize) {
+    let votes = ranks.into_par_iter().filter_map(|rank| job.dump(rank)).map(|dump| {
         let keys = step_keys(job, dump);
         let mut onward =
             dump.records.windows(2).filter(|pair| keys[pair[0].site as usize] == from).peekable();

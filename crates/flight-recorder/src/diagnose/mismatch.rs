@@ -136,12 +136,21 @@ impl<'a> Dispute<'a> {
     }
 
     fn settle(&self, job: &'a Job, twins: &Twins) -> Finding<'a> {
-        let ruling = if self.has_majority() {
-            Some((0, ""))
-        } else {
-            tie::right_side(job, &self.sides, twins)
+        // Two ranks may share a fault, so they do not outvote a precedent.
+        let is_contested = self.has_majority()
+            && self.sides[0].len() == 2
+            && tie::by_precedent(job, &self.sides).is_some_and(|right| right != 0);
+        let (ruling, doubt) = match self.has_majority() {
+            true if is_contested => {
+                (None, " Every other call from that line agrees with the minority.")
+            }
+            true => (Some((0, "")), ""),
+            false => (
+                tie::right_side(job, &self.sides, twins),
+                " No side has a majority, or a precedent.",
+            ),
         };
-        let (right, reason) = ruling.unwrap_or((0, " No side has a majority, or a precedent."));
+        let (right, reason) = ruling.unwrap_or((0, doubt));
         let ranks_of = |side: &[Entry]| side.iter().map(|entry| entry.rank()).collect::<Vec<_>>();
         let wrong = || {
             self.sides.iter().enumerate().filter(|(side, _)| *side != right).map(|(_, side)| side)

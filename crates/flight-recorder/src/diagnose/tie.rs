@@ -21,7 +21,7 @@ pub(super) fn right_side(
             " Every other call from that line agrees with the innocent side.",
         ),
         (
-            &|| by_routine(job, sides),
+            &|| by_routine(job, sides, twins),
             " The culprit left its own routine, and the others kept theirs.",
         ),
         (
@@ -38,7 +38,7 @@ fn the_only(sides: &[Vec<Entry>], is_right: impl Fn(&[Entry]) -> bool) -> Option
 }
 
 /// The same line of code, with tensors that are the same everywhere else in the job.
-fn by_precedent(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
+pub(super) fn by_precedent(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
     let first = sides[0][0];
     let is_same_line = |site: &Site| {
         job.group(site.group).desc == first.group().desc
@@ -78,16 +78,20 @@ fn by_precedent(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
     the_only(sides, |side| precedents.iter().all(|&call| call == side[0].call().signature))
 }
 
-fn by_routine(job: &Job, sides: &[Vec<Entry>]) -> Option<usize> {
+fn by_routine(job: &Job, sides: &[Vec<Entry>], twins: &Twins) -> Option<usize> {
     // A routine is one of steps. It knows nothing of sizes and types.
     if sides[0][0].call().signature.operation == sides[1][0].call().signature.operation {
         return None;
     }
     let entries = sides.concat();
-    let deviants = habit::deviants(job, &entries);
+    let deviants = habit::deviants(job, &entries, twins);
     let count =
         |side: &[Entry]| side.iter().filter(|entry| deviants.contains(&entry.rank())).count();
-    the_only(sides, |side| count(side) == 0 && deviants.len() == entries.len() - side.len())
+    the_only(sides, |side| {
+        count(side) == 0
+            && deviants.len() == entries.len() - side.len()
+            && habit::is_routine(side[0])
+    })
 }
 
 /// One operation in place of another. Where a call was added or left out, the sides go on

@@ -124,9 +124,13 @@ impl<'a> Twins<'a> {
         let Some(votes) = votes.get(&place(entry)) else { return Conduct::Unknown };
         let (own, all) =
             (votes.get(&call(entry)).copied().unwrap_or(1), votes.values().sum::<u32>());
+        let has_many_twins = || self.ranks_like(entry.rank()).nth(3).is_some();
         match votes.values().max() {
             _ if own > 1 && own * 2 > all => Conduct::Conforms,
-            Some(&most) if own == 1 && most * 2 > all && most > 1 => Conduct::Deviates,
+            // Two may share a fault, so they must be the most of all twins, and not just of those that show.
+            Some(&most) if own == 1 && most * 2 > all && most > 1 + u32::from(has_many_twins()) => {
+                Conduct::Deviates
+            }
             _ => Conduct::Unknown,
         }
     }

@@ -25,3 +25,13 @@ fn everyone_in_one_operation_is_the_network_unless_sizes_differ() {
     assert_eq!(nccl(&[">1?", "<0?"]).verdict(), "hang NetworkHang ?0-1 world#0");
     assert_eq!(nccl(&[">1/4?", "<0?"]).verdict(), "mismatch SizeMismatch ?0-1 world#0");
 }
+
+#[test]
+fn a_cycle_is_found_though_it_also_waits_for_a_stuck_rank() {
+    let groups: &[(&str, &[usize])] = &[("tp0", &[0, 1, 2]), ("tp1", &[3, 4, 5])];
+    let rank = |tp: usize, last: &str| format!("tp{tp}:ar ar ").repeat(3) + last;
+    let (left, right) = (rank(0, "tp0:ar?"), rank(1, "tp1:ar?"));
+    let ranks = [&left, &rank(0, "ar?"), &left, &right, &right, &rank(1, "")];
+    let job = crate::sketch::sketch("gloo", groups, &ranks.map(String::as_str));
+    assert_eq!(job.verdict(), "hang StuckRank 1,5 tp1#4");
+}

@@ -32,3 +32,11 @@ fn beside_another_fault_it_is_blamed_if_it_can_be_waiting_for_nobody() {
     let job = sketch("gloo", PAIRS, &["-", "tp0:ar?", "tp1:ar?", ""]);
     assert_eq!(job.verdict(), "hang StuckRank 0,3 tp1#1");
 }
+
+#[test]
+fn a_lost_host_is_not_blamed_for_a_message_that_only_one_rank_lacks() {
+    let groups: &[(&str, &[usize])] = &[("pp0", &[0, 2]), ("pp1", &[1, 3])];
+    let job = |last: &str| sketch("nccl", groups, &["pp0:>1?", last, "-", "-"]).verdict();
+    assert_eq!(job("pp1:>1?"), "hang DeadRank 2-3 pp0#0");
+    assert_eq!(job("pp1:>1 pp1:<1?"), "hang DeadRank ?0,2-3 pp0#0");
+}

@@ -50,3 +50,13 @@ fn a_tie_goes_by_precedent_or_twins_or_names_both() {
     let job = sketch("gloo", PAIRS, &["tp0:barrier?", "tp0:ar?", "tp1:ar ar?", "tp1:ar ar?"]);
     assert_eq!(job.verdict(), "mismatch OperationMismatch 0 tp0#1");
 }
+
+#[test]
+fn two_ranks_do_not_outvote_a_precedent_but_three_do() {
+    let (changed, usual) = ("ar ar ar/9?", "ar ar ar?");
+    assert_eq!(gloo(&[changed, usual, changed]).verdict(), "mismatch SizeMismatch ?0-2 world#3");
+    assert_eq!(
+        gloo(&[changed, usual, changed, changed]).verdict(),
+        "mismatch SizeMismatch 1 world#3"
+    );
+}
