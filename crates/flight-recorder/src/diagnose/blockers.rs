@@ -114,8 +114,10 @@ fn host<'a>(job: &'a Job, pending: &[Entry<'a>]) -> Vec<Blocker<'a>> {
 fn waits_on_sends_here(job: &Job, dump: &Dump) -> Option<bool> {
     let sends =
         job.entries(dump.rank).filter(|entry| entry.call().direction == Some(Direction::Send));
-    let completions: Vec<_> =
-        sends.filter_map(|send| Some(send.created() + send.completed_after()?)).collect();
+    // Rounded up: a delay is kept in single precision, and must not seem to end before a call that it outlasted.
+    let completion =
+        |send: Entry| Some(send.created() + send.completed_after()?.mul_f64(1.0 + 2e-7));
+    let completions: Vec<_> = sends.filter_map(completion).collect();
     let latest = *completions.iter().max()?;
     if latest >= job.entries(dump.rank).next_back()?.created() {
         return Some(true);

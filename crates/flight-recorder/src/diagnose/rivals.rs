@@ -90,28 +90,33 @@ fn never_started(wait: &Wait) -> Vec<Rank> {
     if late.len() == 1 && wait.entry.job.dumps.iter().any(is_timed) { late } else { Vec::new() }
 }
 
-/// A twin that made another call than the one that waits for it, and the waiter too unless its is routine.
+/// A rank that waits for a twin which made another call at that point, and that twin. If just one
+/// of the two calls is routine, its rank is cleared.
 fn at_odds(job: &Job, waits: &Waits, twins: &Twins) -> Vec<Rank> {
     let pairs = waits.list.iter().filter_map(|wait| {
-        let (own, &[twin]) = (wait.entry, &wait.absent[..]) else { return None };
+        let [twin] = wait.absent[..] else { return None };
+        let own = *wait.entries.iter().find(|own| twins.stage(own.rank()) == twins.stage(twin))?;
         let theirs = with_id(job, twin, own.record_id())?;
-        let differs = own.is_collective() && theirs.site().group != own.site().group;
-        (differs && twins.stage(twin) == twins.stage(own.rank()))
-            .then(|| [Some(twin), (!habit::is_routine(own)).then_some(own.rank())])
+        (own.is_collective() && theirs.site().group != own.site().group).then_some([own, theirs])
     });
-    pairs.flatten().flatten().collect()
+    let suspects = pairs.flat_map(|pair| {
+        let are_routine = pair.map(habit::is_routine);
+        let is_cleared = move |side: usize| are_routine[side] && !are_routine[1 - side];
+        (0..2).filter(move |&side| !is_cleared(side)).map(move |side| pair[side].rank())
+    });
+    suspects.collect()
 }
 
-/// Hosts that may be in their own code, with nothing pending but sends to a missing rank: they do
+/// Hosts that may be in their own code, with nothing pending but sends, one to a missing rank: they do
 /// not wait for sends at that point, or that rank has answered since.
 fn idle_senders(job: &Job, waits: &Waits) -> Vec<Rank> {
     let is_idle = |&(dump, blockers): &(&Dump, &Vec<Blocker>)| {
         let mut pending = dump.pending.iter().map(|&index| job.entry(dump, index));
-        let Some(last) = pending.clone().next_back() else { return false };
-        let is_answer = |later: Entry| later.peer() == last.peer();
-        last.peer().is_some_and(|peer| job.dump(peer).is_none())
-            && pending
-                .all(|own| own.call().is_on_host() && own.call().direction == Some(Direction::Send))
+        let is_to_missing = |own: &Entry| own.peer().is_some_and(|peer| job.dump(peer).is_none());
+        let Some(last) = pending.clone().rfind(is_to_missing) else { return false };
+        let is_answer =
+            |later: Entry| later.peer() == last.peer() && later.state() == State::Completed;
+        pending.all(|own| own.call().is_on_host() && own.call().direction == Some(Direction::Send))
             && (blockers.iter().all(|blocker| blocker.certainty == Certainty::Unsure)
                 || job.entries(dump.rank).skip(last.index + 1).any(is_answer))
     };
