@@ -96,7 +96,10 @@ fn at_odds(job: &Job, waits: &Waits, twins: &Twins) -> Vec<Rank> {
     let pairs = waits.list.iter().filter_map(|wait| {
         let [twin] = wait.absent[..] else { return None };
         let own = *wait.entries.iter().find(|own| twins.stage(own.rank()) == twins.stage(twin))?;
-        let theirs = with_id(job, twin, own.record_id())?;
+        // A dump of only the pending entries may start beyond that point.
+        let beyond =
+            || job.entries(twin).next().filter(|first| first.record_id() > own.record_id());
+        let theirs = with_id(job, twin, own.record_id()).or_else(beyond)?;
         (own.is_collective() && theirs.site().group != own.site().group).then_some([own, theirs])
     });
     let suspects = pairs.flat_map(|pair| {

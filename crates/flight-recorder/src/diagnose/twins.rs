@@ -121,14 +121,28 @@ impl<'a> Twins<'a> {
             }
             votes
         });
+        // Where messages do not show, stages pass for one. They reach a shared call at different numbers.
+        let is_shared_by_stages = |call: u64| {
+            let (stage, id) = place(entry);
+            let nearby = [id.wrapping_sub(1), id.wrapping_add(1)].map(|id| votes.get(&(stage, id)));
+            nearby
+                .into_iter()
+                .flatten()
+                .any(|votes| votes.get(&call).is_some_and(|&count| count > 2))
+        };
         let Some(votes) = votes.get(&place(entry)) else { return Conduct::Unknown };
         let (own, all) =
             (votes.get(&call(entry)).copied().unwrap_or(1), votes.values().sum::<u32>());
         let has_many_twins = || self.ranks_like(entry.rank()).nth(3).is_some();
-        match votes.values().max() {
+        match votes.iter().max_by_key(|(_, count)| **count) {
             _ if own > 1 && own * 2 > all => Conduct::Conforms,
             // Two may share a fault, so they must be the most of all twins, and not just of those that show.
-            Some(&most) if own == 1 && most * 2 > all && most > 1 + u32::from(has_many_twins()) => {
+            Some((&usual, &most))
+                if own == 1
+                    && !is_shared_by_stages(usual)
+                    && most * 2 > all
+                    && most > 1 + u32::from(has_many_twins()) =>
+            {
                 Conduct::Deviates
             }
             _ => Conduct::Unknown,
