@@ -1,4 +1,4 @@
-//! Collects benchmark results, and reads and writes V8's results file.
+//! Collects benchmark results, reads and writes V8's results file, and keeps a journal of runs.
 //!
 //! ```
 //! use result_tracker::{Results, RunId, Sample};
@@ -18,14 +18,20 @@
 #![forbid(unsafe_code)]
 
 mod confidence;
+mod journal;
 mod load;
+mod merge;
+mod origin;
 mod python_json;
 mod results;
 mod save;
 mod series;
 
 pub use confidence::ConfidenceRule;
+pub use journal::{FinishedRun, Journal, JournalError, Setup, SideRun};
 pub use load::LoadError;
+pub use merge::MergeError;
+pub use origin::{BadShard, Machine, Origin, Role, Shard};
 pub use results::{PlannedTrace, Results, RunnableTimes};
 pub use series::{RunId, Sample, Series};
 

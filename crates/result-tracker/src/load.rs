@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{FORMAT_VERSION, Results, RunId};
+use crate::{FORMAT_VERSION, Origin, Results, RunId};
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -70,6 +70,8 @@ struct Runnable {
 #[derive(Default, Deserialize)]
 struct Extension {
     traces: Vec<Planned>,
+    #[serde(default)]
+    origins: Vec<Origin>,
 }
 
 #[derive(Deserialize)]
@@ -83,8 +85,9 @@ impl File {
     fn into_results(self) -> Result<Results, String> {
         let mut results = Results::default();
         let mut runs_by_trace = HashMap::new();
-        for planned in self.perfwright.map(Extension::read).transpose()?.unwrap_or_default().traces
-        {
+        let extension = self.perfwright.map(Extension::read).transpose()?.unwrap_or_default();
+        extension.origins.into_iter().for_each(|origin| results.add_origin(origin));
+        for planned in extension.traces {
             results.plan_trace(&planned.graphs, &planned.units);
             runs_by_trace.insert(planned.graphs, planned.runs);
         }
@@ -131,28 +134,19 @@ impl Trace {
                 runs.len()
             ));
         }
-        let mut stddev = match self.stddev {
+        let stddev = match self.stddev {
             Some(Number::Plain(number)) => Some(number.to_string()),
             Some(Number::Text(text)) => Some(text).filter(|text| !text.is_empty()),
             None => None,
         };
-        results.plan_trace(&self.graphs, &self.units);
-        for (index, number) in self.results.into_iter().enumerate() {
-            let value = match number {
-                Number::Plain(value) => value,
-                Number::Text(text) => text
-                    .trim()
-                    .parse()
-                    .map_err(|_| format!("{name} has the result {text:?}, which is no number"))?,
-            };
-            results.add_value(
-                &self.graphs,
-                &self.units,
-                value,
-                runs.map(|runs| runs[index]),
-                stddev.take(),
-            )?;
-        }
-        Ok(())
+        let values = self.results.into_iter().map(|number| match number {
+            Number::Plain(value) => Ok(value),
+            Number::Text(text) => text
+                .trim()
+                .parse()
+                .map_err(|_| format!("{name} has the result {text:?}, which is no number")),
+        });
+        let values: Vec<f64> = values.collect::<Result<_, _>>()?;
+        results.add_values(&self.graphs, &self.units, &values, runs, stddev)
     }
 }

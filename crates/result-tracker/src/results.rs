@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use crate::{RunId, Sample, Series};
+use crate::{Origin, RunId, Sample, Series};
 
 /// All that one side measured: the contents of one results file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -10,6 +10,7 @@ pub struct Results {
     planned: ByGraphs<PlannedTrace>,
     runnables: ByGraphs<RunnableTimes>,
     errors: Vec<String>,
+    origins: Vec<Origin>,
 }
 
 /// A trace that was meant to get values, whether or not it did.
@@ -60,6 +61,16 @@ impl Results {
         &self.errors
     }
 
+    /// How they were measured. V8's own files do not say.
+    pub fn origins(&self) -> &[Origin] {
+        &self.origins
+    }
+
+    /// Adds a record of how some of them were measured.
+    pub fn add_origin(&mut self, origin: Origin) {
+        self.origins.push(origin);
+    }
+
     /// Notes that a trace should get values. Its first units stand.
     pub fn plan_trace(&mut self, graphs: &[String], units: &str) {
         self.planned
@@ -70,7 +81,7 @@ impl Results {
     /// earlier values, is recorded as an error instead.
     pub fn add_sample(&mut self, graphs: &[String], units: &str, sample: Sample) {
         if let Err(error) =
-            self.add_value(graphs, units, sample.value, Some(sample.run), sample.stddev)
+            self.add_values(graphs, units, &[sample.value], Some(&[sample.run]), sample.stddev)
         {
             self.add_error(error);
         }
@@ -94,16 +105,19 @@ impl Results {
         })
     }
 
-    pub(crate) fn add_value(
+    /// `runs` has one for each value.
+    pub(crate) fn add_values(
         &mut self,
         graphs: &[String],
         units: &str,
-        value: f64,
-        run: Option<RunId>,
-        stddev: Option<String>,
+        values: &[f64],
+        runs: Option<&[RunId]>,
+        mut stddev: Option<String>,
     ) -> Result<(), String> {
         self.plan_trace(graphs, units);
-        if !value.is_finite() {
+        if values.is_empty() {
+            return Ok(());
+        } else if let Some(value) = values.iter().find(|value| !value.is_finite()) {
             return Err(format!(
                 "Test {} has the value {value}, which is not finite.",
                 graphs.join("/")
@@ -117,7 +131,9 @@ impl Results {
                 series.units()
             ));
         }
-        series.push(value, run, stddev);
+        for (index, &value) in values.iter().enumerate() {
+            series.push(value, runs.map(|runs| runs[index]), stddev.take());
+        }
         Ok(())
     }
 }

@@ -8,6 +8,11 @@ use crate::{FORMAT_VERSION, Results, Series, python_json};
 impl Results {
     /// Writes the results file, whole or not at all: V8's three keys, then `perfwright`.
     pub fn save(&self, path: &Path) -> Result<(), text_file::WriteError> {
+        text_file::write(path, self.to_json().as_bytes())
+    }
+
+    /// The text of the results file.
+    pub fn to_json(&self) -> String {
         let planned = self.planned().iter().map(|trace| {
             let runs = self.trace(&trace.graphs).map_or(Some(&[][..]), Series::runs);
             json!({"graphs": trace.graphs, "units": trace.units, "runs": runs})
@@ -15,7 +20,10 @@ impl Results {
         let mut file = self.v8_keys();
         file["perfwright"] =
             json!({"version": FORMAT_VERSION, "traces": Value::from_iter(planned)});
-        text_file::write(path, python_json::to_string(&file, false).as_bytes())
+        if !self.origins().is_empty() {
+            file["perfwright"]["origins"] = json!(self.origins());
+        }
+        python_json::to_string(&file, false)
     }
 
     /// The indented JSON that V8's runner prints after `Primary results:`. It has V8's keys only.

@@ -1,0 +1,81 @@
+use std::collections::BTreeSet;
+use std::fmt;
+
+use result_tracker::{Origin, Results, Role};
+
+use crate::Pairing;
+
+/// Something that weakens a whole comparison. It displays as a sentence without its full stop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Caveat {
+    /// The values were not paired.
+    Unpaired,
+    /// They were not, though the files say that they were measured in turn.
+    CouldBePaired,
+    /// They were, though the files say that they were measured apart.
+    MeasuredApart,
+    /// The baseline's file says that it is a candidate's, and the other way round.
+    Swapped,
+    /// The files name different machines.
+    OtherMachines,
+    /// This many values were left out for want of their other half.
+    Unmatched(usize),
+    /// The results hold this many different errors.
+    Errors(usize),
+    /// The results are only of one shard.
+    OneShard,
+}
+
+impl fmt::Display for Caveat {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Unpaired => "the runs are not paired, so drift of the machine cannot be told from a change",
+            Self::CouldBePaired => "these results were measured in pairs, and say more if compared as pairs",
+            Self::MeasuredApart => "these results were not measured in turn, so drift of the machine cannot be told from a change",
+            Self::Swapped => "the baseline was measured as the candidate, and the candidate as the baseline",
+            Self::OtherMachines => "the two sides were measured on different machines",
+            Self::OneShard => "these are the results of one shard, and not of the whole suite",
+            Self::Unmatched(count) => return write!(formatter, "values whose pair has no other half were left out: {count}"),
+            Self::Errors(count) => return write!(formatter, "the results hold errors ({count}), so runs or values are lacking"),
+        })
+    }
+}
+
+pub(crate) fn find(
+    baseline: &Results,
+    candidate: &Results,
+    pairing: Pairing,
+    unmatched: usize,
+) -> Vec<Caveat> {
+    let sides = [baseline.origins(), candidate.origins()];
+    let are_known = sides.iter().all(|origins| !origins.is_empty());
+    let is_same_in = |fact: fn(&Origin) -> &str| {
+        let [old, new] = sides.map(|origins| BTreeSet::from_iter(origins.iter().map(fact)));
+        old == new
+    };
+    let have_roles = |roles: [Role; 2]| {
+        are_known
+            && (0..2).all(|side| sides[side].iter().all(|origin| origin.role == Some(roles[side])))
+    };
+    let is_swapped = have_roles([Role::Candidate, Role::Baseline]);
+    let is_in_turn = (is_swapped || have_roles([Role::Baseline, Role::Candidate]))
+        && is_same_in(|origin| &origin.started);
+    let is_paired = pairing == Pairing::Paired;
+    let errors = BTreeSet::from_iter(baseline.errors().iter().chain(candidate.errors())).len();
+    let shards =
+        |origins: &[Origin]| BTreeSet::from_iter(origins.iter().map(|origin| origin.shard));
+    let is_one_shard = |origins: &&[Origin]| matches!(Vec::from_iter(shards(origins))[..], [Some(shard)] if shard.count() > 1);
+
+    let caveats = [
+        (!is_paired, Caveat::Unpaired),
+        (!is_paired && is_in_turn, Caveat::CouldBePaired),
+        (is_paired && are_known && !is_in_turn, Caveat::MeasuredApart),
+        (is_swapped, Caveat::Swapped),
+        (are_known && !is_same_in(|origin| &origin.machine.host), Caveat::OtherMachines),
+        (unmatched > 0, Caveat::Unmatched(unmatched)),
+        (errors > 0, Caveat::Errors(errors)),
+        (sides.iter().any(is_one_shard), Caveat::OneShard),
+    ];
+    caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat)).collect()
+}

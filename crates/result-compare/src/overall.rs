@@ -1,0 +1,75 @@
+//! The geometric mean of many traces' ratios.
+
+use std::collections::BTreeMap;
+
+use crate::effect::{Effect, Scale, Test};
+use crate::estimate::Uncertainty;
+use crate::{Direction, Row};
+
+/// Returns the mean, its direction, and how many traces are in it.
+pub(crate) fn mean(
+    rows: &[Row],
+    effects: &[Option<Effect>],
+) -> Option<(Effect, Option<Direction>, usize)> {
+    let mut members: Vec<(&Effect, Option<Direction>)> = (rows.iter().zip(effects))
+        .filter(|(row, _)| {
+            row.graphs.len() < 2 || row.graphs.last().is_none_or(|last| last != "Total")
+        })
+        .filter_map(|(row, effect)| Some((effect.as_ref()?, row.change.direction)))
+        .filter(|(effect, _)| effect.scale == Scale::Logarithmic)
+        .collect();
+    // One trace that lacks a direction or an interval must not cost the mean its own.
+    if members.iter().any(|(_, direction)| direction.is_some()) {
+        members.retain(|(_, direction)| direction.is_some());
+    }
+    if members.iter().any(|(effect, _)| effect.test.is_some()) {
+        members.retain(|(effect, _)| effect.test.is_some());
+    }
+    let first = members.first()?.1;
+    let is_mixed = members.iter().any(|(_, direction)| *direction != first);
+    let share = (members.len() as f64).recip();
+    let weighted: Vec<(&Effect, f64)> = (members.iter())
+        .map(|&(effect, direction)| {
+            (
+                effect,
+                direction.filter(|_| is_mixed).map_or(share, |direction| direction.harm(share)),
+            )
+        })
+        .collect();
+
+    let value = weighted.iter().map(|(effect, weight)| effect.value * weight).sum();
+    let tests = || members.iter().filter_map(|(effect, _)| effect.test);
+    let test = tests().map(|test| test.p_value).reduce(f64::min).map(|least| {
+        let uncertainty = Uncertainty::of(&variances(&weighted));
+        // Of constants alone, it is as sure as the surest of them, allowing for their number.
+        let of_constants = if value == 0.0 { 1.0 } else { (least / share).min(1.0) };
+        Test {
+            interval: uncertainty.interval(value),
+            p_value: uncertainty.p_value(value).unwrap_or(of_constants),
+            is_trimmed: tests().any(|test| test.is_trimmed),
+        }
+    });
+    let effect = Effect { value, scale: Scale::Logarithmic, parts: Vec::new(), test };
+    Some((effect, if is_mixed { Some(Direction::LowerIsBetter) } else { first }, members.len()))
+}
+
+/// Traces of one run err together, so their errors are added up before they are squared.
+/// Returns a variance for each number of degrees of freedom.
+fn variances(weighted: &[(&Effect, f64)]) -> Vec<(f64, f64)> {
+    let mut by_run: BTreeMap<(usize, u64), (f64, u64)> = BTreeMap::new();
+    let mut by_freedom: BTreeMap<(usize, u64), f64> = BTreeMap::new();
+    for (effect, weight) in weighted {
+        for (side, part) in effect.parts.iter().enumerate() {
+            let freedom = part.mean.freedom as u64;
+            *by_freedom.entry((side, freedom)).or_default() += part.hidden * weight * weight;
+            for (&run, error) in part.runs.iter().zip(&part.mean.errors) {
+                let (sum, least) = by_run.entry((side, run)).or_insert((0.0, freedom));
+                (*sum, *least) = (*sum + error * weight, freedom.min(*least));
+            }
+        }
+    }
+    for ((side, _), (error, freedom)) in by_run {
+        *by_freedom.entry((side, freedom)).or_default() += error * error;
+    }
+    by_freedom.into_iter().map(|((_, freedom), variance)| (variance, freedom as f64)).collect()
+}

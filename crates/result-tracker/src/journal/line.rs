@@ -1,0 +1,61 @@
+//! A journal is one of these on each line, as JSON.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Origin;
+
+pub(super) const VERSION: u64 = 1;
+
+/// What the runs depend on, as a value for each name. A journal resumes only under the same.
+///
+/// Settings at their defaults are left out, so that a new one does not orphan old journals.
+pub type Setup = BTreeMap<String, String>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Line {
+    PerfwrightJournal { version: u64, setup: Setup },
+    Origin(Origin),
+    Run(FinishedRun),
+}
+
+/// A run, or a pair, with all that it added to the results.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FinishedRun {
+    /// The runnable's place among those that run, from 0.
+    pub job: usize,
+    /// Which of its runs this is, from 0.
+    pub run: u64,
+    /// The primary side, then any secondary.
+    pub sides: Vec<SideRun>,
+    /// How the last attempt ended, if every one failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+impl FinishedRun {
+    /// A run in which nothing has happened yet on any of its `sides`.
+    pub fn new(job: usize, run: u64, sides: usize) -> Self {
+        Self { job, run, sides: vec![SideRun::default(); sides], failure: None }
+    }
+}
+
+/// One side's share of a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SideRun {
+    /// One for each attempt.
+    pub durations: Vec<Duration>,
+    /// One for each of the runnable's traces, unless the run failed.
+    pub values: Vec<Option<f64>>,
+    /// Standard deviations that the benchmark printed, by the trace's place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stddevs: BTreeMap<usize, String>,
+    /// What went wrong in reading the values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<String>,
+}

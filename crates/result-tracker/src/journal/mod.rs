@@ -1,0 +1,137 @@
+//! Each finished run, on disk before the next one starts.
+
+mod line;
+mod read;
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+pub use self::line::{FinishedRun, Setup, SideRun};
+use self::line::{Line, VERSION};
+use crate::Origin;
+
+/// An open journal. While it lives, no other process can open the same file as one.
+#[derive(Debug)]
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    origins: Vec<Origin>,
+    /// By [`FinishedRun::job`].
+    earlier: HashMap<usize, Vec<FinishedRun>>,
+}
+
+/// Why a journal cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows its fields")]
+pub enum JournalError {
+    /// The system refused.
+    #[error("cannot use the journal {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    /// A new journal would have overwritten something.
+    #[error("the journal {} already exists", path.display())]
+    Exists { path: PathBuf },
+    /// Another process has it open.
+    #[error("the journal {} is in use by another process", path.display())]
+    InUse { path: PathBuf },
+    /// It is no journal, or is damaged before its last line.
+    #[error("{} is not a usable journal: line {line} {cause}", path.display())]
+    Invalid { path: PathBuf, line: usize, cause: String },
+    /// Its runs were of something else.
+    #[error("the journal {} is from other suites, binaries or flags: {}", path.display(), differences.join("; "))]
+    OtherSetup { path: PathBuf, differences: Vec<String> },
+}
+
+impl Journal {
+    /// Starts a journal. A file that is not empty is refused.
+    pub fn create(path: &Path, setup: &Setup, origin: Origin) -> Result<Self, JournalError> {
+        Self::open(path, setup, origin, false)
+    }
+
+    /// Goes on from a journal of the same `setup`, or starts one if there is none.
+    /// A last line that was only partly written is dropped.
+    pub fn resume(path: &Path, setup: &Setup, origin: Origin) -> Result<Self, JournalError> {
+        Self::open(path, setup, origin, true)
+    }
+
+    /// Each sitting, this one last.
+    pub fn origins(&self) -> &[Origin] {
+        &self.origins
+    }
+
+    /// The runs that earlier sittings finished for one job, in order.
+    pub fn earlier_runs(&self, job: usize) -> &[FinishedRun] {
+        self.earlier.get(&job).map_or(&[], Vec::as_slice)
+    }
+
+    /// Adds a run, and waits until it would survive a power cut.
+    pub fn append(&mut self, run: &FinishedRun) -> Result<(), JournalError> {
+        self.write(&Line::Run(run.clone()))
+            .map_err(|cause| JournalError::Io { path: self.path.clone(), cause })
+    }
+
+    fn open(
+        path: &Path,
+        setup: &Setup,
+        origin: Origin,
+        may_resume: bool,
+    ) -> Result<Self, JournalError> {
+        let failed = |cause| JournalError::Io { path: path.to_owned(), cause };
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return Err(failed(io::Error::other("it is not a regular file")));
+        }
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
+            .map_err(failed)?;
+        // Some cluster file systems have no locks, and a journal is still of use there.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(JournalError::InUse { path: path.to_owned() });
+        } else if !may_resume && file.metadata().map_err(failed)?.len() > 0 {
+            return Err(JournalError::Exists { path: path.to_owned() });
+        }
+
+        let contents = read::contents(&file, path, setup)?;
+        let mut journal =
+            Self { path: path.to_owned(), file, origins: contents.origins, earlier: contents.runs };
+        journal
+            .begin_at(contents.length, contents.lacks_line_end, setup, origin)
+            .map_err(failed)?;
+        Ok(journal)
+    }
+
+    fn begin_at(
+        &mut self,
+        length: u64,
+        lacks_line_end: bool,
+        setup: &Setup,
+        origin: Origin,
+    ) -> io::Result<()> {
+        self.file.set_len(length)?;
+        self.file.seek(SeekFrom::End(0))?;
+        if lacks_line_end {
+            self.file.write_all(b"\n")?;
+        }
+        if length == 0 {
+            self.write(&Line::PerfwrightJournal { version: VERSION, setup: setup.clone() })?;
+            // The file's name must survive too. Not every system can open a folder.
+            if let Some(Ok(folder)) = std::path::absolute(&self.path)?.parent().map(File::open) {
+                let _ = folder.sync_all();
+            }
+        }
+        self.origins.push(origin.clone());
+        self.write(&Line::Origin(origin))
+    }
+
+    fn write(&mut self, line: &Line) -> io::Result<()> {
+        let mut bytes = serde_json::to_vec(line)?;
+        bytes.push(b'\n');
+        self.file.write_all(&bytes)?;
+        self.file.sync_data()
+    }
+}

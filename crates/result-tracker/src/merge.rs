@@ -1,0 +1,124 @@
+//! Several files of one side, as one.
+
+use std::collections::BTreeSet;
+
+use crate::{Origin, Results, RunId, Shard};
+
+/// Why results cannot be joined.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{first} and {second} {cause}")]
+#[non_exhaustive]
+pub struct MergeError {
+    /// The name of one part.
+    pub first: String,
+    /// That of the part which does not go with it.
+    pub second: String,
+    cause: String,
+}
+
+/// A name for errors, and its results.
+type Part<'a> = (&'a str, &'a Results);
+
+impl Results {
+    /// Joins the shards of one side, or repeats of the same runs. Each part comes with a name for
+    /// errors. A shard that is lacking becomes an error in the results.
+    ///
+    /// Values that were a pair still are, if the other side's parts are merged likewise. Parts with
+    /// no [`Origin`] must then be in the same order.
+    pub fn merge<'a>(parts: impl IntoIterator<Item = Part<'a>>) -> Result<Self, MergeError> {
+        let mut parts: Vec<Part> = parts.into_iter().collect();
+        parts.sort_by_key(|(_, part)| {
+            part.origins().first().map(|origin| (origin.shard, &origin.started))
+        });
+        for (index, later) in parts.iter().enumerate() {
+            for earlier in &parts[..index] {
+                conflict(earlier.1, later.1)
+                    .map_or(Ok(()), |cause| Err(MergeError::new(earlier, later, cause)))?;
+            }
+        }
+
+        let shards = BTreeSet::from_iter(parts.iter().flat_map(|(_, part)| shards_of(part)));
+        let mut merged = Self::default();
+        for (index, part) in parts.iter().enumerate() {
+            // A shard's runs get the same numbers whichever other shards are there.
+            let (slot, slots) =
+                match (Vec::from_iter(shards_of(part.1)).as_slice(), shards.len() == parts.len()) {
+                    (&[shard], true) => (u64::from(shard.index() - 1), u64::from(shard.count())),
+                    _ => (index as u64, parts.len() as u64),
+                };
+            merged
+                .append(part.1, |run| RunId(run.0.wrapping_mul(slots).wrapping_add(slot)))
+                .map_err(|(graphs, cause)| {
+                    let owner = parts.iter().find(|(_, other)| other.trace(graphs).is_some());
+                    MergeError::new(owner.unwrap_or(part), part, format!("disagree: {cause}"))
+                })?;
+        }
+        let count = shards.first().map_or(0, |shard| shard.count());
+        let all = (1..=count).filter_map(|index| Shard::new(index, count).ok());
+        all.filter(|shard| !shards.contains(shard))
+            .for_each(|shard| merged.add_error(lacking(shard)));
+        Ok(merged)
+    }
+
+    fn append<'a>(
+        &mut self,
+        part: &'a Self,
+        renumber: impl Fn(RunId) -> RunId,
+    ) -> Result<(), (&'a [String], String)> {
+        part.planned().iter().for_each(|trace| self.plan_trace(&trace.graphs, &trace.units));
+        for series in part.traces() {
+            let runs =
+                series.runs().map(|runs| Vec::from_iter(runs.iter().copied().map(&renumber)));
+            let stddev = series.reported_stddev().map(str::to_owned);
+            self.add_values(
+                series.graphs(),
+                series.units(),
+                series.values(),
+                runs.as_deref(),
+                stddev,
+            )
+            .map_err(|cause| (series.graphs(), cause))?;
+        }
+        for times in part.runnables() {
+            self.times(&times.graphs, times.timeout).durations.extend(&times.durations);
+        }
+        // What an earlier merge lacked is worked out afresh.
+        part.errors()
+            .iter()
+            .filter(|error| !error.ends_with(NOT_MERGED))
+            .for_each(|error| self.add_error(error));
+        part.origins().iter().for_each(|origin| self.add_origin(origin.clone()));
+        Ok(())
+    }
+}
+
+const NOT_MERGED: &str = " was not among the merged files, so its traces are lacking.";
+
+fn lacking(shard: Shard) -> String {
+    format!("Shard {shard}{NOT_MERGED}")
+}
+
+fn shards_of(results: &Results) -> BTreeSet<Shard> {
+    results.origins().iter().filter_map(|origin| origin.shard).collect()
+}
+
+fn conflict(a: &Results, b: &Results) -> Option<&'static str> {
+    let between = |a: &Origin, b: &Origin| match (a.shard, b.shard) {
+        _ if a.role != b.role => Some("are of different sides; merge each side by itself"),
+        (None, None) => {
+            ((&a.started, &a.machine) == (&b.started, &b.machine)).then_some("hold the same runs")
+        }
+        (Some(one), Some(other)) if one == other => Some("hold the same shard"),
+        (Some(one), Some(other)) if one.count() == other.count() => (a.shard_set != b.shard_set)
+            .then_some("are shards of different suites, binaries or flags"),
+        _ => Some("were not split into the same number of shards"),
+    };
+    let known = a.origins().iter().find_map(|a| b.origins().iter().find_map(|b| between(a, b)));
+    known.or_else(|| (a == b && !a.traces().is_empty()).then_some("hold the same runs"))
+}
+
+impl MergeError {
+    fn new(first: &Part, second: &Part, cause: impl Into<String>) -> Self {
+        Self { first: first.0.to_owned(), second: second.0.to_owned(), cause: cause.into() }
+    }
+}
