@@ -33,7 +33,8 @@ impl Stream {
         }
     }
 
-    pub(crate) fn has_colour(self) -> bool {
+    /// Whether to write colours to it.
+    pub fn has_colour(self) -> bool {
         ColorChoice::Never
             != match self {
                 Self::Stdout => AutoStream::choice(&io::stdout()),

@@ -20,9 +20,11 @@
 mod boot;
 mod cpu_list;
 mod desktop;
+mod machine;
 mod tuning;
 
 pub use boot::boot_time;
 pub use cpu_list::{BadCpuList, CpuList};
 pub use desktop::Desktop;
+pub use machine::{host_name, machine_facts};
 pub use tuning::{Tuning, TuningError};

@@ -23,8 +23,8 @@ pub enum Caveat {
     Unmatched(usize),
     /// The results hold this many different errors.
     Errors(usize),
-    /// The results are only of one shard.
-    OneShard,
+    /// The results are not of all the shards.
+    SomeShards,
 }
 
 impl fmt::Display for Caveat {
@@ -35,7 +35,7 @@ impl fmt::Display for Caveat {
             Self::MeasuredApart => "these results were not measured in turn, so drift of the machine cannot be told from a change",
             Self::Swapped => "the baseline was measured as the candidate, and the candidate as the baseline",
             Self::OtherMachines => "the two sides were measured on different machines",
-            Self::OneShard => "these are the results of one shard, and not of the whole suite",
+            Self::SomeShards => "these results lack some shards, so they do not speak for the whole suite",
             Self::Unmatched(count) => return write!(formatter, "values whose pair has no other half were left out: {count}"),
             Self::Errors(count) => return write!(formatter, "the results hold errors ({count}), so runs or values are lacking"),
         })
@@ -63,9 +63,7 @@ pub(crate) fn find(
         && is_same_in(|origin| &origin.started);
     let is_paired = pairing == Pairing::Paired;
     let errors = BTreeSet::from_iter(baseline.errors().iter().chain(candidate.errors())).len();
-    let shards =
-        |origins: &[Origin]| BTreeSet::from_iter(origins.iter().map(|origin| origin.shard));
-    let is_one_shard = |origins: &&[Origin]| matches!(Vec::from_iter(shards(origins))[..], [Some(shard)] if shard.count() > 1);
+    let lacks_shards = [baseline, candidate].iter().any(|side| !side.lacking_shards().is_empty());
 
     let caveats = [
         (!is_paired, Caveat::Unpaired),
@@ -75,7 +73,7 @@ pub(crate) fn find(
         (are_known && !is_same_in(|origin| &origin.machine.host), Caveat::OtherMachines),
         (unmatched > 0, Caveat::Unmatched(unmatched)),
         (errors > 0, Caveat::Errors(errors)),
-        (sides.iter().any(is_one_shard), Caveat::OneShard),
+        (lacks_shards, Caveat::SomeShards),
     ];
     caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat)).collect()
 }

@@ -1,6 +1,8 @@
-//! Shows benchmark results as a table.
+//! Shows benchmark results and verdicts as a table, Markdown, JSON or a page.
+//! Names and other text from a suite stay text in each.
 //!
 //! ```
+//! use result_report::Report;
 //! use result_tracker::{Results, RunId, Sample};
 //!
 //! let mut results = Results::default();
@@ -8,14 +10,21 @@
 //!     results.add_sample(&["Richards".into()], "score", Sample::new(RunId(run), value));
 //! }
 //! assert_eq!(
-//!     result_report::table(&results),
+//!     Report::of_one_side(&results).text(),
 //!     "Trace     Mean          Spread  Units  Samples\n\
 //!      Richards  1000  ± 10.00 (1.0%)  score        3\n"
 //! );
 //! ```
 #![forbid(unsafe_code)]
 
+mod grid;
+mod json;
+mod markdown;
 mod number;
-mod table;
+mod page;
+mod report;
+mod text;
+mod wording;
 
-pub use table::table;
+pub use report::Report;
+pub use text::table;

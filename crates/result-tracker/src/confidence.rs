@@ -15,6 +15,11 @@ impl ConfidenceRule {
         Self { level }
     }
 
+    /// The level that it asks for.
+    pub fn level(self) -> f64 {
+        self.level
+    }
+
     /// The level that `series` has reached, once it has enough values. With no spread it is infinite.
     pub fn level_of(series: &Series) -> Option<f64> {
         let count = series.values().len();

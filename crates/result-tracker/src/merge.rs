@@ -53,11 +53,18 @@ impl Results {
                     MergeError::new(owner.unwrap_or(part), part, format!("disagree: {cause}"))
                 })?;
         }
+        for shard in merged.lacking_shards() {
+            merged.add_error(format!("Shard {shard}{NOT_MERGED}"));
+        }
+        Ok(merged)
+    }
+
+    /// If these are the results of shards: the others of their set.
+    pub fn lacking_shards(&self) -> Vec<Shard> {
+        let shards = shards_of(self);
         let count = shards.first().map_or(0, |shard| shard.count());
         let all = (1..=count).filter_map(|index| Shard::new(index, count).ok());
-        all.filter(|shard| !shards.contains(shard))
-            .for_each(|shard| merged.add_error(lacking(shard)));
-        Ok(merged)
+        all.filter(|shard| !shards.contains(shard)).collect()
     }
 
     fn append<'a>(
@@ -94,10 +101,6 @@ impl Results {
 
 const NOT_MERGED: &str = " was not among the merged files, so its traces are lacking.";
 
-fn lacking(shard: Shard) -> String {
-    format!("Shard {shard}{NOT_MERGED}")
-}
-
 fn shards_of(results: &Results) -> BTreeSet<Shard> {
     results.origins().iter().filter_map(|origin| origin.shard).collect()
 }
@@ -109,8 +112,9 @@ fn conflict(a: &Results, b: &Results) -> Option<&'static str> {
             ((&a.started, &a.machine) == (&b.started, &b.machine)).then_some("hold the same runs")
         }
         (Some(one), Some(other)) if one == other => Some("hold the same shard"),
-        (Some(one), Some(other)) if one.count() == other.count() => (a.shard_set != b.shard_set)
-            .then_some("are shards of different suites, binaries or flags"),
+        (Some(one), Some(other)) if one.count() == other.count() => {
+            (a.shard_set != b.shard_set).then_some("are shards of different suites or flags")
+        }
         _ => Some("were not split into the same number of shards"),
     };
     let known = a.origins().iter().find_map(|a| b.origins().iter().find_map(|b| between(a, b)));

@@ -65,7 +65,7 @@ pub(crate) fn expand(
             *arg = format!("--{full}{value}").into();
         }
         // Its value is the engine's flag, not ours.
-        if full == "extra-flags" && value.is_empty() {
+        if matches!(full, "extra-flags" | "extra-flags-secondary") && value.is_empty() {
             rest.next();
         }
     }
@@ -90,6 +90,7 @@ mod tests {
             ("--outdir a --outdir-s b --d8 c", "--outdir a --outdir-secondary b --d8 c"),
             ("--extra --no --no", "--extra-flags --no --noaslr"),
             ("--qui --version -- --no", "--qui --version -- --no"),
+            ("--extra-flags-secondary --no", "--extra-flags-secondary --no"),
             ("list --f x", "list --f x"),
         ];
         for (line, expected) in cases {

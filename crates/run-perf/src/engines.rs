@@ -14,13 +14,26 @@ pub(crate) fn find(flags: &RunFlags) -> Result<(Engine, Option<Engine>)> {
     let secondary = given(&flags.outdir_secondary);
     let primary = match &flags.binary_override_path {
         Some(_) if secondary.is_some() => {
-            bail!("give either --binary-override-path or --outdir-secondary, not both")
+            bail!(
+                "give either --binary-override-path or --outdir-secondary, not both; --binary-secondary names a baseline engine"
+            )
         }
         Some(path) => named(path)?,
         None => discovered(flags)?,
     };
-    let secondary = secondary.map(|outdir| in_outdir(outdir, flags)).transpose()?;
-    Ok((engine(primary, flags)?, secondary.map(|path| engine(path, flags)).transpose()?))
+    let secondary = match (secondary, &flags.binary_secondary) {
+        (Some(_), Some(_)) => {
+            bail!("give either --binary-secondary or --outdir-secondary, not both")
+        }
+        (Some(outdir), None) => Some(in_outdir(outdir, flags)?),
+        (None, Some(path)) => Some(named(path)?),
+        (None, None) => flags.has_two_sides().then(|| primary.clone()),
+    };
+    let own_flags = flags.extra_flags_secondary.as_ref().or(flags.extra_flags.as_ref());
+    Ok((
+        engine(primary, flags.extra_flags.as_ref())?,
+        secondary.map(|path| engine(path, own_flags)).transpose()?,
+    ))
 }
 
 /// Links are resolved, as V8's runner does, so a suite's `binary` is looked for beside the real file.
@@ -53,7 +66,7 @@ fn in_outdir(outdir: &Path, flags: &RunFlags) -> Result<PathBuf, BuildFolderErro
     Ok(folder.join(if flags.d8_compat { "node" } else { "d8" }).with_extension(EXE_EXTENSION))
 }
 
-fn engine(path: PathBuf, flags: &RunFlags) -> Result<Engine> {
+fn engine(path: PathBuf, extra_flags: Option<&String>) -> Result<Engine> {
     let config = path.with_file_name("v8_build_config.json");
     if config.is_file() {
         let settings = suite_model::read_hjson_object(&config)?;
@@ -68,6 +81,6 @@ fn engine(path: PathBuf, flags: &RunFlags) -> Result<Engine> {
     }
     let mut engine = Engine::new(path);
     engine.extra_flags =
-        flags.extra_flags.iter().flat_map(|text| text.split_whitespace()).map(Into::into).collect();
+        extra_flags.iter().flat_map(|text| text.split_whitespace()).map(Into::into).collect();
     Ok(engine)
 }

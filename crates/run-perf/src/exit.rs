@@ -1,7 +1,20 @@
-/// The exit codes of V8's runner, which build bots tell apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The exit codes of V8's runner, which build bots tell apart, and the gate's. A later one
+/// outranks an earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
-    Fine = 0,
-    BenchmarkFailed = 1,
-    CouldNotRun = 87,
+    Fine,
+    Regressed,
+    BenchmarkFailed,
+    CouldNotRun,
+}
+
+impl Exit {
+    pub(crate) fn code(self) -> u8 {
+        match self {
+            Self::Fine => 0,
+            Self::Regressed => 3,
+            Self::BenchmarkFailed => 1,
+            Self::CouldNotRun => 87,
+        }
+    }
 }

@@ -3,14 +3,14 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
-use cli_support::{Diagnostic, Level, Stream};
+use cli_support::Stream;
 use serde_json::{Value, json};
 use suite_model::{Plan, Runnable, Severity};
 use text_file::printable;
 
 use crate::exit::Exit;
 use crate::flags::{Format, ListFlags};
-use crate::wording::{counted, diagnostic};
+use crate::wording::{counted, diagnostic, warn};
 
 pub(crate) fn list(flags: &ListFlags) -> Result<Exit> {
     let loaded: Vec<_> = flags.suites.iter().map(|path| Plan::load(path, flags.arch)).collect();
@@ -34,8 +34,7 @@ pub(crate) fn list(flags: &ListFlags) -> Result<Exit> {
     }
     if runnables.is_empty() {
         let cause = if flags.filter.is_some() { " that match the filter" } else { "" };
-        let _ = Diagnostic::new(Level::Warning, &format!("no runnables for {}{cause}", flags.arch))
-            .print(Stream::Stderr);
+        warn(&format!("no runnables for {}{cause}", flags.arch));
     }
     let text = match flags.format {
         Format::Text => as_text(&runnables)?,

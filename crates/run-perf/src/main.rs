@@ -3,15 +3,20 @@
 
 mod abbreviations;
 mod check;
+mod commands;
+mod compare;
 mod console;
 mod dry_run;
 mod engines;
 mod exit;
 mod flags;
 mod list;
+mod merge;
 mod outputs;
 mod run;
+mod session;
 mod settings;
+mod verdicts;
 mod wording;
 
 use std::process::ExitCode;
@@ -27,6 +32,9 @@ fn main() -> ExitCode {
     let exit = match flags {
         Ok(Flags { command: Some(Command::Check(flags)), .. }) => check::check(&flags),
         Ok(Flags { command: Some(Command::List(flags)), .. }) => list::list(&flags),
+        Ok(Flags { command: Some(Command::Commands(flags)), .. }) => commands::commands(&flags),
+        Ok(Flags { command: Some(Command::Compare(flags)), .. }) => compare::compare(&flags),
+        Ok(Flags { command: Some(Command::Merge(flags)), .. }) => merge::merge(&flags),
         Ok(Flags { command: None, run }) => run::run(&run),
         Err(usage) => {
             let _ = usage.print();
@@ -37,5 +45,5 @@ fn main() -> ExitCode {
         let _ = Diagnostic::new(Level::Error, &format!("{error:#}")).print(Stream::Stderr);
         Exit::CouldNotRun
     });
-    ExitCode::from(exit as u8)
+    ExitCode::from(exit.code())
 }

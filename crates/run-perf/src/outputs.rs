@@ -1,83 +1,120 @@
-//! Where each side's results go.
+//! Where each side's results, and the report, go.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use cli_support::Stream;
-use result_tracker::Results;
+use result_report::Report;
 use suite_runner::Outcome;
 
-use crate::flags::RunFlags;
+use crate::exit::Exit;
+use crate::flags::{ReportFormat, SessionFlags};
 use crate::settings::given;
+use crate::verdicts::{self, Judge};
 
 pub(crate) struct Outputs<'a> {
-    primary: Option<&'a Path>,
-    secondary: Option<&'a Path>,
+    /// The primary side's results file, and the secondary's.
+    results: [Option<&'a Path>; 2],
+    html: Option<&'a Path>,
+    /// With none, stdout is as in V8's runner.
+    format: Option<ReportFormat>,
+    is_quiet: bool,
 }
 
 impl<'a> Outputs<'a> {
-    /// Refuses now what would lose the results, or another file, later.
-    pub(crate) fn new(flags: &'a RunFlags) -> Result<Self> {
-        let (primary, secondary) =
-            (given(&flags.json_test_results), given(&flags.json_test_results_secondary));
-        if secondary.is_some() && given(&flags.outdir_secondary).is_none() {
-            bail!("--json-test-results-secondary needs a secondary build; give --outdir-secondary");
+    pub(crate) fn new(
+        flags: &'a SessionFlags,
+        inputs: impl Iterator<Item = (&'a Path, &'static str)>,
+    ) -> Result<Self> {
+        let results = [&flags.json_test_results, &flags.json_test_results_secondary].map(given);
+        let (html, format) = (flags.report.html.as_deref(), flags.report.format);
+        let outputs = [
+            (flags.journal.as_deref(), "the journal"),
+            (html, "the page"),
+            (results[0], "the other side's results file"),
+            (results[1], ""),
+        ];
+        check(inputs, outputs.into_iter().filter_map(|(path, what)| Some((path?, what))))?;
+        let mut outputs = Self { results, html, format, is_quiet: flags.quiet };
+        if Stream::Stdout.is_terminal() {
+            outputs.default_to_text();
         }
-        let mut taken: Vec<(PathBuf, &str)> =
-            flags.suites.iter().filter_map(|suite| Some((identity(suite)?, "a suite"))).collect();
-        taken.extend(
-            flags
-                .binary_override_path
-                .as_deref()
-                .and_then(identity)
-                .map(|file| (file, "the engine")),
-        );
-        for path in primary.into_iter().chain(secondary) {
-            text_file::check_writable(path)?;
-            let Some(file) = identity(path) else { continue };
-            if let Some((_, owner)) = taken.iter().find(|(other, _)| *other == file) {
-                bail!("results would overwrite {}, which is {owner}", path.display());
-            }
-            taken.push((file, "the other side's results file"));
-        }
-        Ok(Self { primary, secondary })
+        Ok(outputs)
     }
 
-    /// Writes each side's file, and on stdout a table for a person or V8's text for a script.
-    pub(crate) fn deliver(&self, outcome: &Outcome) -> Result<()> {
-        let secondary =
-            outcome.secondary.iter().map(|results| ("Secondary", results, self.secondary));
-        let sides: Vec<_> =
-            std::iter::once(("Primary", &outcome.primary, self.primary)).chain(secondary).collect();
-        // Files first: stdout may block, or be gone with its terminal.
-        let saved: Vec<_> =
-            sides.iter().map(|(_, results, path)| path.map(|path| results.save(path))).collect();
+    pub(crate) fn default_to_text(&mut self) {
+        self.format.get_or_insert(ReportFormat::Text);
+    }
 
-        let mut text = String::new();
-        for ((side, results, _), saved) in sides.iter().zip(&saved) {
-            match (saved, Stream::Stdout.is_terminal()) {
-                (Some(Err(_)), _) | (None, false) => {
-                    text += &format!("{side} results: {}\n", results.to_v8_json())
-                }
-                (_, true) => text += &table((sides.len() > 1).then_some(side), results),
-                (Some(Ok(())), false) => {}
+    /// Writes the files, and on stdout the report or V8's text. Returns what the gate says.
+    pub(crate) fn deliver(&self, outcome: &Outcome, judge: &Judge) -> Result<Exit> {
+        let (candidate, baseline) = (&outcome.primary, outcome.secondary.as_ref());
+        let sides =
+            [("Primary", Some(candidate)), ("Secondary", baseline)].into_iter().zip(self.results);
+        // Files first: stdout may block, or be gone with its terminal.
+        let (mut unsaved, mut failure) = (String::new(), None);
+        for ((side, results), path) in
+            sides.filter_map(|((side, results), path)| Some(((side, results?), path)))
+        {
+            let error = path.and_then(|path| results.save(path).err());
+            if error.is_some() || (path.is_none() && self.format.is_none()) {
+                unsaved += &format!("{side} results: {}\n", results.to_v8_json());
             }
+            failure = failure.or(error);
         }
-        let printed = Stream::Stdout.write(&text).context("cannot write the results to stdout");
-        match saved.into_iter().flatten().find_map(Result::err) {
-            Some(error) if printed.is_ok() => bail!("{error}; the results went to stdout instead"),
-            Some(error) => Err(error.into()),
-            None => printed,
+        let judgement = baseline.map(|baseline| judge.judge(baseline, candidate)).transpose()?;
+        let exit = judgement.as_ref().map_or(Exit::Fine, verdicts::Judgement::exit);
+        let report = match baseline.zip(judgement.as_ref()) {
+            Some((baseline, judgement)) => judgement.report(baseline, candidate),
+            None => Report::of_one_side(candidate),
+        };
+        let page = self.html.map(|path| text_file::write(path, report.html().as_bytes()));
+
+        let is_stdout_free = self.format.is_none() || Stream::Stdout.is_terminal();
+        let (rescue, name) =
+            if is_stdout_free { (Stream::Stdout, "stdout") } else { (Stream::Stderr, "stderr") };
+        let printed =
+            rescue.write(&unsaved).with_context(|| format!("cannot write the results to {name}"));
+        let shown = self.show(&report, baseline.is_some(), candidate.planned().is_empty(), exit);
+        match failure {
+            Some(error) if printed.is_ok() => bail!("{error}; the results went to {name} instead"),
+            Some(error) => bail!(error),
+            None => printed.and(shown)?,
+        }
+        page.transpose()?;
+        Ok(exit)
+    }
+
+    fn show(&self, report: &Report, has_two_sides: bool, is_empty: bool, exit: Exit) -> Result<()> {
+        match self.format {
+            Some(ReportFormat::Text) if is_empty && !has_two_sides => Ok(()),
+            Some(format) => verdicts::show(report, format, Stream::Stdout, exit),
+            None if has_two_sides && !self.is_quiet => {
+                verdicts::show(report, ReportFormat::Text, Stream::Stderr, exit)
+            }
+            None => {
+                verdicts::remind(report, exit);
+                Ok(())
+            }
         }
     }
 }
 
-fn table(side: Option<&str>, results: &Results) -> String {
-    match side {
-        _ if results.planned().is_empty() => String::new(),
-        Some(side) => format!("\n{side} results:\n{}", result_report::table(results)),
-        None => result_report::table(results),
+/// Refuses now what would lose an output, or another file, later. Each path comes with what it is.
+pub(crate) fn check<'a>(
+    inputs: impl Iterator<Item = (&'a Path, &'static str)>,
+    outputs: impl Iterator<Item = (&'a Path, &'static str)>,
+) -> Result<()> {
+    let mut taken = Vec::from_iter(inputs.filter_map(|(path, what)| Some((identity(path)?, what))));
+    for (path, what) in outputs {
+        text_file::check_writable(path)?;
+        let Some(file) = identity(path) else { continue };
+        if let Some((_, owner)) = taken.iter().find(|(other, _)| *other == file) {
+            bail!("this would overwrite {}, which is {owner}", path.display());
+        }
+        taken.push((file, what));
     }
+    Ok(())
 }
 
 /// The real path of a regular file, or of one that is yet to be made. Streams can be shared.

@@ -1,29 +1,29 @@
-//! The main job: check everything, run, and deliver the results.
+//! The main job: suites to a schedule.
 
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use cli_support::Signals;
+use anyhow::{Result, bail};
+use clap::Subcommand;
 use suite_model::{Plan, Problem, Severity};
 use suite_runner::{Schedule, Suite};
 
 use crate::console::Console;
-use crate::dry_run;
 use crate::exit::Exit;
-use crate::flags::RunFlags;
-use crate::outputs::Outputs;
+use crate::flags::{Command, RunFlags};
+use crate::session::Session;
 use crate::settings::{self, given};
 
 pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
-    if let Some(word @ ("check" | "list")) =
-        flags.suites[0].to_str().filter(|word| !Path::new(word).exists())
+    let first = flags.suites[0].to_str();
+    if let Some(word) =
+        first.filter(|word| Command::has_subcommand(word) && !Path::new(word).exists())
     {
-        bail!("`{word}` must come before any flag: run-perf {word} SUITE...");
+        bail!("`{word}` must come before any flag: run-perf {word} ...");
     }
-    let mut console = Console::new(flags);
-    let signals = Signals::install(Exit::CouldNotRun as u8).context("cannot handle signals")?;
-    let mut desktop = settings::desktop(flags)?;
-    let outputs = Outputs::new(flags)?;
+    let engines = flags.binary_override_path.iter().chain(&flags.binary_secondary);
+    let inputs = flags.suites.iter().map(|suite| (suite.as_path(), "a suite"));
+    let inputs = inputs.chain(engines.map(|engine| (engine.as_path(), "the engine")));
+    let mut session = Session::begin(&flags.session, inputs, flags.has_two_sides())?;
     let options = settings::options(flags)?;
     for (flag, value) in
         [("--device", &flags.device), ("--dump-logcats-to", &flags.dump_logcats_to)]
@@ -32,30 +32,18 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
             let message = format!(
                 "{flag} has no effect: this is not an Android build, so it runs on this machine"
             );
-            console.problem(&Problem::new(Severity::Warning, message, None));
+            session.console.problem(&Problem::new(Severity::Warning, message, None));
         }
     }
 
-    let (suites, all_loaded) = load(flags, &mut console)?;
-    let any_missing = suites.iter().any(|suite| matches!(suite, Suite::Missing(_)));
-    let schedule = Schedule::new(suites, options);
-    let problems = schedule.as_ref().map_or_else(|refusal| refusal.problems(), Schedule::warnings);
-    problems.iter().for_each(|problem| console.problem(problem));
-    let (Ok(schedule), true) = (schedule, all_loaded) else { return Ok(Exit::CouldNotRun) };
-
-    if flags.dry_run {
-        dry_run::print(&schedule)?;
-        return Ok(if any_missing { Exit::BenchmarkFailed } else { Exit::Fine });
-    }
-    console.expect(&schedule);
-    let outcome = schedule.run(&mut desktop, &signals.defer(), |event| console.event(event));
-    drop(console);
-    outputs.deliver(&outcome)?;
-    Ok(match outcome.stop {
-        Some(_) => Exit::CouldNotRun,
-        None if outcome.is_success() => Exit::Fine,
-        None => Exit::BenchmarkFailed,
-    })
+    let (suites, all_loaded) = load(flags, &mut session.console)?;
+    let lacks_a_suite = suites.iter().any(|suite| matches!(suite, Suite::Missing(_)));
+    let Some(schedule) = session.check(Schedule::new(suites, options)).filter(|_| all_loaded)
+    else {
+        return Ok(Exit::CouldNotRun);
+    };
+    let exit = session.finish(&schedule, flags.shard)?;
+    Ok(if lacks_a_suite { exit.max(Exit::BenchmarkFailed) } else { exit })
 }
 
 /// Goes on past a broken suite, so that all problems show at once. Also says if none was broken.
@@ -69,7 +57,7 @@ fn load(flags: &RunFlags, console: &mut Console) -> Result<(Vec<Suite>, bool)> {
             }
             Err(error) if error.is_missing() => {
                 // A real run reports it with the results.
-                if flags.dry_run {
+                if flags.session.dry_run {
                     error.problems().iter().for_each(|problem| console.problem(problem));
                 }
                 suites.push(Suite::Missing(as_python_names_it(path)?));

@@ -9,19 +9,20 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail};
 use platform_desktop::{Desktop, Tuning};
+use result_compare::PrecisionRule;
 use result_tracker::ConfidenceRule;
-use suite_runner::{Options, WarmUp};
+use suite_runner::{Engine, Options, Order, WarmUp};
 
 use crate::engines;
-use crate::flags::RunFlags;
+use crate::flags::{OrderName, RunFlags, SessionFlags};
 
 /// A bot that shards its own tests must not shard a benchmark that is a gtest binary.
 const HIDDEN_VARIABLES: [&str; 2] = ["GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"];
 
 pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
     let (primary, secondary) = engines::find(flags)?;
-    let mut options = Options::new(primary);
-    options.secondary = secondary;
+    let mut options = shared_options(primary, secondary, &flags.session);
+    (options.shard, options.measure) = (flags.shard, flags.measure);
     options.filter.clone_from(&flags.filter);
     options.run_count = match flags.run_count {
         0 => None,
@@ -31,7 +32,7 @@ pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
         flags.confidence_level.filter(|&level| level != 0.0).map(ConfidenceRule::new);
     options.max_suite_duration =
         Some(Duration::from_secs(flags.max_total_duration.max(0).unsigned_abs()));
-    options.ignore_exit_code = flags.ignore_exit_code;
+
     options.d8_compat = flags.d8_compat;
     options.warm_up = flags.checked_warmup.then(|| warm_up(flags)).transpose()?;
     options.python = match &flags.python {
@@ -41,7 +42,8 @@ pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
         ),
         None => find_tool("python3".as_ref()),
     };
-    if options.primary.extra_flags.iter().any(|flag| flag == "--prof") {
+    let engines = std::iter::once(&options.primary).chain(&options.secondary);
+    if engines.flat_map(|engine| &engine.extra_flags).any(|flag| flag == "--prof") {
         let system = if cfg!(target_os = "macos") { "mac" } else { env::consts::OS };
         let tool = flags.workspace.join(format!("tools/{system}-tick-processor"));
         options.tick_processor = cfg!(unix).then_some(tool);
@@ -52,7 +54,24 @@ pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
     Ok(options)
 }
 
-pub(crate) fn desktop(flags: &RunFlags) -> Result<Desktop> {
+pub(crate) fn shared_options(
+    primary: Engine,
+    secondary: Option<Engine>,
+    flags: &SessionFlags,
+) -> Options {
+    let mut options = Options::new(primary);
+    options.secondary = secondary;
+    options.order = match flags.order {
+        OrderName::Balanced => Order::Balanced { seed: flags.seed },
+        OrderName::Fixed => Order::Fixed,
+    };
+    options.precision =
+        flags.precision.map(|reach| PrecisionRule::new(reach, flags.max_runs.get()));
+    options.ignore_exit_code = flags.ignore_exit_code;
+    options
+}
+
+pub(crate) fn desktop(flags: &SessionFlags) -> Result<Desktop> {
     if flags.cpu_governor.is_some() {
         bail!(
             "--cpu-governor is not supported in this release, which could not put the governor back \
@@ -69,7 +88,7 @@ pub(crate) fn desktop(flags: &RunFlags) -> Result<Desktop> {
 fn warm_up(flags: &RunFlags) -> Result<WarmUp> {
     let folder = std::path::absolute("cache/v8_perf")?;
     let cache_file = folder.join("warmup_cache.json");
-    if !flags.dry_run {
+    if !flags.session.dry_run {
         fs::create_dir_all(&folder)
             .with_context(|| format!("--checked-warmup cannot make {}", folder.display()))?;
         text_file::check_writable(&cache_file)?;

@@ -1,4 +1,4 @@
-use cli_support::{Diagnostic, Level};
+use cli_support::{Diagnostic, Level, Stream};
 use suite_model::{Problem, Severity};
 
 pub(crate) fn diagnostic(problem: &Problem) -> Diagnostic<'_> {
@@ -17,4 +17,9 @@ pub(crate) fn diagnostic(problem: &Problem) -> Diagnostic<'_> {
 /// A count and its noun, as in `1 run` and `2 runs`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A failure to warn must not stop the work.
+pub(crate) fn warn(message: &str) {
+    let _ = Diagnostic::new(Level::Warning, message).print(Stream::Stderr);
 }

@@ -57,6 +57,11 @@ impl Location {
         &self.source.text[starts[line - 1]..end]
     }
 
+    /// The whole file, without a byte-order mark and with plain line ends.
+    pub fn file_text(&self) -> &str {
+        &self.source.text
+    }
+
     pub(crate) fn offset(&self) -> usize {
         self.offset
     }

@@ -1,8 +1,10 @@
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use trace_extract::Trace;
 
+use crate::location::Source;
 use crate::{Location, Problem};
 
 /// What a suite asks for on one architecture.
@@ -14,6 +16,28 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// A plan with no file: one runnable in `folder` that has no script, traces or retries.
+    pub fn bare(name: &str, folder: PathBuf, run_count: NonZeroU32) -> Self {
+        let location = Source::new(name.as_ref(), String::new()).at(0);
+        let runnable = Runnable {
+            graphs: vec![name.to_owned()],
+            folder: Located { value: folder, location: location.clone() },
+            location,
+            binary: None,
+            flags: Vec::new(),
+            main: None,
+            test_flags: Vec::new(),
+            resources: Vec::new(),
+            run_count: run_count.get(),
+            retry_count: 0,
+            timeout: Duration::ZERO,
+            process_size: false,
+            traces: Vec::new(),
+            processors: Vec::new(),
+        };
+        Self { path: name.into(), runnables: vec![runnable], problems: Vec::new() }
+    }
+
     /// The suite file, as its path was given.
     pub fn path(&self) -> &Path {
         &self.path

@@ -1,8 +1,10 @@
 //! A runnable and an engine to a command line.
 
+use std::collections::BTreeSet;
 use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use suite_model::{Location, Runnable};
 use supervise::{Invocation, is_executable};
@@ -14,11 +16,15 @@ use crate::{Engine, Options, Side};
 pub(crate) struct Commands<'a> {
     options: &'a Options,
     compat: d8_compat::Adapter,
+    /// What each side runs, scripts included.
+    programs: Programs,
 }
+
+pub(crate) type Programs = BTreeSet<(Side, PathBuf)>;
 
 impl<'a> Commands<'a> {
     pub(crate) fn new(options: &'a Options) -> Self {
-        Self { options, compat: d8_compat::Adapter::default() }
+        Self { options, compat: d8_compat::Adapter::default(), programs: Programs::new() }
     }
 
     pub(crate) fn for_each_side(
@@ -29,7 +35,7 @@ impl<'a> Commands<'a> {
         let options = self.options;
         let commands: Vec<_> = options
             .sides()
-            .map(|(side, engine)| (side, self.build(runnable, engine, findings)))
+            .map(|(side, engine)| (side, self.build(runnable, side, engine, findings)))
             .collect();
         if let ([(_, primary), (_, secondary)], Some(baseline), Some(binary)) =
             (&commands[..], &options.secondary, &runnable.binary)
@@ -44,13 +50,35 @@ impl<'a> Commands<'a> {
         commands
     }
 
-    pub(crate) fn into_shim(self) -> Option<Shim> {
-        self.compat.into_shim()
+    /// Each engine as a whole command line, with nothing added or left out.
+    pub(crate) fn verbatim(
+        &mut self,
+        runnable: &Runnable,
+        timeout: Option<Duration>,
+        findings: &mut Findings,
+    ) -> Vec<(Side, Invocation)> {
+        let options = self.options;
+        let commands = options.sides().map(|(side, engine)| {
+            check_program(&engine.path, false, None, findings);
+            self.programs.insert((side, engine.path.clone()));
+            let mut invocation = Invocation::new(&engine.path, &engine.extra_flags);
+            invocation.folder = Some(runnable.folder.value.clone());
+            invocation.env.clone_from(&options.env);
+            (invocation.timeout, invocation.measure_memory, invocation.keep_only_tail) =
+                (timeout, true, true);
+            (side, invocation)
+        });
+        commands.collect()
+    }
+
+    pub(crate) fn finish(self) -> (Programs, Option<Shim>) {
+        (self.programs, self.compat.into_shim())
     }
 
     fn build(
         &mut self,
         runnable: &Runnable,
+        side: Side,
         engine: &Engine,
         findings: &mut Findings,
     ) -> Invocation {
@@ -63,6 +91,7 @@ impl<'a> Commands<'a> {
             named.map_or_else(|| engine.path.clone(), |binary| beside(&engine.path, &binary.value));
         let is_script = program.extension().is_some_and(|extension| extension == "py");
         let is_usable = check_program(&program, is_script, location, findings);
+        self.programs.insert((side, program.clone()));
 
         let is_node =
             program == engine.path || program.file_stem().is_some_and(|stem| stem == "node");
@@ -89,7 +118,7 @@ impl<'a> Commands<'a> {
         invocation.folder = Some(runnable.folder.value.clone());
         invocation.env.clone_from(&self.options.env);
         invocation.timeout = Some(runnable.time_limit());
-        invocation.measure_memory = runnable.process_size;
+        invocation.measure_memory = runnable.process_size || self.options.measure;
         invocation
     }
 }

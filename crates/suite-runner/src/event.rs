@@ -10,10 +10,10 @@ use crate::Side;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
 pub enum Event<'a> {
-    /// The filter passed over a runnable.
+    /// The filter or the shard passed over a runnable.
     #[non_exhaustive]
     Skipped { runnable: &'a Runnable },
-    /// A runnable's turn has come. Under a confidence rule, `planned_runs` is the least.
+    /// A runnable's turn has come. Under a confidence or precision rule, `planned_runs` is the least.
     #[non_exhaustive]
     RunnableStarting { runnable: &'a Runnable, planned_runs: u32 },
     /// A process is about to start.
@@ -40,6 +40,12 @@ pub enum Event<'a> {
     /// A run is over: recorded, or failed in every attempt.
     #[non_exhaustive]
     RunFinished { runnable: &'a Runnable, succeeded: bool },
+    /// A journal had this many of the runnable's runs, which are not repeated.
+    #[non_exhaustive]
+    Resumed { runnable: &'a Runnable, runs: u64 },
+    /// How far the widest of the runnable's intervals reaches, at a look under a precision rule.
+    #[non_exhaustive]
+    Precision { runnable: &'a Runnable, reach: f64 },
     /// The lowest level among the runnable's traces, after a run under a confidence rule.
     #[non_exhaustive]
     Confidence { runnable: &'a Runnable, level: f64 },

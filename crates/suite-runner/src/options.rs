@@ -4,10 +4,12 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use result_tracker::ConfidenceRule;
+use result_compare::PrecisionRule;
+use result_tracker::{ConfidenceRule, Shard};
+use suite_model::Runnable;
 use trace_extract::NameFilter;
 
-use crate::WarmUp;
+use crate::{Order, WarmUp};
 
 /// How to run suites.
 #[derive(Clone, Debug)]
@@ -17,18 +19,31 @@ pub struct Options {
     pub primary: Engine,
     /// The baseline. Runs then go in pairs, and a pair counts only if both halves succeed.
     pub secondary: Option<Engine>,
+    /// Which half of each pair goes first.
+    pub order: Order,
     /// Which runnables to run.
     pub filter: Option<NameFilter>,
+    /// Runs just this part of those.
+    pub shard: Option<Shard>,
     /// Replaces every runnable's own count.
     pub run_count: Option<NonZeroU32>,
     /// Replaces all counts: each runnable runs until its traces meet the rule on every side.
     pub confidence: Option<ConfidenceRule>,
+    /// Each runnable runs until its traces meet the rule, and at least `run_count` times if that is
+    /// set. It takes the place of `confidence`.
+    pub precision: Option<PrecisionRule>,
+    /// Adds the traces `wall_time`, `cpu_time` and `peak_memory` to each runnable.
+    pub measure: bool,
+    /// A runnable is given up once this many runs in a row are lost.
+    pub max_lost_runs: Option<NonZeroU32>,
     /// No attempt starts once its suite has taken this long.
     pub max_suite_duration: Option<Duration>,
     /// Whether any exit code is a success. A signal or a time-out still fails.
     pub ignore_exit_code: bool,
     /// Adds one unmeasured run of each runnable that has not run since the machine started.
     pub warm_up: Option<WarmUp>,
+    /// Adds this many unmeasured runs of each runnable, whatever has run before.
+    pub warm_up_runs: u32,
     /// The interpreter for processors and `.py` binaries.
     pub python: Option<PathBuf>,
     /// V8's tick processor, to run after each good attempt of an engine that has `--prof`.
@@ -45,12 +60,18 @@ impl Options {
         Self {
             primary,
             secondary: None,
+            order: Order::default(),
             filter: None,
+            shard: None,
             run_count: None,
             confidence: None,
+            precision: None,
+            measure: false,
+            max_lost_runs: None,
             max_suite_duration: None,
             ignore_exit_code: false,
             warm_up: None,
+            warm_up_runs: 0,
             python: None,
             tick_processor: None,
             d8_compat: false,
@@ -62,6 +83,24 @@ impl Options {
         let secondary = self.secondary.iter().map(|engine| (Side::Secondary, engine));
         std::iter::once((Side::Primary, &self.primary)).chain(secondary)
     }
+
+    pub(crate) fn stopping(&self, runnable: &Runnable) -> Stopping {
+        // A benchmark that prints its own standard deviation must not be repeated.
+        let mut rules = runnable.traces.iter().filter_map(|trace| trace.rule());
+        match (self.precision, self.confidence) {
+            (Some(_), _) if rules.any(|rule| rule.stddev.is_some()) => Stopping::Count,
+            (Some(rule), _) => Stopping::Precision(rule),
+            (None, rule) => rule.map_or(Stopping::Count, Stopping::Confidence),
+        }
+    }
+}
+
+/// What decides when a runnable has had enough runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Stopping {
+    Count,
+    Confidence(ConfidenceRule),
+    Precision(PrecisionRule),
 }
 
 /// The program that one side runs.
@@ -82,7 +121,7 @@ impl Engine {
 }
 
 /// One of the two things being measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Side {
     /// The candidate, or the only side.

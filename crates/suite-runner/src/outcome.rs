@@ -1,4 +1,4 @@
-use result_tracker::Results;
+use result_tracker::{JournalError, Results};
 
 /// What came of running a schedule.
 #[derive(Debug)]
@@ -30,6 +30,9 @@ pub enum Stop {
     /// The platform could not stage, run or restore.
     #[error(transparent)]
     Platform(#[from] supervise::Error),
+    /// A finished run could not be added to the journal.
+    #[error(transparent)]
+    Journal(#[from] JournalError),
     /// The tick processor failed, in the way described.
     #[error("the tick processor {0}")]
     TickProcessor(String),

@@ -75,6 +75,7 @@ pub(crate) fn check(schedule: &Schedule, findings: &mut Findings) {
         }
     }
     check_traces_across_suites(schedule, findings);
+    crate::measure::check_names(schedule, findings);
     if schedule.jobs().next().is_none() {
         explain_idleness(schedule, findings);
     } else if let Some(tool) = options.tick_processor.as_ref().filter(|tool| !is_executable(tool)) {
@@ -136,7 +137,12 @@ fn check_traces_across_suites(schedule: &Schedule, findings: &mut Findings) {
 fn explain_idleness(schedule: &Schedule, findings: &mut Findings) {
     let mut suites = schedule.entries.iter().map(|entry| &entry.suite);
     let first = suites.clone().flat_map(Suite::runnables).next();
-    if let (Some(filter), Some(first)) = (&schedule.options.filter, first) {
+    if let (Some(shard), Some(_)) =
+        (schedule.options.shard.filter(|shard| shard.index() > 1), first)
+    {
+        findings
+            .warning(format!("nothing to run: too few runnables are left for shard {shard}"), None);
+    } else if let (Some(filter), Some(first)) = (&schedule.options.filter, first) {
         let (filter, example) = (filter.as_str(), first.name());
         let message = format!(
             "the filter \"{filter}\" matches no runnable; it must match from the start of a name like {example}"

@@ -1,21 +1,32 @@
 /// Above this size a buffer stops doubling.
 const LARGE: usize = 1 << 20;
+const TAIL: usize = 4096;
 
 /// What a child has written to stdout and stderr, up to one limit for both.
 pub(crate) struct Capture {
     streams: [Vec<u8>; 2],
     room: usize,
     has_overflowed: bool,
+    is_tail: bool,
 }
 
 impl Capture {
     pub(crate) fn new(limit: usize) -> Self {
-        Self { streams: Default::default(), room: limit, has_overflowed: false }
+        Self { streams: Default::default(), room: limit, has_overflowed: false, is_tail: false }
+    }
+
+    pub(crate) fn of_tail() -> Self {
+        Self { is_tail: true, ..Self::new(0) }
     }
 
     /// Adds to stream 0 or 1, and drops what is over the limit.
     pub(crate) fn push(&mut self, stream: usize, bytes: &[u8]) {
         let buffer = &mut self.streams[stream];
+        if self.is_tail {
+            buffer.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL)..]);
+            buffer.drain(..buffer.len().saturating_sub(TAIL));
+            return;
+        }
         let kept = &bytes[..bytes.len().min(self.room)];
         if buffer.len() > LARGE {
             // Growing may copy, and so hold the output twice. Untouched pages cost nothing.

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use crate::capture::Capture;
 use crate::{CancelToken, Ending, Error, Invocation, Output, system};
 
 /// Runs a program to its end, with nothing on its stdin.
@@ -36,6 +37,13 @@ pub struct Child {
 pub(crate) struct Bounds {
     pub(crate) timeout: Option<Duration>,
     pub(crate) output_limit: usize,
+    keep_only_tail: bool,
+}
+
+impl Bounds {
+    pub(crate) fn capture(self) -> Capture {
+        if self.keep_only_tail { Capture::of_tail() } else { Capture::new(self.output_limit) }
+    }
 }
 
 impl Child {
@@ -51,7 +59,8 @@ impl Child {
 
     fn start(invocation: &Invocation, has_input: bool) -> Result<Self, Error> {
         let program = invocation.program.clone();
-        let bounds = Bounds { timeout: invocation.timeout, output_limit: invocation.output_limit };
+        let Invocation { timeout, output_limit, keep_only_tail, .. } = *invocation;
+        let bounds = Bounds { timeout, output_limit, keep_only_tail };
         match system::Process::start(invocation, has_input) {
             Ok(process) => Ok(Self { program, bounds, process }),
             Err(cause) => Err(Error::Start { program, cause }),

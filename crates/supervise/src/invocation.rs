@@ -18,6 +18,8 @@ pub struct Invocation {
     pub timeout: Option<Duration>,
     /// How many bytes stdout and stderr may hold together: 256 MiB, unless changed.
     pub output_limit: usize,
+    /// Whether to keep just the last few kilobytes of each stream. There is then no limit.
+    pub keep_only_tail: bool,
     /// Whether to fill in [`Output::peak_memory`](crate::Output::peak_memory).
     ///
     /// On Linux this needs `/bin/sh`, and for a moment makes this process a child subreaper.
@@ -34,6 +36,7 @@ impl Invocation {
             env: Vec::new(),
             timeout: None,
             output_limit: 256 << 20,
+            keep_only_tail: false,
             measure_memory: false,
         }
     }

@@ -16,12 +16,22 @@ pub struct Output {
     /// The most bytes resident in it, or in any one child that it waited for. Present if asked
     /// for, where the platform can tell.
     pub peak_memory: Option<u64>,
+    /// User and system time, its own and that of the children that it waited for. Present where
+    /// the platform can tell.
+    pub cpu_time: Option<Duration>,
 }
 
 impl Output {
     /// An output with nothing written, for a [`Platform`](crate::Platform) to fill in.
     pub fn new(ending: Ending, duration: Duration) -> Self {
-        Self { ending, stdout: Vec::new(), stderr: Vec::new(), duration, peak_memory: None }
+        Self {
+            ending,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            duration,
+            peak_memory: None,
+            cpu_time: None,
+        }
     }
 }
 

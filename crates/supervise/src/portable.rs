@@ -37,7 +37,7 @@ impl Process {
         forward(0, self.child.stdout.take(), sender.clone())?;
         forward(1, self.child.stderr.take(), sender)?;
 
-        let mut capture = Capture::new(bounds.output_limit);
+        let mut capture = bounds.capture();
         let ending = loop {
             if let Some(status) = self.child.try_wait()? {
                 break Ending::Exited(status.code().unwrap_or(-1));

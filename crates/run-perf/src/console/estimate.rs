@@ -32,6 +32,11 @@ impl Estimate {
         self.current = Pace::default();
     }
 
+    /// Runs that a journal has say nothing of the pace, so they leave the plan.
+    pub(super) fn skip(&mut self, runs: u64) {
+        self.current_runs = self.current_runs.saturating_sub(runs);
+    }
+
     pub(super) fn finish_run(&mut self, took: Duration) {
         for pace in [&mut self.current, &mut self.overall] {
             pace.runs += 1;
@@ -44,7 +49,7 @@ impl Estimate {
         (self.overall.runs, self.overall.runs + self.current_runs_left().max(1) + self.later_runs)
     }
 
-    /// Unknown before the first run, and once a confidence rule has asked for more than planned.
+    /// Unknown before the first run, and once a stopping rule has asked for more than planned.
     pub(super) fn time_left(&self) -> Option<Duration> {
         let overall = self.overall.seconds_per_run().filter(|_| self.current_runs_left() > 0)?;
         let current = self.current.seconds_per_run().unwrap_or(overall);

@@ -80,6 +80,12 @@ impl Log {
             Event::Confidence { level, .. } => {
                 log(Info, format_args!(">>> Confidence level is {level:.2}"), "")
             }
+            Event::Precision { reach, .. } => {
+                log(Info, format_args!("The widest interval is ±{:.2}%", 100.0 * reach), "")
+            }
+            Event::Resumed { runs, .. } => {
+                log(Info, format_args!("Runs taken from the journal: {runs}"), "")
+            }
             Event::Error { side, message, .. } => {
                 let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
                 log(Error, format_args!("{first}{}", suffix(side)), rest);

@@ -12,12 +12,14 @@ use suite_runner::{Event, Schedule, Side};
 
 use self::estimate::Estimate;
 use self::log::Log;
-use crate::flags::RunFlags;
+use crate::flags::SessionFlags;
 use crate::wording::diagnostic;
 
 pub(crate) struct Console {
     /// With a log, all goes there.
     log: Option<Log>,
+    /// Where the summaries of profiles go.
+    summaries: Stream,
     progress: Option<Progress>,
     estimate: Estimate,
     last_run_ended: Instant,
@@ -27,10 +29,12 @@ pub(crate) struct Console {
 }
 
 impl Console {
-    pub(crate) fn new(flags: &RunFlags) -> Self {
+    pub(crate) fn new(flags: &SessionFlags, logs_for_bots: bool) -> Self {
         let progress = (!flags.quiet && !flags.verbose).then(Progress::on_terminal).flatten();
+        let has_log = flags.verbose || (logs_for_bots && !flags.quiet && progress.is_none());
         Self {
-            log: (!flags.quiet && progress.is_none()).then(|| Log::new(flags.verbose)),
+            log: has_log.then(|| Log::new(flags.verbose)),
+            summaries: if flags.report.format.is_some() { Stream::Stderr } else { Stream::Stdout },
             progress: progress.filter(|_| !flags.dry_run),
             estimate: Estimate::default(),
             last_run_ended: Instant::now(),
@@ -54,7 +58,7 @@ impl Console {
 
     pub(crate) fn event(&mut self, event: Event) {
         if let Event::Profiled { summary, stderr, .. } = event {
-            self.aside(|| Stream::Stdout.write(summary).and(Stream::Stderr.write(stderr)));
+            self.aside(|| self.summaries.write(summary).and(Stream::Stderr.write(stderr)));
         } else if let Some(log) = &self.log {
             log.event(event);
         } else {
@@ -68,6 +72,7 @@ impl Console {
                 self.estimate.start_runnable(planned_runs.into());
                 self.last_run_ended = Instant::now();
             }
+            Event::Resumed { runs, .. } => self.estimate.skip(runs),
             Event::RunFinished { .. } => {
                 self.estimate.finish_run(
                     std::mem::replace(&mut self.last_run_ended, Instant::now()).elapsed(),

@@ -2,15 +2,23 @@
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::time::Duration;
 
 use supervise::{Ending, Invocation, Output};
 use trace_extract::decode;
 
 use super::{Halt, Runner};
-use crate::{Attempt, Event, Job, Side, Stop};
+use crate::{Attempt, Event, Job, Side, Stop, measure};
 
 const TAIL_BYTES: usize = 2000;
 const TAIL_LINES: usize = 20;
+
+pub(super) struct Success {
+    /// The text that traces read.
+    pub(super) stdout: String,
+    /// A value for each trace that `measure` adds.
+    pub(super) measured: Vec<Option<f64>>,
+}
 
 pub(super) struct Failure {
     side: Side,
@@ -18,17 +26,19 @@ pub(super) struct Failure {
 }
 
 impl Runner<'_> {
-    /// Returns the text that traces read, or why the attempt failed.
+    /// Adds its duration to `durations`, unless it was interrupted.
     pub(super) fn attempt(
         &mut self,
         attempt: Attempt,
         invocation: &Invocation,
-    ) -> Result<Result<String, Failure>, Halt> {
+        durations: &mut Vec<Duration>,
+    ) -> Result<Result<Success, Failure>, Halt> {
         let runnable = attempt.runnable;
         self.ledger.emit(Event::AttemptStarting { attempt, invocation });
         let output =
             self.platform.run(invocation, self.cancel).map_err(|error| self.halt(error))?;
         let Output { ending, duration, peak_memory, .. } = output;
+        let measured = measure::values(&output, self.options);
         let (mut stdout, stderr) = (decode(output.stdout), decode(output.stderr));
         let succeeded =
             matches!(ending, Ending::Exited(code) if code == 0 || self.options.ignore_exit_code);
@@ -50,13 +60,7 @@ impl Runner<'_> {
         if ending == Ending::Cancelled || (!succeeded && self.cancel.is_cancelled()) {
             return Err(self.halt(Stop::Interrupted));
         }
-        if !attempt.is_warm_up {
-            self.ledger.results(attempt.side).add_duration(
-                &runnable.graphs,
-                runnable.timeout,
-                duration,
-            );
-        }
+        durations.push(duration);
         if !succeeded {
             return Ok(Err(Failure {
                 side: attempt.side,
@@ -66,7 +70,7 @@ impl Runner<'_> {
         if !attempt.is_warm_up {
             self.profile(attempt, invocation);
         }
-        Ok(Ok(stdout))
+        Ok(Ok(Success { stdout, measured }))
     }
 
     /// A fault here stops later runs. The one that has just finished still counts.
@@ -121,18 +125,12 @@ fn append_size(stdout: &mut String, mut stderr: String, peak_memory: Option<u64>
 }
 
 impl Failure {
-    pub(super) fn summary(&self, job: Job, failed: u64, done: u64) -> String {
-        let mut text = format!("{} failed in {failed} of {done} runs", job.runnable.name());
-        if job.runnable.retry_count > 0 {
-            let _ =
-                write!(text, ", with {} attempts each", u64::from(job.runnable.retry_count) + 1);
+    /// What follows "The last attempt".
+    pub(super) fn describe(self, job: Job) -> String {
+        match job.commands.len() {
+            1 => self.cause,
+            _ => format!("on the {} side {}", self.side, self.cause),
         }
-        let side = if job.commands.len() > 1 {
-            format!(" on the {} side", self.side)
-        } else {
-            String::new()
-        };
-        format!("{text}. The last attempt{side} {}", self.cause)
     }
 }
 

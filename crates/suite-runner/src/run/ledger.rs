@@ -1,8 +1,6 @@
-use result_tracker::{Results, RunId, Sample};
-use suite_model::Runnable;
-use trace_extract::Reading;
+use result_tracker::{FinishedRun, Results, RunId, Sample};
 
-use crate::{Event, Outcome, Schedule, Side, Stop};
+use crate::{Event, Job, Outcome, Schedule, Side, Stop};
 
 /// Each side's results, and the listener that hears of every error put into them.
 pub(super) struct Ledger<'a> {
@@ -15,9 +13,7 @@ pub(super) struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     pub(super) fn new(schedule: &Schedule, on_event: &'a mut dyn FnMut(Event<'_>)) -> Self {
         let mut primary = Results::default();
-        for trace in schedule.jobs().flat_map(|job| &job.runnable.traces) {
-            primary.plan_trace(trace.graphs(), trace.units());
-        }
+        schedule.traces().for_each(|(graphs, units)| primary.plan_trace(&graphs, units));
         let secondary = schedule.options.secondary.is_some().then(|| primary.clone());
         Self { primary, secondary, run: RunId(0), on_event }
     }
@@ -26,7 +22,11 @@ impl<'a> Ledger<'a> {
         (self.on_event)(event);
     }
 
-    pub(super) fn results(&mut self, side: Side) -> &mut Results {
+    pub(super) fn results(&self, side: Side) -> &Results {
+        self.secondary.as_ref().filter(|_| side == Side::Secondary).unwrap_or(&self.primary)
+    }
+
+    fn results_mut(&mut self, side: Side) -> &mut Results {
         match (side, &mut self.secondary) {
             (Side::Secondary, Some(secondary)) => secondary,
             _ => &mut self.primary,
@@ -35,7 +35,7 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn error(&mut self, side: Side, message: String) {
         self.emit(Event::Error { side, message: &message });
-        self.results(side).add_error(message);
+        self.results_mut(side).add_error(message);
     }
 
     pub(super) fn error_on_all_sides(&mut self, message: &str) {
@@ -45,36 +45,33 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Enters one side's readings for the current run, with the errors in V8's order.
-    pub(super) fn record(&mut self, side: Side, runnable: &Runnable, readings: Vec<Reading>) {
-        for (trace, reading) in runnable.traces.iter().zip(readings) {
-            let has_stddev = trace.rule().is_some_and(|rule| rule.stddev.is_some())
-                && self
-                    .results(side)
-                    .trace(trace.graphs())
-                    .is_some_and(|series| series.reported_stddev().is_some());
-            let repeated = has_stddev.then(|| {
-                format!(
-                    "Test {} should only run once since a stddev is provided by the test.",
-                    trace.name()
-                )
-            });
-            for message in
-                [reading.value_error, repeated, reading.stddev_error].into_iter().flatten()
-            {
-                self.error(side, message);
-            }
-            if let Some(value) = reading.value {
-                let mut sample = Sample::new(self.run, value);
-                sample.stddev = reading.stddev;
-                self.results(side).add_sample(trace.graphs(), trace.units(), sample);
+    /// Enters a run, be it fresh or from a journal. `traces` are the graphs and units of its values.
+    pub(super) fn enter(&mut self, job: Job, traces: &[(Vec<String>, &str)], run: &FinishedRun) {
+        self.enter_durations(job, run);
+        for (&(side, _), found) in job.commands.iter().zip(&run.sides) {
+            found.errors.iter().for_each(|message| self.error(side, message.clone()));
+            for (index, ((graphs, units), value)) in traces.iter().zip(&found.values).enumerate() {
+                if let Some(value) = *value {
+                    let mut sample = Sample::new(self.run, value);
+                    sample.stddev = found.stddevs.get(&index).cloned();
+                    self.results_mut(side).add_sample(graphs, units, sample);
+                }
             }
         }
+        self.run.0 += 1;
     }
 
-    pub(super) fn finish_run(&mut self, runnable: &Runnable, succeeded: bool) {
-        self.run.0 += 1;
-        self.emit(Event::RunFinished { runnable, succeeded });
+    /// All that counts of a run that was cut short.
+    pub(super) fn enter_durations(
+        &mut self,
+        Job { runnable, commands, .. }: Job,
+        run: &FinishedRun,
+    ) {
+        for (&(side, _), found) in commands.iter().zip(&run.sides) {
+            for &duration in &found.durations {
+                self.results_mut(side).add_duration(&runnable.graphs, runnable.timeout, duration);
+            }
+        }
     }
 
     pub(super) fn into_outcome(self, stop: Option<Stop>) -> Outcome {

@@ -4,9 +4,11 @@ mod attempt;
 mod ledger;
 mod reading;
 mod repeat;
+mod stopping;
 
 use std::time::Instant;
 
+use result_tracker::{FinishedRun, Journal};
 use supervise::{CancelToken, Platform, Staging};
 
 use self::ledger::Ledger;
@@ -19,7 +21,10 @@ struct Runner<'a> {
     platform: &'a mut dyn Platform,
     cancel: &'a CancelToken,
     ledger: Ledger<'a>,
+    journal: Option<&'a mut Journal>,
     warm_ups: Option<WarmUpCache<'a>>,
+    /// The current job's place in the schedule.
+    job: usize,
     suite_started: Instant,
     /// Once set, nothing more starts.
     stop: Option<Stop>,
@@ -32,6 +37,7 @@ pub(crate) fn run<'a>(
     schedule: &'a Schedule,
     platform: &'a mut dyn Platform,
     cancel: &'a CancelToken,
+    journal: Option<&'a mut Journal>,
     on_event: &'a mut dyn FnMut(Event<'_>),
 ) -> Outcome {
     let options = &schedule.options;
@@ -41,6 +47,8 @@ pub(crate) fn run<'a>(
         platform,
         cancel,
         ledger: Ledger::new(schedule, on_event),
+        journal,
+        job: 0,
         warm_ups: options.warm_up.as_ref().map(WarmUpCache::open),
         suite_started: Instant::now(),
         stop: stop.map(Stop::from),
@@ -80,7 +88,9 @@ impl Runner<'_> {
         self.suite_started = Instant::now();
         let mut not_run = Vec::new();
         for job in schedule.turns(entry) {
-            let is_halted = self.stop.is_some() || !not_run.is_empty();
+            // What the journal has is entered even when nothing more may start.
+            let is_halted =
+                (self.stop.is_some() || !not_run.is_empty()) && self.earlier_runs().is_empty();
             match (job.commands.is_empty(), is_halted) {
                 (true, true) => {}
                 (true, false) => self.ledger.emit(Event::Skipped { runnable: job.runnable }),
@@ -93,8 +103,13 @@ impl Runner<'_> {
                     }
                 },
             }
+            self.job += usize::from(!job.commands.is_empty());
         }
         not_run
+    }
+
+    fn earlier_runs(&self) -> &[FinishedRun] {
+        self.journal.as_ref().map_or(&[], |journal| journal.earlier_runs(self.job))
     }
 
     fn halt(&mut self, stop: impl Into<Stop>) -> Halt {

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use result_tracker::SideRun;
 use suite_model::Processor;
 use supervise::{CancelToken, Ending, Invocation};
-use trace_extract::{Extractor, Reading, decode};
+use trace_extract::{Extractor, Trace, decode};
 
-use super::attempt::last_words;
+use super::attempt::{Success, last_words};
 use super::{Halt, Runner};
 use crate::{Attempt, Event, Stop};
 
@@ -15,20 +16,15 @@ const LEAST_PROCESSOR_TIME: Duration = Duration::from_secs(60);
 
 const LAST_CHANCE: Duration = Duration::from_secs(2);
 
-pub(super) struct Readings {
-    /// From processors that failed. Their traces have empty readings.
-    pub(super) errors: Vec<String>,
-    pub(super) traces: Vec<Reading>,
-}
-
 impl Runner<'_> {
+    /// Returns the values, and the errors in V8's order. There are no durations yet.
     pub(super) fn read(
         &mut self,
         attempt: Attempt,
-        stdout: &str,
+        success: &Success,
         extractor: &mut Extractor,
-    ) -> Result<Readings, Halt> {
-        let runnable = attempt.runnable;
+    ) -> Result<SideRun, Halt> {
+        let (runnable, stdout) = (attempt.runnable, success.stdout.as_str());
         let processed: Vec<Result<String, String>> = (runnable.processors.iter())
             .map(|processor| self.process(attempt, processor, stdout))
             .collect::<Result<_, Halt>>()?;
@@ -37,8 +33,34 @@ impl Runner<'_> {
         for (processor, text) in runnable.processors.iter().zip(&processed) {
             processor.traces.iter().for_each(|&trace| texts[trace] = text.as_deref().ok());
         }
-        let traces = extractor.read_each(|trace| texts[trace], || self.cancel.is_cancelled());
-        Ok(Readings { errors: processed.into_iter().filter_map(Result::err).collect(), traces })
+        let readings = extractor.read_each(|trace| texts[trace], || self.cancel.is_cancelled());
+
+        let mut side = SideRun::default();
+        side.errors.extend(processed.into_iter().filter_map(Result::err));
+        for (index, (trace, reading)) in runnable.traces.iter().zip(readings).enumerate() {
+            let repeated = self.has_stddev_already(attempt, trace, &side).then(|| {
+                format!(
+                    "Test {} should only run once since a stddev is provided by the test.",
+                    trace.name()
+                )
+            });
+            side.errors.extend(
+                [reading.value_error, repeated, reading.stddev_error].into_iter().flatten(),
+            );
+            side.stddevs.extend(reading.value.and(reading.stddev).map(|stddev| (index, stddev)));
+            side.values.push(reading.value);
+        }
+        side.values.extend(&success.measured);
+        Ok(side)
+    }
+
+    /// It may be from an earlier run, or from a trace of the same name in this one.
+    fn has_stddev_already(&self, attempt: Attempt, trace: &Trace, so_far: &SideRun) -> bool {
+        let is_same = |&index: &usize| attempt.runnable.traces[index].graphs() == trace.graphs();
+        let series = || self.ledger.results(attempt.side).trace(trace.graphs());
+        trace.rule().is_some_and(|rule| rule.stddev.is_some())
+            && (series().is_some_and(|series| series.reported_stddev().is_some())
+                || so_far.stddevs.keys().any(is_same))
     }
 
     /// Processors run on this machine and untuned, whatever the platform.

@@ -1,123 +1,122 @@
-//! One runnable: how many runs it gets, and how many attempts each of them gets.
+//! One runnable: its runs, and the attempts that each of them gets.
 
-use result_tracker::ConfidenceRule;
+use result_tracker::FinishedRun;
 use trace_extract::Extractor;
 
-use super::attempt::Failure;
-use super::reading::Readings;
+use super::stopping::Tally;
 use super::{Halt, Runner};
-use crate::{Attempt, Event, Job, Side};
+use crate::{Attempt, Event, Job};
 
 impl Runner<'_> {
     /// If halted, returns how many runs were done.
     pub(super) fn repeat(&mut self, job: Job) -> Result<(), u64> {
         let Job { runnable, planned_runs, .. } = job;
         self.ledger.emit(Event::RunnableStarting { runnable, planned_runs });
-        let mut extractor = Extractor::new(&runnable.traces);
-        // For each side and trace: the runs since it last had a value.
-        let mut droughts = vec![vec![0_u32; runnable.traces.len()]; job.commands.len()];
-        let (mut done, mut failed, mut last_failure) = (0, 0, None);
-        let mut is_halted = false;
+        let mut tally = Tally::new(job, self.options);
+        for run in self.journal.iter().flat_map(|journal| journal.earlier_runs(self.job)) {
+            self.ledger.enter(job, &tally.traces, run);
+            tally.count(run);
+        }
+        if tally.done > 0 {
+            self.ledger.emit(Event::Resumed { runnable, runs: tally.done });
+        }
 
-        while self.needs_another_run(job, done, &droughts) {
-            let Ok(run) = self.run_with_retries(job, done, &mut extractor) else {
-                is_halted = true;
-                break;
+        let ending = self.run_the_rest(job, &mut tally);
+        if let Some(failure) = &tally.last_failure {
+            let attempts = match runnable.retry_count {
+                0 => String::new(),
+                retries => format!(", with {} attempts each", u64::from(retries) + 1),
             };
-            droughts.iter_mut().flatten().for_each(|runs| *runs = runs.saturating_add(1));
-            let succeeded = run.is_ok();
-            match run {
-                Ok(sides) => {
-                    for ((side, readings), droughts) in sides.into_iter().zip(&mut droughts) {
-                        let fed = droughts
-                            .iter_mut()
-                            .zip(&readings.traces)
-                            .filter(|(_, reading)| reading.value.is_some());
-                        fed.for_each(|(runs, _)| *runs = 0);
-                        readings
-                            .errors
-                            .into_iter()
-                            .for_each(|message| self.ledger.error(side, message));
-                        self.ledger.record(side, runnable, readings.traces);
-                    }
-                }
-                Err(failure) => (failed, last_failure) = (failed + 1, Some(failure)),
-            }
-            done += 1;
-            self.ledger.finish_run(runnable, succeeded);
-        }
-
-        if let Some(failure) = last_failure {
+            let (name, lost, done) = (runnable.name(), tally.lost, tally.done);
             // Both sides lost these runs, so both say why.
-            self.ledger.error_on_all_sides(&failure.summary(job, failed, done));
+            self.ledger.error_on_all_sides(&format!(
+                "{name} failed in {lost} of {done} runs{attempts}. The last attempt {failure}"
+            ));
         }
-        if is_halted { Err(done) } else { Ok(()) }
+        ending.map_err(|Halt| tally.done)
     }
 
-    fn needs_another_run(&mut self, job: Job, done: u64, droughts: &[Vec<u32>]) -> bool {
-        let Some(rule) = self.options.confidence else { return done < job.planned_runs.into() };
-        let (mut is_met, mut lowest) = (true, Some(f64::INFINITY));
-        for ((side, _), droughts) in job.commands.iter().zip(droughts) {
-            for (trace, &drought) in job.runnable.traces.iter().zip(droughts) {
-                // Totals are left out, as in V8. A trace that has dried up has its errors already.
-                if trace.rule().is_some() && drought < ConfidenceRule::MIN_RUNS {
-                    let series = self.ledger.results(*side).trace(trace.graphs());
-                    is_met &= series.is_some_and(|series| rule.is_met(series));
-                    lowest = lowest
-                        .zip(series.and_then(ConfidenceRule::level_of))
-                        .map(|(a, b)| a.min(b));
-                }
+    fn run_the_rest(&mut self, job: Job, tally: &mut Tally) -> Result<(), Halt> {
+        let mut extractor = Extractor::new(&job.runnable.traces);
+        let mut warm_ups = self.options.warm_up_runs;
+        while self.needs_another_run(job, tally) {
+            self.may_start()?;
+            self.warm_up(job, std::mem::take(&mut warm_ups))?;
+            let mut run = FinishedRun::new(self.job, tally.done, job.commands.len());
+            if let Err(halt) = self.run_with_retries(job, &mut run, &mut extractor) {
+                self.ledger.enter_durations(job, &run);
+                return Err(halt);
             }
+            if let Some(Err(error)) = self.journal.as_mut().map(|journal| journal.append(&run)) {
+                self.halt(error);
+            }
+            self.ledger.enter(job, &tally.traces, &run);
+            tally.count(&run);
+            self.ledger.emit(Event::RunFinished {
+                runnable: job.runnable,
+                succeeded: run.failure.is_none(),
+            });
         }
-        if let Some(level) = lowest.filter(|level| level.is_finite()) {
-            self.ledger.emit(Event::Confidence { runnable: job.runnable, level });
-        }
-        !is_met
+        Ok(())
     }
 
-    /// Returns each side's readings from the first attempt in which all sides succeed.
+    /// Fills in `run` from the first attempt in which all sides succeed.
     fn run_with_retries(
         &mut self,
         job: Job,
-        run: u64,
+        run: &mut FinishedRun,
         extractor: &mut Extractor,
-    ) -> Result<Result<Vec<(Side, Readings)>, Failure>, Halt> {
+    ) -> Result<(), Halt> {
         let runnable = job.runnable;
-        let mut retries_left = runnable.retry_count;
-        loop {
-            self.may_start()?;
-            self.warm_up(job)?;
-            let (mut sides, mut failure) = (Vec::new(), None);
-            for (side, invocation) in job.commands {
-                let attempt = Attempt { runnable, side: *side, run, is_warm_up: false };
-                match self.attempt(attempt, invocation)? {
+        let mut turns = Vec::from_iter(job.commands.iter().enumerate());
+        if turns.len() > 1 && self.options.order.is_secondary_first(&runnable.name(), run.run) {
+            turns.reverse();
+        }
+        for retries_left in (0..=runnable.retry_count).rev() {
+            let (mut readings, mut failure) = (Vec::new(), None);
+            for &(place, &(side, ref invocation)) in &turns {
+                let attempt = Attempt { runnable, side, run: run.run, is_warm_up: false };
+                match self.attempt(attempt, invocation, &mut run.sides[place].durations)? {
                     Err(own) => drop(failure.get_or_insert(own)),
                     Ok(_) if failure.is_some() => {}
                     // Read at once, so that only one output is ever held.
-                    Ok(stdout) => sides.push((*side, self.read(attempt, &stdout, extractor)?)),
+                    Ok(success) => readings.push((place, self.read(attempt, &success, extractor)?)),
                 }
             }
             match failure {
-                None => return Ok(Ok(sides)),
-                Some(failure) if retries_left == 0 => return Ok(Err(failure)),
-                Some(_) => retries_left -= 1,
+                None => {
+                    for (place, mut side) in readings {
+                        side.durations = std::mem::take(&mut run.sides[place].durations);
+                        run.sides[place] = side;
+                    }
+                    break;
+                }
+                Some(failure) if retries_left == 0 => run.failure = Some(failure.describe(job)),
+                Some(_) => {
+                    self.ledger.emit(Event::Retrying { runnable });
+                    self.may_start()?;
+                }
             }
-            self.ledger.emit(Event::Retrying { runnable });
         }
+        Ok(())
     }
 
-    fn warm_up(&mut self, job: Job) -> Result<(), Halt> {
+    /// Each side gets `runs`, and at least one if the cache says that it is cold.
+    fn warm_up(&mut self, job: Job, runs: u32) -> Result<(), Halt> {
         let runnable = job.runnable;
         for &(side, ref invocation) in job.commands {
-            if self.warm_ups.as_ref().is_none_or(|cache| cache.is_warm(&runnable.name(), side)) {
-                continue;
+            let is_cold =
+                self.warm_ups.as_ref().is_some_and(|cache| !cache.is_warm(&runnable.name(), side));
+            for _ in 0..runs.max(is_cold.into()) {
+                // If it fails, the measured runs will show that.
+                let _ = self.attempt(
+                    Attempt { runnable, side, run: 0, is_warm_up: true },
+                    invocation,
+                    &mut Vec::new(),
+                )?;
             }
-            // If it fails, the measured runs will show that.
-            let _ =
-                self.attempt(Attempt { runnable, side, run: 0, is_warm_up: true }, invocation)?;
-            if let Some(Err(cause)) =
-                self.warm_ups.as_mut().map(|cache| cache.mark(&runnable.name(), side))
-            {
+            let cache = self.warm_ups.as_mut().filter(|_| is_cold);
+            if let Some(Err(cause)) = cache.map(|cache| cache.mark(&runnable.name(), side)) {
                 self.ledger.emit(Event::Warning {
                     message: &format!("the warm-up will not be remembered: {cause}"),
                 });

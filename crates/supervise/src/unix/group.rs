@@ -1,4 +1,5 @@
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
@@ -50,9 +51,9 @@ impl Group {
         let _ = kill_process(self.child, Signal::KILL);
     }
 
-    /// Waits for the child, and returns its ending and its peak memory in bytes.
+    /// Waits for the child, and returns its ending, its peak memory in bytes and its CPU time.
     #[allow(unsafe_code)]
-    pub(super) fn reap(&mut self) -> io::Result<(Ending, u64)> {
+    pub(super) fn reap(&mut self) -> io::Result<(Ending, u64, Duration)> {
         self.is_reaped = true;
         let mut status = 0;
         // SAFETY: `rusage` is plain integers, for which zero is a value.
@@ -70,7 +71,15 @@ impl Group {
             Ending::Exited(libc::WEXITSTATUS(status))
         };
         let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
-        Ok((ending, u64::try_from(usage.ru_maxrss).unwrap_or(0) * unit))
+        let time = |time: libc::timeval| {
+            Duration::from_secs(time.tv_sec.try_into().unwrap_or(0))
+                + Duration::from_micros(time.tv_usec.try_into().unwrap_or(0))
+        };
+        Ok((
+            ending,
+            u64::try_from(usage.ru_maxrss).unwrap_or(0) * unit,
+            time(usage.ru_utime) + time(usage.ru_stime),
+        ))
     }
 
     fn signal(&self, signal: Signal) {

@@ -33,14 +33,23 @@ pub(crate) struct Process {
     /// Turns readable when the child has exited.
     exit: OwnedFd,
     started: Instant,
+    overhead: Duration,
     measure_memory: bool,
 }
 
 impl Process {
     pub(crate) fn start(invocation: &Invocation, has_input: bool) -> io::Result<Self> {
-        let spawn::Spawned { group, pipes, started } = spawn::spawn(invocation, has_input)?;
+        let spawn::Spawned { group, pipes, started, overhead } =
+            spawn::spawn(invocation, has_input)?;
         let exit = exit::notice(group.child())?;
-        Ok(Self { group, pipes, exit, started, measure_memory: invocation.measure_memory })
+        Ok(Self {
+            group,
+            pipes,
+            exit,
+            started,
+            overhead,
+            measure_memory: invocation.measure_memory,
+        })
     }
 
     pub(crate) fn finish(
@@ -49,7 +58,7 @@ impl Process {
         bounds: Bounds,
         cancel: &CancelToken,
     ) -> io::Result<Output> {
-        let mut capture = Capture::new(bounds.output_limit);
+        let mut capture = bounds.capture();
         let stopped = self.watch(input, bounds, cancel, &mut capture)?;
         let duration = self.started.elapsed();
 
@@ -65,10 +74,11 @@ impl Process {
             linux::kill_writers(&self.pipes.open_outputs(), self.group.child());
         }
 
-        let (ending, peak_memory) = self.group.reap()?;
+        let (ending, peak_memory, cpu_time) = self.group.reap()?;
         let flooded = capture.has_overflowed().then_some(Ending::Flooded(bounds.output_limit));
         let mut output = Output::new(stopped.or(flooded).unwrap_or(ending), duration);
         [output.stdout, output.stderr] = capture.take();
+        output.cpu_time = Some(cpu_time.saturating_sub(self.overhead));
         output.peak_memory = self.measure_memory.then_some(peak_memory);
         #[cfg(target_os = "linux")]
         if self.measure_memory

@@ -15,6 +15,8 @@ pub(crate) struct Spawned {
     pub(super) group: Group,
     pub(super) pipes: Pipes,
     pub(super) started: Instant,
+    /// The CPU time that the child had used before it became the program.
+    pub(super) overhead: Duration,
 }
 
 pub(super) fn spawn(invocation: &Invocation, has_input: bool) -> io::Result<Spawned> {
@@ -34,6 +36,7 @@ pub(super) fn spawn(invocation: &Invocation, has_input: bool) -> io::Result<Spaw
                     group: Group::new(pid, pid),
                     pipes: Pipes::of(&mut child)?,
                     started,
+                    overhead: Duration::ZERO,
                 });
             }
             // A program that was just written can stay open in another thread's child a moment.

@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::process::Child;
 use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::process::{
     Pid, Signal, child_subreaper, getpid, kill_process_group, set_child_subreaper,
@@ -43,9 +43,16 @@ pub(crate) fn spawn_apart(invocation: &Invocation, has_input: bool) -> io::Resul
 
     let group = Group::new(child, leader);
     shell.stdin = stdin;
+    let overhead = cpu_time(child).unwrap_or_default();
     let started = Instant::now();
     shell.stdin.as_mut().map_or(Ok(()), |stdin| stdin.write_all(b"\n"))?;
-    Ok(Spawned { group, pipes: Pipes::of(&mut shell)?, started })
+    Ok(Spawned { group, pipes: Pipes::of(&mut shell)?, started, overhead })
+}
+
+fn cpu_time(process: Pid) -> Option<Duration> {
+    let counters =
+        std::fs::read_to_string(format!("/proc/{}/schedstat", process.as_raw_pid())).ok()?;
+    counters.split(' ').next()?.parse().ok().map(Duration::from_nanos)
 }
 
 /// The shell's complaint, if `output` is its own because it could not turn into the program.

@@ -1,0 +1,44 @@
+use result_compare::{Comparison, Ruling};
+use result_tracker::Results;
+
+/// Results, and what was concluded from them, ready to be shown.
+#[derive(Clone, Copy, Debug)]
+pub struct Report<'a> {
+    pub(crate) candidate: &'a Results,
+    pub(crate) baseline: Option<&'a Results>,
+    pub(crate) comparison: Option<&'a Comparison>,
+    pub(crate) ruling: Option<&'a Ruling>,
+}
+
+impl<'a> Report<'a> {
+    /// Values with nothing to compare them with.
+    pub fn of_one_side(results: &'a Results) -> Self {
+        Self { candidate: results, baseline: None, comparison: None, ruling: None }
+    }
+
+    /// `comparison` must be of these two sides, and `ruling` of that comparison.
+    pub fn of_two_sides(
+        baseline: &'a Results,
+        candidate: &'a Results,
+        comparison: &'a Comparison,
+        ruling: Option<&'a Ruling>,
+    ) -> Self {
+        Self { candidate, baseline: Some(baseline), comparison: Some(comparison), ruling }
+    }
+
+    /// Both sides' errors, each once.
+    pub fn errors(&self) -> Vec<&'a str> {
+        let mut seen = std::collections::HashSet::new();
+        let errors = self.baseline.into_iter().chain([self.candidate]).flat_map(Results::errors);
+        errors.map(String::as_str).filter(|error| seen.insert(*error)).collect()
+    }
+
+    /// What weakens the comparison, each as a sentence without its full stop.
+    pub fn warnings(&self) -> Vec<String> {
+        self.comparison
+            .iter()
+            .flat_map(|comparison| &comparison.caveats)
+            .map(ToString::to_string)
+            .collect()
+    }
+}

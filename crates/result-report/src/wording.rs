@@ -1,0 +1,78 @@
+//! The sentences that every form of report shares.
+
+use std::collections::BTreeMap;
+
+use result_compare::{Change, Direction};
+use text_file::printable;
+
+use crate::Report;
+use crate::number::as_given;
+
+const NAMES_SHOWN: usize = 5;
+
+impl Report<'_> {
+    /// How many traces have each verdict, as in `1 regressed, 4 unchanged`.
+    pub(crate) fn headline(&self) -> String {
+        let Some(comparison) = self.comparison else {
+            return format!("Results of {}", counted(self.candidate.planned().len(), "trace"));
+        };
+        let mut counts = BTreeMap::new();
+        comparison.rows.iter().for_each(|row| *counts.entry(row.change.verdict).or_insert(0) += 1);
+        let counts = Vec::from_iter(
+            counts.iter().map(|(verdict, count)| format!("{count} {}", verdict.name())),
+        );
+        if counts.is_empty() { "No traces".to_owned() } else { counts.join(", ") }
+    }
+
+    /// Whether the gate passes, and if not, why: one line with no control characters.
+    pub fn gate_line(&self) -> Option<String> {
+        let (ruling, rows) = (self.ruling?, &self.comparison?.rows);
+        let allowance = as_given(ruling.gate.allowance);
+        let charge = |charged: &[usize], what: String| {
+            let names = charged
+                .iter()
+                .take(NAMES_SHOWN)
+                .map(|&row| printable(&rows[row].name()).into_owned());
+            let more = charged
+                .len()
+                .checked_sub(NAMES_SHOWN)
+                .filter(|&more| more > 0)
+                .map(|more| format!("{more} more"));
+            (!charged.is_empty())
+                .then(|| format!("{what}: {}.", Vec::from_iter(names.chain(more)).join(", ")))
+        };
+        let lack =
+            if rows.is_empty() { "There are no traces." } else { "The results hold errors." };
+        let charges = [
+            charge(&ruling.regressed, format!("Worse by more than {allowance}")),
+            charge(&ruling.unproven, format!("Not shown to be within {allowance}")),
+            charge(&ruling.missing, "Missing".to_owned())
+                .or(ruling.is_incomplete.then(|| lack.to_owned())),
+        ];
+        Some(match (ruling.passes(), ruling.gate.strict) {
+            (true, true) => format!(
+                "The gate passes. Every trace is shown to be no more than {allowance} worse."
+            ),
+            (true, false) => {
+                format!("The gate passes. No trace regressed by more than {allowance}.")
+            }
+            (false, _) => format!(
+                "The gate fails. {}",
+                Vec::from_iter(charges.into_iter().flatten()).join(" ")
+            ),
+        })
+    }
+}
+
+/// The mean has no units to say which way is good.
+pub(crate) fn mean_direction(change: &Change) -> &'static str {
+    match change.direction {
+        Some(Direction::HigherIsBetter) => " (higher is better)",
+        Some(_) => " (lower is better)",
+        None => "",
+    }
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,79 @@
+use std::ffi::OsString;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use platform_desktop::CpuList;
+
+use super::{ReportFlags, positive_percent};
+
+/// What suites and `commands` both take.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct SessionFlags {
+    /// Repeat until each 95% interval is within ±PCT percent
+    #[arg(long, value_name = "PCT", value_parser = positive_percent, help_heading = "Runs")]
+    pub(crate) precision: Option<f64>,
+    /// The most runs that --precision may take for one runnable
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "120",
+        requires = "precision",
+        help_heading = "Runs"
+    )]
+    pub(crate) max_runs: NonZeroU32,
+    /// Which side of each pair goes first: each equally often, or always the candidate
+    #[arg(long, value_enum, default_value_t = OrderName::Balanced, help_heading = "Runs")]
+    pub(crate) order: OrderName,
+    /// Decides the balanced order
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Runs")]
+    pub(crate) seed: u64,
+    /// Add each finished run to this file, so that a kill loses none
+    #[arg(long, value_name = "FILE", help_heading = "Runs")]
+    pub(crate) journal: Option<PathBuf>,
+    /// Go on from the journal, or start it if there is none
+    #[arg(long, requires = "journal", help_heading = "Runs")]
+    pub(crate) resume: bool,
+    /// Accept a run that exits with a code other than 0
+    #[arg(long, help_heading = "Runs")]
+    pub(crate) ignore_exit_code: bool,
+    /// Print each command, and run nothing
+    #[arg(long, help_heading = "Runs")]
+    pub(crate) dry_run: bool,
+
+    /// Write the results here, not to stdout
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(crate) json_test_results: Option<OsString>,
+    /// Likewise for the baseline
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(crate) json_test_results_secondary: Option<OsString>,
+    /// Log each command too, and log even on a terminal
+    #[arg(short, long, overrides_with = "quiet", help_heading = "Output")]
+    pub(crate) verbose: bool,
+    /// Show no log or progress, only warnings and errors
+    #[arg(short, long, help_heading = "Output")]
+    pub(crate) quiet: bool,
+
+    #[command(flatten)]
+    pub(crate) report: ReportFlags,
+
+    /// Keep benchmarks on a core, or a list like 0-1,4
+    #[arg(long, value_name = "CORES", help_heading = "Machine (Linux)")]
+    pub(crate) affinitize: Option<CpuList>,
+    /// Run benchmarks at nice -20; needs root or CAP_SYS_NICE
+    #[arg(long, help_heading = "Machine (Linux)")]
+    pub(crate) prioritize: bool,
+    /// Run benchmarks without address randomisation; needs no root
+    #[arg(long, help_heading = "Machine (Linux)")]
+    pub(crate) noaslr: bool,
+    /// Refused: this release cannot set the governor
+    #[arg(long, value_name = "NAME", help_heading = "Machine (Linux)")]
+    pub(crate) cpu_governor: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum OrderName {
+    Balanced,
+    Fixed,
+}

@@ -1,0 +1,158 @@
+//! Flags to a comparison, and that to a report and an exit code.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, anyhow, bail};
+use cli_support::Stream;
+use result_compare::{Comparison, Direction, Gate, Pairing, Ruling, Settings, Verdict};
+use result_report::Report;
+use result_tracker::Results;
+use text_file::printable;
+use trace_extract::NameFilter;
+
+use crate::exit::Exit;
+use crate::flags::{ReportFlags, ReportFormat};
+use crate::wording::warn;
+
+pub(crate) struct Judge {
+    settings: Settings,
+    gate: Option<Gate>,
+}
+
+pub(crate) struct Judgement {
+    pub(crate) comparison: Comparison,
+    pub(crate) ruling: Option<Ruling>,
+}
+
+impl Judge {
+    /// `traces` are names and units. If they are all that there are, a flag that fits none is a mistake.
+    pub(crate) fn new<'a>(
+        flags: &ReportFlags,
+        is_paired: bool,
+        traces: impl Iterator<Item = (String, &'a str)>,
+        are_all: bool,
+    ) -> Result<Self> {
+        let mut settings =
+            Settings::new(if is_paired { Pairing::Paired } else { Pairing::Unpaired });
+        settings.tolerance = flags.tolerance;
+        settings.directions = directions(flags, &Vec::from_iter(traces), are_all)?;
+        let mut gate = flags.fail_on_regression.map(Gate::new);
+        gate.iter_mut().for_each(|gate| gate.strict = flags.strict);
+        Ok(Self { settings, gate })
+    }
+
+    pub(crate) fn judge(&self, baseline: &Results, candidate: &Results) -> Result<Judgement> {
+        let comparison = result_compare::compare(baseline, candidate, &self.settings)
+            .map_err(|error| anyhow!("{error}; without --paired they are compared as they are"))?;
+        let ruling = self.gate.map(|gate| gate.judge(&comparison));
+        if let Some(gate) = self.gate.filter(|gate| !gate.strict) {
+            warn_of_blind_spots(gate, &comparison);
+        }
+        Ok(Judgement { comparison, ruling })
+    }
+}
+
+impl Judgement {
+    pub(crate) fn report<'a>(
+        &'a self,
+        baseline: &'a Results,
+        candidate: &'a Results,
+    ) -> Report<'a> {
+        Report::of_two_sides(baseline, candidate, &self.comparison, self.ruling.as_ref())
+    }
+
+    pub(crate) fn exit(&self) -> Exit {
+        match &self.ruling {
+            Some(ruling) if ruling.is_incomplete => Exit::BenchmarkFailed,
+            Some(ruling) if !ruling.passes() => Exit::Regressed,
+            _ => Exit::Fine,
+        }
+    }
+}
+
+/// Real changes that pass the gate because they are not called `regressed`.
+fn warn_of_blind_spots(gate: Gate, comparison: &Comparison) {
+    let mut strict = gate;
+    strict.strict = true;
+    let doubtful = strict.judge(comparison).unproven;
+    let first = |verdict| {
+        doubtful.iter().map(|&row| &comparison.rows[row]).find(|row| row.change.verdict == verdict)
+    };
+    if let Some(row) = first(Verdict::Changed) {
+        warn(&format!(
+            "{} changed, but {:?} does not say which way is better, so the gate passes it; give --higher-is-better or --lower-is-better",
+            printable(&row.name()),
+            row.units
+        ));
+    }
+    if let Some(row) = first(Verdict::Unchanged) {
+        warn(&format!(
+            "{} may be worse than the gate allows, but is within --tolerance, so the gate passes it",
+            printable(&row.name())
+        ));
+    }
+}
+
+fn directions(
+    flags: &ReportFlags,
+    traces: &[(String, &str)],
+    are_all: bool,
+) -> Result<HashMap<String, Direction>> {
+    let mut directions = HashMap::new();
+    for (flag, choices, direction) in [
+        ("--higher-is-better", &flags.higher_is_better, Direction::HigherIsBetter),
+        ("--lower-is-better", &flags.lower_is_better, Direction::LowerIsBetter),
+    ] {
+        for choice in choices {
+            let mut picked = Vec::from_iter(traces.iter().map(|(_, units)| units == choice));
+            if !picked.contains(&true) {
+                let names = traces.iter().map(|(name, _)| name);
+                picked = NameFilter::new(choice)
+                    .and_then(|filter| filter.select(names))
+                    .with_context(|| format!("{flag} {choice}"))?;
+            }
+            if are_all && !picked.contains(&true) {
+                warn(&format!("{flag} {choice} fits no trace's units, nor the start of a name"));
+            }
+            for ((name, _), _) in traces.iter().zip(picked).filter(|(_, is_picked)| *is_picked) {
+                if directions
+                    .insert(name.clone(), direction)
+                    .is_some_and(|other| other != direction)
+                {
+                    bail!("--higher-is-better and --lower-is-better both fit {name}");
+                }
+            }
+        }
+    }
+    Ok(directions)
+}
+
+/// Writes the report, and on stderr what must not be missed, unless that shows twice.
+pub(crate) fn show(
+    report: &Report,
+    format: ReportFormat,
+    stream: Stream,
+    exit: Exit,
+) -> Result<()> {
+    let text = match format {
+        ReportFormat::Text if stream.has_colour() => report.coloured_text(),
+        ReportFormat::Text => report.text(),
+        ReportFormat::Markdown => report.markdown(),
+        ReportFormat::Json => report.json(),
+    };
+    let written = stream.write(&text);
+    if stream == Stream::Stdout && !(format == ReportFormat::Text && stream.is_terminal()) {
+        remind(report, exit);
+    }
+    written
+        .or_else(|error| if stream == Stream::Stdout { Err(error) } else { Ok(()) })
+        .context("cannot write the report to stdout")
+}
+
+/// The warnings, and why the gate fails.
+pub(crate) fn remind(report: &Report, exit: Exit) {
+    report.warnings().iter().for_each(|warning| warn(warning));
+    if let Some(line) = report.gate_line().filter(|_| exit != Exit::Fine) {
+        let _ = Stream::Stderr.write(&(line + "\n"));
+    }
+}
