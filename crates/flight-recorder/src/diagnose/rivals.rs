@@ -20,6 +20,7 @@ pub(super) fn find(job: &Job, waits: &Waits, open: &[&Wait], twins: &Twins) -> V
         .chain(deviants(waits))
         .chain(at_odds(job, waits, twins))
         .chain(idle_senders(job, waits))
+        .chain(stalled_together(waits))
         .chain(left_out(job, open, twins))
         .chain(open.iter().flat_map(|wait| never_started(wait)))
         .collect()
@@ -124,4 +125,15 @@ fn idle_senders(job: &Job, waits: &Waits) -> Vec<Rank> {
                 || job.entries(dump.rank).skip(last.index + 1).any(is_answer))
     };
     job.dumps.iter().zip(&waits.blockers).filter(is_idle).map(|(dump, _)| dump.rank).collect()
+}
+
+/// Devices that have all joined an operation and do not finish it, which no other rank can explain.
+fn stalled_together(waits: &Waits) -> Vec<Rank> {
+    let is_full = |wait: &&Wait| {
+        wait.absent.is_empty()
+            && wait.undumped.is_empty()
+            && wait.waiters.len() > 1
+            && !wait.entry.call().is_on_host()
+    };
+    waits.list.iter().filter(is_full).flat_map(|wait| wait.waiters.iter().copied()).collect()
 }
