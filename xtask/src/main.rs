@@ -8,6 +8,7 @@
 
 mod bench;
 mod demo;
+mod false_alarms;
 mod test;
 mod workspace;
 
@@ -25,12 +26,14 @@ enum Task {
         #[arg(long)]
         require_tools: bool,
     },
-    /// Run a suite of JavaScript benchmarks on QuickJS
+    /// Compare QuickJS with and without its cycle collector
     Demo {
         /// More flags for run-perf, after `--`
         #[arg(last = true)]
         flags: Vec<OsString>,
     },
+    /// Compare node with itself 40 times under load, beside hyperfine
+    FalseAlarms,
     /// Measure speed and memory beside peers; needs hyperfine and python3
     Bench {
         /// Measure this tool only
@@ -45,6 +48,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test { require_tools } => test::test(require_tools),
         Task::Demo { flags } => demo::demo(&flags),
+        Task::FalseAlarms => false_alarms::count(),
         Task::Bench { tool, suite } => bench::bench(tool, suite.as_deref()),
     }
 }

@@ -5,7 +5,7 @@ use crate::samples::Samples;
 use crate::{Change, Direction, Interval, Pairing, Verdict};
 
 /// With fewer runs, equal values may be a coincidence of rounding.
-const LEAST_CONSTANT_RUNS: usize = 3;
+const LEAST_EXACT_RUNS: usize = 3;
 
 /// Candidate less baseline, on a [`Scale`].
 pub(crate) struct Effect {
@@ -49,9 +49,10 @@ impl Effect {
         let sides = [&samples.baseline, &samples.candidate];
         let [old, new] =
             sides.map(|side| Vec::from_iter(side.values.iter().map(|&value| scale.apply(value))));
-        let is_constant = sides.iter().all(|side| side.is_constant());
+        let is_exact = sides.iter().all(|side| side.is_constant())
+            || (samples.pairing == Pairing::Paired && old == new);
         // A rounded value stands for any within its step, whose variance is a twelfth of the step's square.
-        let rounding = if is_constant { 0.0 } else { finest_step(&old, &new).powi(2) / 12.0 };
+        let rounding = if is_exact { 0.0 } else { finest_step(&old, &new).powi(2) / 12.0 };
         let part = |runs: &[u64], values: &[f64], rounding: f64| {
             let mean = TrimmedMean::of(values);
             let hidden =
@@ -68,7 +69,7 @@ impl Effect {
                 vec![part(&sides[0].runs, &old, rounding), part(&sides[1].runs, &new, rounding)];
             (parts[1].mean.value - parts[0].mean.value, parts)
         };
-        let least_runs = if is_constant { LEAST_CONSTANT_RUNS } else { 2 };
+        let least_runs = if is_exact { LEAST_EXACT_RUNS } else { 2 };
         let test = (old.len().min(new.len()) >= least_runs).then(|| {
             let variances =
                 parts.iter().map(|part| (part.mean.variance() + part.hidden, part.mean.freedom));

@@ -194,3 +194,16 @@ fn tools_are_found_in_order_and_only_if_executable() {
     assert_eq!(find_tool("./tool-1.2".as_ref(), &path), None);
     assert_eq!(find_tool(&plain, &path), None);
 }
+
+#[test]
+fn cpu_time_counts_children_and_only_a_tail_need_be_kept() {
+    let mut invocation =
+        Invocation::new("sh", ["-c", "head -c 30000000 /dev/zero | cat; echo end"]);
+    (invocation.keep_only_tail, invocation.output_limit, invocation.measure_memory) =
+        (true, 10, true);
+    let output = supervise::run(&invocation, &CancelToken::new()).unwrap();
+    assert_eq!((output.ending, output.stdout.len()), (Ending::Exited(0), 4096));
+    assert!(
+        output.stdout.ends_with(b"\0end\n") && output.cpu_time.is_some_and(|time| !time.is_zero())
+    );
+}

@@ -14,7 +14,7 @@ use crate::workspace::{find_tool, release_binary};
 const CAPTURE: &str = "import re, subprocess, sys; \
     out = subprocess.run(sys.argv[1:], capture_output=True).stdout.decode('utf-8', 'replace'); \
     float(re.search('^A: (.+)$', out, re.M)[1])";
-const READ_JSON: &str = "import json, sys; json.load(open(sys.argv[1]))";
+const READ_JSON: &str = "import json, sys; [json.load(open(path)) for path in sys.argv[1:]]";
 
 pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
     let hyperfine = find_tool("hyperfine").context("the benchmark needs hyperfine")?;
@@ -62,6 +62,12 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
     let tenfold = save("tenfold.json", tenfold(serde_json::from_slice(&fs::read(&large)?)?)?)?;
     let list = |suite: &Path| command(&run_perf, &[&"list", &suite]);
 
+    let sides = [save("baseline.json", many_results(1))?, save("candidate.json", many_results(2))?];
+    let comparisons = [
+        command(&run_perf, &[&"compare", &"--paired", &"--format=json", &sides[0], &sides[1]]),
+        command(&python, &[&"-c", &READ_JSON, &sides[0], &sides[1]]),
+    ];
+
     Ok(vec![
         Figure {
             what: "1,000 runs of `/bin/echo`",
@@ -94,6 +100,13 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
             medians: medians([list(&tenfold), list(&large)], milliseconds)?,
             target: Target::RatioAtMost(12.0),
         },
+        Figure {
+            what: "`compare` on 5,000 traces of 100 pairs",
+            peer: "Python's `json.load` of both files",
+            unit: "ms",
+            medians: medians(comparisons, milliseconds)?,
+            target: Target::Under(1000.0),
+        },
     ])
 }
 
@@ -124,4 +137,20 @@ fn tenfold(mut suite: Value) -> Result<Value> {
     });
     suite["tests"] = copies.collect();
     Ok(suite)
+}
+
+/// One side's results file, with the numbers of its runs.
+fn many_results(seed: u64) -> Value {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let traces = (0..5000).map(|trace| {
+        let (graphs, first) = (json!(["Suite", format!("Trace{trace}")]), trace / 10 * 100);
+        let values = Value::from_iter((0..100).map(|_| 100.0 + rng.f64()));
+        let runs = Value::from_iter(first..first + 100);
+        (
+            json!({"graphs": graphs, "units": "ms", "results": values}),
+            json!({"graphs": graphs, "units": "ms", "runs": runs}),
+        )
+    });
+    let (traces, planned): (Vec<Value>, Vec<Value>) = traces.unzip();
+    json!({"traces": traces, "perfwright": {"version": 1, "traces": planned}})
 }

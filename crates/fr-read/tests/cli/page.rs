@@ -1,33 +1,14 @@
 //! `--html`, as headless Chromium sees it.
 
 use std::path::Path;
-use std::process::Command;
 
 use crate::{fr_read, make_hostile, stuck_job};
 
 fn document(dumps: &Path) -> Option<String> {
-    let chromium = test_rig::tool("chromium")?;
     let scratch = tempfile::tempdir().unwrap();
     let page = scratch.path().join("page.html");
     assert_eq!(fr_read(dumps, &[&"--html", &page]).code, 1);
-    let mut command = Command::new(chromium);
-    command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--dump-dom"]);
-    command.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-    ]);
-    // Chromium refuses to start its sandbox as root.
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&page.metadata().unwrap()) == 0 {
-        command.arg("--no-sandbox");
-    }
-    let output = command
-        .arg(format!("--user-data-dir={}", scratch.path().join("profile").display()))
-        .arg(&page)
-        .output()
-        .unwrap();
-    Some(String::from_utf8(output.stdout).unwrap())
+    test_rig::rendered(&page)
 }
 
 #[test]

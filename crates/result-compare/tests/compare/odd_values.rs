@@ -25,6 +25,8 @@ fn constants_are_exact_and_surer_with_more_runs() {
         (same.verdict, same.interval),
         (Verdict::Unchanged, Some(Interval { low: 1.0, high: 1.0 }))
     );
+    let varying = [10.0, 12.0, 11.0, 15.0];
+    assert_eq!(paired("ms", &varying, &varying).change.verdict, Verdict::Unchanged);
     let grown = |runs| paired("bytes", &vec![1000.0; runs], &vec![1100.0; runs]).change;
     assert_eq!((grown(3).verdict, grown(3).p_value), (Verdict::Regressed, Some(1.0 / 32.0)));
     assert!(grown(10).p_value.unwrap() < 1e-5);

@@ -27,6 +27,24 @@ impl From<Output> for Finished {
     }
 }
 
+impl Finished {
+    pub(crate) fn report(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
+    }
+
+    /// Each comparison of the JSON report, as `name verdict`.
+    pub(crate) fn verdicts(&self) -> Vec<String> {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let rows = self.report()["comparisons"].take();
+        rows.as_array()
+            .unwrap()
+            .iter()
+            .map(|row| text(&row["name"]) + " " + &text(&row["verdict"]))
+            .collect()
+    }
+}
+
 impl Desk {
     pub(crate) fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("é desk").tempdir().unwrap();
@@ -56,6 +74,10 @@ impl Desk {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub(crate) fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path.join(name)).unwrap_or_default()
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {

@@ -2,11 +2,16 @@
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
+mod commands;
+mod compare;
 mod conformance;
 mod desk;
 mod engines;
 mod inspection;
+mod long_runs;
 mod output;
+mod page;
 mod refusals;
 mod runs;
 mod signals;
+mod two_sides;

@@ -9,8 +9,9 @@ fn two_builds_in_a_workspace_run_in_turn() {
     let desk = Desk::with_suite(json!({}));
     desk.add_mock("v8/out/x64.release/d8");
     desk.add_mock("v8/base/Release/d8");
-    let finished =
-        desk.run("--workspace v8 --outdir-secondary base --json-test-results r.json s.json");
+    let finished = desk.run(
+        "--workspace v8 --outdir-secondary base --order fixed --json-test-results r.json s.json",
+    );
     assert_eq!(desk.values("r.json"), json!({"S/A": [1.0, 3.0]}));
     assert!(finished.stdout.starts_with("Secondary results: {") && finished.stdout.contains("4.0"));
     assert!(finished.stderr.contains(">>> Stdout (#2) - secondary:\nA: 4\n"));

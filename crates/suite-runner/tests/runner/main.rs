@@ -1,6 +1,8 @@
 //! The loop, on a scripted platform that makes every run exact.
 #![allow(clippy::unwrap_used)]
 
+mod journal;
+mod pairs;
 mod preflight;
 mod repeats;
 mod stopping;
@@ -10,7 +12,7 @@ use std::time::Duration;
 use result_tracker::Results;
 use serde_json::{Value, json};
 use suite_model::{Arch, Plan};
-use suite_runner::{Engine, Options, Outcome, Schedule};
+use suite_runner::{Engine, Options, Order, Outcome, Schedule};
 use supervise::{CancelToken, Ending, Error, Invocation, Output, Platform, Staging};
 
 /// Answers each call with `answer(its number from 1)`, and notes all that it is asked.
@@ -81,6 +83,7 @@ fn one_side() -> Options {
 fn two_sides() -> Options {
     let mut options = one_side();
     options.secondary = Some(options.primary.clone());
+    options.order = Order::Fixed;
     options
 }
 

@@ -1,5 +1,4 @@
 //! The results file and the confidence rule. Python's `json.dumps` laid out `fixtures/results`.
-#![allow(clippy::unwrap_used)]
 
 use std::fs;
 use std::time::Duration;

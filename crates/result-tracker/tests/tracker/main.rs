@@ -1,0 +1,6 @@
+//! The results file, merging, and the journal.
+#![allow(clippy::unwrap_used)]
+
+mod journal;
+mod merge;
+mod results;

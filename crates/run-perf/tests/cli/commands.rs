@@ -1,0 +1,62 @@
+//! `run-perf commands`.
+
+use serde_json::json;
+
+use crate::desk::Desk;
+
+fn desk() -> Desk {
+    Desk::with_suite(json!({}))
+}
+
+#[test]
+fn two_command_lines_are_compared_by_time_and_memory() {
+    let desk = desk();
+    let finished = desk.run(
+        "commands --format json --run-count 8 './d8 --log=old' './d8 --log=new --allocate=50'",
+    );
+    let verdicts = finished.verdicts();
+    assert!(
+        verdicts[0].starts_with("commands/wall_time ")
+            && verdicts[1].starts_with("commands/cpu_time ")
+    );
+    assert_eq!(verdicts[2], "commands/peak_memory regressed");
+    assert_eq!(["old", "new"].map(|log| desk.text(log).lines().count()), [9, 9]);
+}
+
+#[test]
+fn words_arrive_as_written_and_a_shell_serves_both_sides_or_neither() {
+    let desk = desk();
+    desk.write("note", "#!/bin/sh\nprintf '[%s]' \"$@\" >> notes");
+    let finished =
+        desk.run(r#"commands --warmup 0 --runs 1 --order fixed "./note '' '$A b'" './note c'"#);
+    assert!(finished.stdout.starts_with("Trace ") && finished.stderr.is_empty());
+    assert_eq!(desk.text("notes"), "[c][][$A b]");
+    let script = desk.run("commands --dry-run './note a' './note b | cat'").stdout;
+    assert_eq!(script.matches("/bin/sh -c ").count(), 2, "{script}");
+}
+
+#[test]
+fn a_command_that_fails_is_given_up_and_gets_no_ratio() {
+    let desk = desk();
+    for (flags, line, cause) in [
+        ("", "./d8 --stderr=oops --exit=4", "oops"),
+        ("--timeout 0.05", "./d8 --hang", "timed out"),
+        ("", "exit 1", "code 1"),
+    ] {
+        let finished = desk.run(&format!("commands --format json {flags} '{line}' '{line}'"));
+        assert!(finished.verdicts().iter().all(|verdict| verdict.ends_with(" missing")));
+        assert!(
+            finished.code == Some(1)
+                && finished.stderr.contains("3 of 3 runs")
+                && finished.stderr.contains(cause),
+            "{}",
+            finished.stderr
+        );
+    }
+    for (line, cause) in
+        [("./absent", "is not a program"), ("./d8 \"a", "unclosed quote"), (" ", "is empty")]
+    {
+        let refused = desk.run(&format!("commands ./d8 '{line}'"));
+        assert!(refused.code == Some(87) && refused.stderr.contains(cause), "{}", refused.stderr);
+    }
+}
