@@ -1,4 +1,5 @@
 //! Seeded experiments with a known answer. `--nocapture` prints the rates.
+#![allow(clippy::print_stdout)]
 
 use fastrand::Rng;
 use result_compare::{Comparison, Pairing, PrecisionRule, Settings, Verdict, compare};

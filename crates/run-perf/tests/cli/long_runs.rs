@@ -46,7 +46,7 @@ fn after_sigkill_in_any_call_resuming_repeats_at_most_that_pair() {
 
 #[test]
 fn a_journal_of_anything_else_is_refused_before_a_run() {
-    let changes: [(&str, Option<(&str, &str)>, &str); 9] = [
+    let changes = [
         ("", None, "add --resume"),
         ("--resume --extra-flags --x", None, "the primary side's flags was not given"),
         ("--resume --run-count 3", None, "the run count"),
