@@ -62,7 +62,7 @@ fn names_stay_text_in_the_table_and_in_markdown() {
 Trace                       Baseline  Candidate  Units  Pairs  Change      95% interval  Verdict
 S/same                         100.4      100.4  score      8      0%          0% to 0%  unchanged
 S/<b>|x\n*`\u{1b}              100.4      120.5  ms         8  +20.0%  +20.0% to +20.0%  regressed
-Geometric mean of 2 traces                                      +9.5%    +9.5% to +9.6%  regressed (lower is better)
+Geometric mean of 2 traces                                      +9.5%    +9.5% to +9.5%  regressed (lower is better)
 
 1 regressed, 1 unchanged.
 ";
