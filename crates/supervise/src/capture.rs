@@ -1,18 +1,29 @@
+use crate::Activity;
+
 /// Above this size a buffer stops doubling.
 const LARGE: usize = 1 << 20;
 const TAIL: usize = 4096;
 
+pub(crate) type Listener<'a> = &'a mut dyn FnMut(Activity<'_>);
+
 /// What a child has written to stdout and stderr, up to one limit for both.
-pub(crate) struct Capture {
+pub(crate) struct Capture<'a> {
+    pub(crate) listener: Option<Listener<'a>>,
     streams: [Vec<u8>; 2],
     room: usize,
     has_overflowed: bool,
     is_tail: bool,
 }
 
-impl Capture {
+impl Capture<'_> {
     pub(crate) fn new(limit: usize) -> Self {
-        Self { streams: Default::default(), room: limit, has_overflowed: false, is_tail: false }
+        Self {
+            listener: None,
+            streams: Default::default(),
+            room: limit,
+            has_overflowed: false,
+            is_tail: false,
+        }
     }
 
     pub(crate) fn of_tail() -> Self {
@@ -21,6 +32,7 @@ impl Capture {
 
     /// Adds to stream 0 or 1, and drops what is over the limit.
     pub(crate) fn push(&mut self, stream: usize, bytes: &[u8]) {
+        self.tell(if stream == 0 { Activity::Stdout(bytes) } else { Activity::Stderr(bytes) });
         let buffer = &mut self.streams[stream];
         if self.is_tail {
             buffer.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL)..]);
@@ -35,6 +47,10 @@ impl Capture {
         buffer.extend_from_slice(kept);
         self.room -= kept.len();
         self.has_overflowed |= kept.len() < bytes.len();
+    }
+
+    pub(crate) fn tell(&mut self, activity: Activity) {
+        self.listener.iter_mut().for_each(|listener| listener(activity));
     }
 
     pub(crate) fn has_overflowed(&self) -> bool {

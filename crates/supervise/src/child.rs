@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::capture::Capture;
-use crate::{CancelToken, Ending, Error, Invocation, Output, system};
+use crate::capture::{Capture, Listener};
+use crate::{Activity, CancelToken, Ending, Error, Invocation, Output, system};
 
 /// Runs a program to its end, with nothing on its stdin.
 pub fn run(invocation: &Invocation, cancel: &CancelToken) -> Result<Output, Error> {
@@ -17,10 +17,28 @@ pub fn run_with_input(
     input: &[u8],
     cancel: &CancelToken,
 ) -> Result<Output, Error> {
+    start_and_finish(invocation, input, cancel, None)
+}
+
+/// Like [`run`], and tells of its output as that comes. A slow `listener` holds the program up.
+pub fn run_watched(
+    invocation: &Invocation,
+    cancel: &CancelToken,
+    mut listener: impl FnMut(Activity<'_>),
+) -> Result<Output, Error> {
+    start_and_finish(invocation, &[], cancel, Some(&mut listener))
+}
+
+fn start_and_finish(
+    invocation: &Invocation,
+    input: &[u8],
+    cancel: &CancelToken,
+    listener: Option<Listener>,
+) -> Result<Output, Error> {
     if cancel.is_cancelled() {
         return Ok(Output::new(Ending::Cancelled, Duration::ZERO));
     }
-    Child::start(invocation, !input.is_empty())?.finish(input, cancel)
+    Child::start(invocation, !input.is_empty())?.finish(input, cancel, listener)
 }
 
 /// A program that has been started. Dropping it kills the program.
@@ -33,16 +51,26 @@ pub struct Child {
     process: system::Process,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct Bounds {
+    pub(crate) patience: Option<Duration>,
+    /// As `NAME=value`.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub(crate) family_mark: Option<OsString>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) output_limit: usize,
     keep_only_tail: bool,
 }
 
 impl Bounds {
-    pub(crate) fn capture(self) -> Capture {
-        if self.keep_only_tail { Capture::of_tail() } else { Capture::new(self.output_limit) }
+    fn of(invocation: &Invocation) -> Self {
+        let Invocation { timeout, output_limit, keep_only_tail, patience, .. } = *invocation;
+        let variable = invocation
+            .env
+            .iter()
+            .rfind(|(name, _)| Some(name) == invocation.family_variable.as_ref());
+        let family_mark = variable
+            .and_then(|(name, value)| Some([name.clone(), value.clone()?].join("=".as_ref())));
+        Self { patience, family_mark, timeout, output_limit, keep_only_tail }
     }
 }
 
@@ -54,22 +82,34 @@ impl Child {
 
     /// Captures the program's output until it ends.
     pub fn wait(self, cancel: &CancelToken) -> Result<Output, Error> {
-        self.finish(&[], cancel)
+        self.finish(&[], cancel, None)
     }
 
     fn start(invocation: &Invocation, has_input: bool) -> Result<Self, Error> {
         let program = invocation.program.clone();
-        let Invocation { timeout, output_limit, keep_only_tail, .. } = *invocation;
-        let bounds = Bounds { timeout, output_limit, keep_only_tail };
+        let bounds = Bounds::of(invocation);
         match system::Process::start(invocation, has_input) {
             Ok(process) => Ok(Self { program, bounds, process }),
             Err(cause) => Err(Error::Start { program, cause }),
         }
     }
 
-    fn finish(self, input: &[u8], cancel: &CancelToken) -> Result<Output, Error> {
+    fn finish(
+        self,
+        input: &[u8],
+        cancel: &CancelToken,
+        listener: Option<Listener>,
+    ) -> Result<Output, Error> {
         let Self { program, bounds, process } = self;
-        process.finish(input, bounds, cancel).map_err(|cause| Error::Follow { program, cause })
+        let mut capture = if bounds.keep_only_tail {
+            Capture::of_tail()
+        } else {
+            Capture::new(bounds.output_limit)
+        };
+        capture.listener = listener;
+        process
+            .finish(input, &bounds, capture, cancel)
+            .map_err(|cause| Error::Follow { program, cause })
     }
 }
 

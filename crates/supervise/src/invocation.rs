@@ -20,6 +20,13 @@ pub struct Invocation {
     pub output_limit: usize,
     /// Whether to keep just the last few kilobytes of each stream. There is then no limit.
     pub keep_only_tail: bool,
+    /// How long to wait for its descendants once it has exited. Without it, they are killed at once.
+    ///
+    /// Those that hold its output are seen. Linux also sees those in its process group, and those
+    /// with the `family_variable`.
+    pub patience: Option<Duration>,
+    /// A variable in `env` whose value no other process has, so that even a daemon is known by it.
+    pub family_variable: Option<OsString>,
     /// Whether to fill in [`Output::peak_memory`](crate::Output::peak_memory).
     ///
     /// On Linux this needs `/bin/sh`, and for a moment makes this process a child subreaper.
@@ -37,6 +44,8 @@ impl Invocation {
             timeout: None,
             output_limit: 256 << 20,
             keep_only_tail: false,
+            patience: None,
+            family_variable: None,
             measure_memory: false,
         }
     }

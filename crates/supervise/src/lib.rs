@@ -31,11 +31,11 @@ mod platform;
 mod system;
 
 pub use cancel::CancelToken;
-pub use child::{Child, run, run_with_input};
+pub use child::{Child, run, run_watched, run_with_input};
 pub use error::Error;
 pub use find::{find_tool, is_executable};
 pub use invocation::Invocation;
-pub use output::{Ending, Output};
+pub use output::{Activity, Ending, Output};
 pub use platform::{Platform, Staging};
 #[cfg(unix)]
 pub use system::is_signal_ignored;

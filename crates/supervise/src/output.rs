@@ -19,6 +19,8 @@ pub struct Output {
     /// User and system time, its own and that of the children that it waited for. Present where
     /// the platform can tell.
     pub cpu_time: Option<Duration>,
+    /// Whether descendants were still running when [`patience`](crate::Invocation::patience) ran out.
+    pub was_outlived: bool,
 }
 
 impl Output {
@@ -31,6 +33,7 @@ impl Output {
             duration,
             peak_memory: None,
             cpu_time: None,
+            was_outlived: false,
         }
     }
 }
@@ -67,4 +70,18 @@ impl fmt::Display for Ending {
             Self::Cancelled => formatter.write_str("was interrupted"),
         }
     }
+}
+
+/// What happens while a program is [watched](crate::run_watched).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Activity<'a> {
+    /// It has written this to stdout.
+    Stdout(&'a [u8]),
+    /// Or to stderr.
+    Stderr(&'a [u8]),
+    /// It has exited, and its descendants are being waited for.
+    Outlived,
+    /// This comes several times a second.
+    Tick,
 }

@@ -7,7 +7,7 @@ use std::{process, thread};
 
 use crate::capture::Capture;
 use crate::child::{Bounds, command};
-use crate::{CancelToken, Ending, Invocation, Output};
+use crate::{Activity, CancelToken, Ending, Invocation, Output};
 
 const TICK: Duration = Duration::from_millis(1);
 const LINGER: Duration = Duration::from_millis(100);
@@ -26,7 +26,8 @@ impl Process {
     pub(crate) fn finish(
         mut self,
         input: &[u8],
-        bounds: Bounds,
+        bounds: &Bounds,
+        mut capture: Capture,
         cancel: &CancelToken,
     ) -> io::Result<Output> {
         if let Some(mut stdin) = self.child.stdin.take() {
@@ -37,7 +38,6 @@ impl Process {
         forward(0, self.child.stdout.take(), sender.clone())?;
         forward(1, self.child.stderr.take(), sender)?;
 
-        let mut capture = bounds.capture();
         let ending = loop {
             if let Some(status) = self.child.try_wait()? {
                 break Ending::Exited(status.code().unwrap_or(-1));
@@ -50,6 +50,7 @@ impl Process {
             {
                 break Ending::TimedOut(limit);
             }
+            capture.tell(Activity::Tick);
             match chunks.recv_timeout(TICK) {
                 Ok((stream, bytes)) => capture.push(stream, &bytes),
                 Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
@@ -58,6 +59,19 @@ impl Process {
         };
         let mut output = Output::new(ending, self.started.elapsed());
         drop(self);
+        if let (Some(patience), Ending::Exited(_)) = (bounds.patience, ending) {
+            let since = Instant::now();
+            output.was_outlived = loop {
+                match chunks.recv_timeout(LINGER) {
+                    Ok((stream, bytes)) => capture.push(stream, &bytes),
+                    Err(RecvTimeoutError::Disconnected) => break false,
+                    Err(RecvTimeoutError::Timeout) => capture.tell(Activity::Tick),
+                }
+                if cancel.is_cancelled() || since.elapsed() >= patience {
+                    break true;
+                }
+            };
+        }
 
         // The count is well above what can be in flight, and stops a grandchild that writes on.
         for (stream, bytes) in std::iter::from_fn(|| chunks.recv_timeout(LINGER).ok()).take(64) {

@@ -37,6 +37,11 @@ impl Group {
         self.child
     }
 
+    #[cfg(target_os = "linux")]
+    pub(super) fn id(&self) -> Pid {
+        self.group
+    }
+
     pub(super) fn terminate(&mut self) {
         // Found now, while their parents still live to show whose they are.
         #[cfg(target_os = "linux")]

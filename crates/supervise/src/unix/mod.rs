@@ -18,7 +18,7 @@ pub use self::signals::is_signal_ignored;
 pub(crate) use self::signals::signal_name;
 use crate::capture::Capture;
 use crate::child::Bounds;
-use crate::{CancelToken, Ending, Invocation, Output};
+use crate::{Activity, CancelToken, Ending, Invocation, Output};
 
 /// Between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(2);
@@ -26,6 +26,8 @@ const GRACE: Duration = Duration::from_secs(2);
 const LINGER: Duration = Duration::from_millis(100);
 /// How often to look at the token when it cannot wake us.
 const TICK: Duration = Duration::from_millis(10);
+/// How often to wake a listener, and to look for descendants.
+const LOOK: Duration = Duration::from_millis(50);
 
 pub(crate) struct Process {
     group: Group,
@@ -55,19 +57,24 @@ impl Process {
     pub(crate) fn finish(
         mut self,
         input: &[u8],
-        bounds: Bounds,
+        bounds: &Bounds,
+        mut capture: Capture,
         cancel: &CancelToken,
     ) -> io::Result<Output> {
-        let mut capture = bounds.capture();
         let stopped = self.watch(input, bounds, cancel, &mut capture)?;
         let duration = self.started.elapsed();
 
+        let was_outlived = stopped.is_none() && self.is_outlived(bounds, cancel, &mut capture)?;
         if stopped.is_some() {
             self.group.terminate();
             self.await_exit(cancel, &mut capture)?;
         }
         let is_drained = self.pipes.drain(LINGER, &mut capture)?;
         self.group.kill();
+        #[cfg(target_os = "linux")]
+        if bounds.family_mark.is_some() && (was_outlived || stopped.is_some()) {
+            linux::kill_members(self.group.id(), bounds.family_mark.as_deref());
+        }
         // Output that comes after the kill is a leftover's, so it is not kept.
         if !is_drained && !self.pipes.drain(LINGER, &mut Capture::new(0))? {
             #[cfg(target_os = "linux")]
@@ -78,6 +85,7 @@ impl Process {
         let flooded = capture.has_overflowed().then_some(Ending::Flooded(bounds.output_limit));
         let mut output = Output::new(stopped.or(flooded).unwrap_or(ending), duration);
         [output.stdout, output.stderr] = capture.take();
+        output.was_outlived = was_outlived;
         output.cpu_time = Some(cpu_time.saturating_sub(self.overhead));
         output.peak_memory = self.measure_memory.then_some(peak_memory);
         #[cfg(target_os = "linux")]
@@ -93,13 +101,15 @@ impl Process {
     fn watch(
         &mut self,
         mut input: &[u8],
-        bounds: Bounds,
+        bounds: &Bounds,
         cancel: &CancelToken,
         capture: &mut Capture,
     ) -> io::Result<Option<Ending>> {
         let cancelled = cancel.notice().map(AsFd::as_fd);
-        let tick = cancelled.is_none().then_some(TICK);
+        let tick =
+            cancelled.is_none().then_some(TICK).or(capture.listener.is_some().then_some(LOOK));
         loop {
+            capture.tell(Activity::Tick);
             let left = bounds.timeout.map(|limit| limit.saturating_sub(self.started.elapsed()));
             let patience = left.into_iter().chain(tick).min();
             if self.pipes.exchange(
@@ -117,6 +127,31 @@ impl Process {
             } else if left == Some(Duration::ZERO) {
                 return Ok(bounds.timeout.map(Ending::TimedOut));
             }
+        }
+    }
+
+    /// Waits for the exited child's descendants, and says whether any are left.
+    fn is_outlived(
+        &mut self,
+        bounds: &Bounds,
+        cancel: &CancelToken,
+        capture: &mut Capture,
+    ) -> io::Result<bool> {
+        let (Some(patience), since) = (bounds.patience, Instant::now()) else { return Ok(false) };
+        let mut news = Activity::Outlived;
+        loop {
+            let is_drained = self.pipes.drain(LOOK, capture)?;
+            // A process that starts another and exits can slip through one look, but hardly two.
+            #[cfg(target_os = "linux")]
+            let is_drained = is_drained
+                && (0..2).all(|_| {
+                    linux::members(self.group.id(), bounds.family_mark.as_deref()).next().is_none()
+                });
+            if is_drained || cancel.is_cancelled() || since.elapsed() >= patience {
+                return Ok(!is_drained);
+            }
+            capture.tell(std::mem::replace(&mut news, Activity::Tick));
+            self.pipes.exchange(&mut &[][..], capture, [None, None], Some(LOOK))?;
         }
     }
 

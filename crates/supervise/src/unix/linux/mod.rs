@@ -1,9 +1,11 @@
 //! What only Linux needs, or offers.
 
 mod apart;
+mod family;
 mod lifeline;
 mod strays;
 
 pub(super) use self::apart::{launch_failure, spawn_apart};
+pub(super) use self::family::{kill_members, members};
 pub(super) use self::lifeline::Lifeline;
 pub(super) use self::strays::{Strays, kill_writers};

@@ -11,6 +11,10 @@ use rustix::process::{Pid, PidfdFlags, Signal, getpid, pidfd_open, pidfd_send_si
 pub(crate) struct Strays(Vec<OwnedFd>);
 
 impl Strays {
+    pub(super) fn of(processes: impl Iterator<Item = Stat>) -> Self {
+        Self(processes.filter_map(|stat| hold(&stat)).collect())
+    }
+
     /// Notes every process outside the group that descends from a member of it.
     pub(crate) fn find(&mut self, child: Pid, group: Pid) {
         let is_member = |stat: &Stat| [child, group].map(Pid::as_raw_pid).contains(&stat.pgrp);
@@ -53,10 +57,10 @@ pub(crate) fn kill_writers(pipes: &[BorrowedFd], child: Pid) {
     let writers = processes().filter(|(process, stat)| {
         stat.starttime >= child.starttime && stat.pid != getpid().as_raw_pid() && is_writer(process)
     });
-    Strays(writers.filter_map(|(_, stat)| hold(&stat)).collect()).signal(Signal::KILL);
+    Strays::of(writers.map(|(_, stat)| stat)).signal(Signal::KILL);
 }
 
-fn processes() -> impl Iterator<Item = (Process, Stat)> {
+pub(super) fn processes() -> impl Iterator<Item = (Process, Stat)> {
     // A `/proc` from another namespace numbers processes differently, and must not be trusted.
     let is_ours = Process::myself().is_ok_and(|own| own.pid == getpid().as_raw_pid());
     let all = all_processes().ok().filter(|_| is_ours).into_iter().flatten().flatten();
