@@ -23,6 +23,8 @@ pub enum Caveat {
     Unmatched(usize),
     /// The results hold this many different errors.
     Errors(usize),
+    /// Attempts failed and were tried again: this many of the baseline's, and of the candidate's.
+    Retried(u64, u64),
     /// The results are not of all the shards.
     SomeShards,
 }
@@ -37,7 +39,8 @@ impl fmt::Display for Caveat {
             Self::OtherMachines => "the two sides were measured on different machines",
             Self::SomeShards => "these results lack some shards, so they do not speak for the whole suite",
             Self::Unmatched(count) => return write!(formatter, "values whose pair has no other half were left out: {count}"),
-            Self::Errors(count) => return write!(formatter, "the results hold errors ({count}), so runs or values are lacking"),
+            Self::Retried(old, new) => return write!(formatter, "attempts failed and were tried again: {old} of the baseline, and {new} of the candidate"),
+Self::Errors(count) => return write!(formatter, "the results hold errors ({count}), so runs or values are lacking"),
         })
     }
 }
@@ -73,6 +76,10 @@ pub(crate) fn find(
         (are_known && !is_same_in(|origin| &origin.machine.host), Caveat::OtherMachines),
         (unmatched > 0, Caveat::Unmatched(unmatched)),
         (errors > 0, Caveat::Errors(errors)),
+        (
+            baseline.retries() > 0 || candidate.retries() > 0,
+            Caveat::Retried(baseline.retries(), candidate.retries()),
+        ),
         (lacks_shards, Caveat::SomeShards),
     ];
     caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat)).collect()

@@ -28,12 +28,14 @@ pub struct Settings {
     pub tolerance: f64,
     /// Directions by trace name, which override those of the units.
     pub directions: HashMap<String, Direction>,
+    /// Whether a mean over the traces makes sense. It does, unless set.
+    pub has_overall: bool,
 }
 
 impl Settings {
     /// A tolerance of 1%, and directions from the units.
     pub fn new(pairing: Pairing) -> Self {
-        Self { pairing, tolerance: 0.01, directions: HashMap::new() }
+        Self { pairing, tolerance: 0.01, directions: HashMap::new(), has_overall: true }
     }
 }
 
@@ -77,7 +79,7 @@ pub fn compare(
         rows.push(row);
     }
 
-    let mean = overall::mean(&rows, &effects);
+    let mean = settings.has_overall.then(|| overall::mean(&rows, &effects)).flatten();
     let mut overall = mean.as_ref().map(|(effect, direction, traces)| Overall {
         traces: *traces,
         change: effect.to_change(*direction),
@@ -147,7 +149,8 @@ fn fill_in(row: &mut Row, samples: &Samples) -> Option<Effect> {
     row.change = effect.to_change(row.change.direction);
     row.note = match effect.test {
         None => Some(Note::TooFewRuns),
-        Some(_) => (effect.scale != Scale::Logarithmic).then_some(Note::ByDifference),
+        Some(_) if effect.scale != Scale::Logarithmic => Some(Note::ByDifference),
+        Some(_) => effect.lopsided.clone(),
     };
     Some(effect)
 }

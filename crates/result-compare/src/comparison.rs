@@ -175,12 +175,27 @@ pub enum Note {
     CouldBeChance,
     /// A value is zero or less.
     ByDifference,
+    /// Trimming left out pairs that are far from the rest and on one side, as a rare slow path would be.
+    #[non_exhaustive]
+    Lopsided {
+        /// How many.
+        pairs: usize,
+        /// Whether the candidate's values are the higher in them.
+        are_higher: bool,
+    },
 }
 
 impl fmt::Display for Note {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
-            Self::NoValues => "no values on either side",
+            Self::NoValues => "no run gave values",
+            Self::Lopsided { pairs, are_higher } => {
+                return write!(
+                    formatter,
+                    "but far {} in {pairs} pairs",
+                    if *are_higher { "higher" } else { "lower" }
+                );
+            }
             Self::NoBaseline => "no values for the baseline",
             Self::NoCandidate => "no values for the candidate",
             Self::NoPairs => "no run gave both sides a value",

@@ -1,11 +1,15 @@
 //! One trace's samples to the size of its change, and how sure that is.
 
 use crate::estimate::{TrimmedMean, Uncertainty};
-use crate::samples::Samples;
-use crate::{Change, Direction, Interval, Pairing, Verdict};
+use crate::samples::{Sample, Samples};
+use crate::{Change, Direction, Interval, Note, Pairing, Verdict, modes, rounding};
 
 /// With fewer runs, equal values may be a coincidence of rounding.
 const LEAST_EXACT_RUNS: usize = 3;
+
+/// On normal noise a trimmed test's p-value is too small, by 1.25 times at 0.05 and twice at
+/// 0.0001, and stopping once an interval is narrow adds to that. This power makes up for both.
+const TAIL_CORRECTION: f64 = 0.9;
 
 /// Candidate less baseline, on a [`Scale`].
 pub(crate) struct Effect {
@@ -15,6 +19,7 @@ pub(crate) struct Effect {
     pub(crate) parts: Vec<Part>,
     /// None, if there are too few runs.
     pub(crate) test: Option<Test>,
+    pub(crate) lopsided: Option<Note>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +44,9 @@ pub(crate) struct Part {
 pub(crate) struct Test {
     pub(crate) interval: Interval,
     pub(crate) p_value: f64,
+    /// What the verdict goes by.
+    pub(crate) cautious_p_value: f64,
+    pub(crate) by_luck: f64,
     pub(crate) is_trimmed: bool,
 }
 
@@ -49,10 +57,14 @@ impl Effect {
         let sides = [&samples.baseline, &samples.candidate];
         let [old, new] =
             sides.map(|side| Vec::from_iter(side.values.iter().map(|&value| scale.apply(value))));
-        let is_exact = sides.iter().all(|side| side.is_constant())
-            || (samples.pairing == Pairing::Paired && old == new);
+        let is_paired = samples.pairing == Pairing::Paired;
+        let is_exact = sides.iter().all(|side| side.is_constant()) || (is_paired && old == new);
+        let steps = sides
+            .iter()
+            .filter_map(|side| Some(scale.of_step(rounding::step(&side.values)?, side)));
         // A rounded value stands for any within its step, whose variance is a twelfth of the step's square.
-        let rounding = if is_exact { 0.0 } else { finest_step(&old, &new).powi(2) / 12.0 };
+        let rounding =
+            steps.reduce(f64::min).filter(|_| !is_exact).map_or(0.0, |step| step * step / 12.0);
         let part = |runs: &[u64], values: &[f64], rounding: f64| {
             let mean = TrimmedMean::of(values);
             let hidden =
@@ -60,32 +72,30 @@ impl Effect {
             Part { runs: runs.to_vec(), mean, hidden }
         };
 
-        let (value, parts) = if samples.pairing == Pairing::Paired {
+        let (value, by_luck, lopsided, parts) = if is_paired {
             let changes: Vec<f64> = old.iter().zip(&new).map(|(old, new)| new - old).collect();
             let pairs = part(&sides[0].runs, &changes, 2.0 * rounding);
-            (pairs.mean.value, vec![pairs])
+            let value = pairs.mean.value;
+            (
+                value,
+                modes::chance_of_pairs(&changes, value),
+                lopsided(&changes, &pairs.mean),
+                vec![pairs],
+            )
         } else {
             let parts =
                 vec![part(&sides[0].runs, &old, rounding), part(&sides[1].runs, &new, rounding)];
-            (parts[1].mean.value - parts[0].mean.value, parts)
+            let (level, value) = (parts[0].mean.value, parts[1].mean.value - parts[0].mean.value);
+            (value, modes::chance_of_sides([&old, &new], level, value), None, parts)
         };
         let least_runs = if is_exact { LEAST_EXACT_RUNS } else { 2 };
         let test = (old.len().min(new.len()) >= least_runs).then(|| {
             let variances =
                 parts.iter().map(|part| (part.mean.variance() + part.hidden, part.mean.freedom));
-            let uncertainty = Uncertainty::of(&Vec::from_iter(variances));
-            let p_value = uncertainty.p_value(value);
-            Test {
-                interval: uncertainty.interval(value),
-                p_value: p_value.unwrap_or(if value == 0.0 {
-                    1.0
-                } else {
-                    chance_of_constants(old.len(), new.len())
-                }),
-                is_trimmed: p_value.is_some() && parts.iter().any(|part| part.mean.is_trimmed()),
-            }
+            let is_trimmed = parts.iter().any(|part| part.mean.is_trimmed());
+            Test::new(value, &Uncertainty::of(&Vec::from_iter(variances)), is_trimmed, by_luck)
         });
-        Self { value, scale, parts, test }
+        Self { value, scale, parts, test, lopsided }
     }
 
     /// Its verdict is yet to be decided.
@@ -131,6 +141,14 @@ impl Scale {
         Self::Linear { unit, baseline: TrimmedMean::of(&baseline).value, is_signed }
     }
 
+    /// How large a step of `side` is on this scale.
+    fn of_step(self, step: f64, side: &Sample) -> f64 {
+        match self {
+            Self::Logarithmic => (step / side.summary().median).min(1.0),
+            Self::Linear { unit, .. } => step / unit,
+        }
+    }
+
     fn apply(self, value: f64) -> f64 {
         match self {
             Self::Logarithmic => value.ln(),
@@ -139,17 +157,33 @@ impl Scale {
     }
 }
 
-/// If a value repeats, as with a coarse clock: the least gap between two that differ. Otherwise zero.
-fn finest_step(old: &[f64], new: &[f64]) -> f64 {
-    let mut values = [old, new].concat();
-    values.sort_unstable_by(f64::total_cmp);
-    let gaps = || values.windows(2).map(|pair| pair[1] - pair[0]);
-    let least = gaps().filter(|&gap| gap > 0.0).reduce(f64::min);
-    least.filter(|_| gaps().any(|gap| gap == 0.0)).unwrap_or(0.0)
+impl Test {
+    /// `by_luck` is the least that the p-value can honestly be.
+    pub(crate) fn new(
+        value: f64,
+        uncertainty: &Uncertainty,
+        is_trimmed: bool,
+        by_luck: f64,
+    ) -> Self {
+        let by_luck = if value == 0.0 { 1.0 } else { by_luck };
+        let p_value = uncertainty.p_value(value);
+        let corrected =
+            p_value.map_or(0.0, |p| if is_trimmed { p.powf(TAIL_CORRECTION) } else { p });
+        Self {
+            interval: uncertainty.interval(value),
+            p_value: p_value.unwrap_or(by_luck),
+            cautious_p_value: corrected.max(by_luck),
+            by_luck,
+            is_trimmed,
+        }
+    }
 }
 
-/// The most likely that any one source of noise can be to give each side a constant of its own.
-fn chance_of_constants(old: usize, new: usize) -> f64 {
-    let all_alike = |runs: usize| (runs as f64 / (old + new) as f64).powf(runs as f64);
-    2.0 * all_alike(old) * all_alike(new)
+/// A note, if pairs far from the rest are nearly all on one side, as disturbances would not be.
+fn lopsided(changes: &[f64], mean: &TrimmedMean) -> Option<Note> {
+    let far = (6.0 * (mean.variance() * changes.len() as f64).sqrt()).max(0.05);
+    let [above, below] = [1.0, -1.0]
+        .map(|sign| changes.iter().filter(|&&change| sign * (change - mean.value) > far).count());
+    (above.max(below) >= 2 + 4 * above.min(below))
+        .then_some(Note::Lopsided { pairs: above.max(below), are_higher: above > below })
 }

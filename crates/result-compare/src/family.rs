@@ -4,19 +4,12 @@ use crate::effect::Test;
 use crate::estimate::ALPHA;
 use crate::{Change, Verdict};
 
-/// On normal noise a trimmed test's p-value is too small, by 1.25 times at 0.05 and twice at
-/// 0.0001, and stopping once an interval is narrow adds to that. This power makes up for both.
-const TAIL_CORRECTION: f64 = 0.9;
-
 /// Holm's procedure, which holds however the traces depend on each other.
 pub(crate) fn decide(mut family: Vec<(&mut Change, Test)>, tolerance: f64) {
-    let corrected = |test: &Test| {
-        if test.is_trimmed { test.p_value.powf(TAIL_CORRECTION) } else { test.p_value }
-    };
-    family.sort_by(|(_, a), (_, b)| corrected(a).total_cmp(&corrected(b)));
+    family.sort_by(|(_, a), (_, b)| a.cautious_p_value.total_cmp(&b.cautious_p_value));
     let (count, mut adjusted) = (family.len(), 0.0_f64);
     for (place, (change, test)) in family.into_iter().enumerate() {
-        adjusted = adjusted.max(corrected(&test) * (count - place) as f64).min(1.0);
+        adjusted = adjusted.max(test.cautious_p_value * (count - place) as f64).min(1.0);
         change.adjusted_p_value = Some(adjusted);
         change.verdict = verdict(change, adjusted < ALPHA, tolerance);
     }

@@ -20,9 +20,13 @@ pub struct Ruling {
     pub regressed: Vec<usize>,
     /// Others that might have. Only a strict gate lists them.
     pub unproven: Vec<usize>,
+    /// Those whose estimate is beyond the allowance, though their verdict is not `regressed`.
+    pub suspected: Vec<usize>,
     /// Traces with nothing to compare.
     pub missing: Vec<usize>,
-    /// Whether a trace is missing, the results hold errors, or there are no traces at all.
+    /// What makes the results unfit to judge by: errors, lacking shards, or if strict, swapped sides.
+    pub unfit: Vec<Caveat>,
+    /// Whether a trace is missing, the results are unfit, or there are no traces at all.
     pub is_incomplete: bool,
 }
 
@@ -39,26 +43,32 @@ impl Gate {
             (0..rows.len()).filter(|&row| holds(&rows[row].change)).collect()
         };
         let is_missing = |change: &Change| change.verdict == Verdict::Missing;
-        let is_regressed = |change: &Change| {
-            change.verdict == Verdict::Regressed
-                && change.relative.is_some_and(|relative| self.forbids(change, relative))
+        let seems_worse = |change: &Change| {
+            change.relative.is_some_and(|relative| self.forbids(change, relative))
         };
+        let is_regressed =
+            |change: &Change| change.verdict == Verdict::Regressed && seems_worse(change);
         let is_cleared = |change: &Change| {
             change.relative_interval.is_some_and(|ends| {
                 !self.forbids(change, ends.low) && !self.forbids(change, ends.high)
             })
         };
         let missing = those(&is_missing);
-        let has_errors =
-            comparison.caveats.iter().any(|caveat| matches!(caveat, Caveat::Errors(_)));
+        let is_unfit = |caveat: &&Caveat| {
+            matches!(caveat, Caveat::Errors(_) | Caveat::SomeShards)
+                || (self.strict && **caveat == Caveat::Swapped)
+        };
+        let unfit = Vec::from_iter(comparison.caveats.iter().filter(is_unfit).cloned());
         Ruling {
             gate: self,
             regressed: those(&is_regressed),
             unproven: those(&|change| {
                 self.strict && !is_missing(change) && !is_regressed(change) && !is_cleared(change)
             }),
-            is_incomplete: !missing.is_empty() || has_errors || rows.is_empty(),
+            is_incomplete: !missing.is_empty() || !unfit.is_empty() || rows.is_empty(),
+            suspected: those(&|change| seems_worse(change) && !is_regressed(change)),
             missing,
+            unfit,
         }
     }
 

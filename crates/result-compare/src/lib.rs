@@ -31,8 +31,10 @@ mod effect;
 mod estimate;
 mod family;
 mod gate;
+mod modes;
 mod overall;
 mod precision;
+mod rounding;
 mod samples;
 
 pub use caveats::Caveat;

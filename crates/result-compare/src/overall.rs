@@ -37,19 +37,22 @@ pub(crate) fn mean(
         })
         .collect();
 
-    let value = weighted.iter().map(|(effect, weight)| effect.value * weight).sum();
+    let value: f64 = weighted.iter().map(|(effect, weight)| effect.value * weight).sum();
     let tests = || members.iter().filter_map(|(effect, _)| effect.test);
-    let test = tests().map(|test| test.p_value).reduce(f64::min).map(|least| {
+    let test = tests().map(|test| test.by_luck).reduce(f64::min).map(|least| {
+        // Luck with the modes of one trace can carry the mean, unless the others spread it.
         let uncertainty = Uncertainty::of(&variances(&weighted));
-        // Of constants alone, it is as sure as the surest of them, allowing for their number.
-        let of_constants = if value == 0.0 { 1.0 } else { (least / share).min(1.0) };
-        Test {
-            interval: uncertainty.interval(value),
-            p_value: uncertainty.p_value(value).unwrap_or(of_constants),
-            is_trimmed: tests().any(|test| test.is_trimmed),
-        }
+        let is_carried =
+            weighted.iter().any(|(effect, weight)| (effect.value * weight / value) >= 0.5);
+        let by_luck = if is_carried || uncertainty.p_value(value).is_none() {
+            (least / share).min(1.0)
+        } else {
+            0.0
+        };
+        Test::new(value, &uncertainty, tests().any(|test| test.is_trimmed), by_luck)
     });
-    let effect = Effect { value, scale: Scale::Logarithmic, parts: Vec::new(), test };
+    let effect =
+        Effect { value, scale: Scale::Logarithmic, parts: Vec::new(), test, lopsided: None };
     Some((effect, if is_mixed { Some(Direction::LowerIsBetter) } else { first }, members.len()))
 }
 

@@ -7,6 +7,10 @@ use crate::samples::{Sample, Samples};
 /// The runs between two looks at an interval. It is even, so that each side goes first equally often.
 const STRIDE: usize = 6;
 
+/// Up to so many runs, pairs that are far out on one side call for more. By then trimming seldom
+/// hides what happens in a third of all runs.
+const RUNS_FOR_LOPSIDED: usize = 48;
+
 /// Says when a trace has enough runs. It looks at how wide the interval is, and never at where it
 /// lies: stopping as soon as a change seemed real would make up changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +41,12 @@ impl PrecisionRule {
     /// small by luck seldom stays so.
     pub fn is_met(self, baseline: Option<&Series>, candidate: &Series) -> bool {
         let is_narrow = |samples: &Samples| reach(samples).is_some_and(|reach| reach <= self.reach);
-        let mut samples = samples(baseline, candidate).filter(is_narrow);
+        let is_settled = |samples: &Samples| {
+            samples.candidate.runs.len() >= RUNS_FOR_LOPSIDED
+                || baseline.is_none()
+                || Effect::of(samples).lopsided.is_none()
+        };
+        let mut samples = samples(baseline, candidate).filter(is_narrow).filter(is_settled);
         samples.as_mut().is_some_and(|samples| {
             let earlier = samples.candidate.runs.len().saturating_sub(STRIDE);
             samples.baseline.truncate(earlier);

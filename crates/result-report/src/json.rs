@@ -20,7 +20,8 @@ impl Report<'_> {
                 "strict": ruling.gate.strict,
                 "regressed": names(&ruling.regressed),
                 "unproven": names(&ruling.unproven),
-                "missing": names(&ruling.missing),
+                "suspected": names(&ruling.suspected),
+            "missing": names(&ruling.missing),
             })
         });
         let mut report = json!({

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use result_compare::{Comparison, Ruling};
 use result_tracker::Results;
 
@@ -26,11 +28,19 @@ impl<'a> Report<'a> {
         Self { candidate, baseline: Some(baseline), comparison: Some(comparison), ruling }
     }
 
-    /// Both sides' errors, each once.
-    pub fn errors(&self) -> Vec<&'a str> {
-        let mut seen = std::collections::HashSet::new();
-        let errors = self.baseline.into_iter().chain([self.candidate]).flat_map(Results::errors);
-        errors.map(String::as_str).filter(|error| seen.insert(*error)).collect()
+    /// Both sides' errors, each once. One that only one of two sides has starts with that side.
+    pub fn errors(&self) -> Vec<String> {
+        let sides = [self.baseline.unwrap_or(self.candidate), self.candidate];
+        let [old, new] = sides.map(|side| HashSet::<&String>::from_iter(side.errors()));
+        let mut seen = HashSet::new();
+        let errors =
+            sides.into_iter().flat_map(Results::errors).filter(|error| seen.insert(*error));
+        let labelled = errors.map(|error| match (old.contains(error), new.contains(error)) {
+            (true, true) => error.clone(),
+            (true, false) => format!("Baseline: {error}"),
+            (false, _) => format!("Candidate: {error}"),
+        });
+        labelled.collect()
     }
 
     /// What weakens the comparison, each as a sentence without its full stop.

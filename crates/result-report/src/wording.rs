@@ -24,6 +24,11 @@ impl Report<'_> {
         if counts.is_empty() { "No traces".to_owned() } else { counts.join(", ") }
     }
 
+    /// Whether the gate fails, or passes a trace that seems worse than it allows.
+    pub fn gate_has_doubts(&self) -> bool {
+        self.ruling.is_some_and(|ruling| !ruling.passes() || !ruling.suspected.is_empty())
+    }
+
     /// Whether the gate passes, and if not, why: one line with no control characters.
     pub fn gate_line(&self) -> Option<String> {
         let (ruling, rows) = (self.ruling?, &self.comparison?.rows);
@@ -41,20 +46,24 @@ impl Report<'_> {
             (!charged.is_empty())
                 .then(|| format!("{what}: {}.", Vec::from_iter(names.chain(more)).join(", ")))
         };
-        let lack =
-            if rows.is_empty() { "There are no traces." } else { "The results hold errors." };
+        let unfit = ruling.unfit.first().map(|caveat| format!("It cannot judge, since {caveat}."));
+        let lack = unfit.or(rows.is_empty().then(|| "There are no traces.".to_owned()));
+        let suspects =
+            charge(&ruling.suspected, " These seem to be, with no such verdict".to_owned());
         let charges = [
             charge(&ruling.regressed, format!("Worse by more than {allowance}")),
             charge(&ruling.unproven, format!("Not shown to be within {allowance}")),
-            charge(&ruling.missing, "Missing".to_owned())
-                .or(ruling.is_incomplete.then(|| lack.to_owned())),
+            charge(&ruling.missing, "Missing".to_owned()).or(lack),
         ];
         Some(match (ruling.passes(), ruling.gate.strict) {
             (true, true) => format!(
                 "The gate passes. Every trace is shown to be no more than {allowance} worse."
             ),
             (true, false) => {
-                format!("The gate passes. No trace regressed by more than {allowance}.")
+                format!(
+                    "The gate passes. No trace is proven worse by more than {allowance}.{}",
+                    suspects.unwrap_or_default()
+                )
             }
             (false, _) => format!(
                 "The gate fails. {}",

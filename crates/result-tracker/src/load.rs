@@ -26,10 +26,28 @@ impl Results {
     /// Reads a results file of up to 1 GiB, written by us or by any release of V8's runner.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
         let text = text_file::read(path, MAX_BYTES)?;
-        let file = serde_json::from_str(&text).map_err(|error| error.to_string());
+        let file = serde_json::from_str(&text)
+            .map_err(|error| lookalike(&text).map_or(error.to_string(), str::to_owned));
         file.and_then(File::into_results)
             .map_err(|cause| LoadError::Invalid { path: path.to_owned(), cause })
     }
+}
+
+/// What else run-perf writes that may be taken for results.
+fn lookalike(text: &str) -> Option<&'static str> {
+    let start = text.trim_start_matches(['{', ' ', '\n', '"']);
+    let kinds = [
+        (
+            "Primary results:",
+            "it is a run's stdout; have the results written with --json-test-results",
+        ),
+        (
+            "perfwright_journal",
+            "it is a journal; resume it with --json-test-results to get its results",
+        ),
+        ("format_version", "it is a report; have the results written with --json-test-results"),
+    ];
+    kinds.into_iter().find(|(sign, _)| start.starts_with(sign)).map(|(_, cause)| cause)
 }
 
 #[derive(Deserialize)]
@@ -72,6 +90,8 @@ struct Extension {
     traces: Vec<Planned>,
     #[serde(default)]
     origins: Vec<Origin>,
+    #[serde(default)]
+    retries: u64,
 }
 
 #[derive(Deserialize)]
@@ -87,6 +107,7 @@ impl File {
         let mut runs_by_trace = HashMap::new();
         let extension = self.perfwright.map(Extension::read).transpose()?.unwrap_or_default();
         extension.origins.into_iter().for_each(|origin| results.add_origin(origin));
+        results.add_retries(extension.retries);
         for planned in extension.traces {
             results.plan_trace(&planned.graphs, &planned.units);
             runs_by_trace.insert(planned.graphs, planned.runs);

@@ -89,6 +89,7 @@ impl Results {
         for times in part.runnables() {
             self.times(&times.graphs, times.timeout).durations.extend(&times.durations);
         }
+        self.add_retries(part.retries());
         // What an earlier merge lacked is worked out afresh.
         part.errors()
             .iter()
@@ -112,9 +113,8 @@ fn conflict(a: &Results, b: &Results) -> Option<&'static str> {
             ((&a.started, &a.machine) == (&b.started, &b.machine)).then_some("hold the same runs")
         }
         (Some(one), Some(other)) if one == other => Some("hold the same shard"),
-        (Some(one), Some(other)) if one.count() == other.count() => {
-            (a.shard_set != b.shard_set).then_some("are shards of different suites or flags")
-        }
+        (Some(one), Some(other)) if one.count() == other.count() => (a.shard_set != b.shard_set)
+            .then_some("are shards of different suites, binaries or flags"),
         _ => Some("were not split into the same number of shards"),
     };
     let known = a.origins().iter().find_map(|a| b.origins().iter().find_map(|b| between(a, b)));

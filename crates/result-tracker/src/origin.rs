@@ -18,7 +18,7 @@ pub struct Origin {
     pub role: Option<Role>,
     /// Which part of the runnables it ran, if not all.
     pub shard: Option<Shard>,
-    /// A digest of the suites and flags that the shards have in common.
+    /// A digest of the suites, binaries and flags that the shards have in common.
     pub shard_set: Option<String>,
     /// Each runnable's name, and its command line.
     pub commands: Vec<(String, String)>,

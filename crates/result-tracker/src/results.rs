@@ -11,6 +11,7 @@ pub struct Results {
     runnables: ByGraphs<RunnableTimes>,
     errors: Vec<String>,
     origins: Vec<Origin>,
+    retries: u64,
 }
 
 /// A trace that was meant to get values, whether or not it did.
@@ -59,6 +60,16 @@ impl Results {
     /// What went wrong, in order.
     pub fn errors(&self) -> &[String] {
         &self.errors
+    }
+
+    /// How many of this side's attempts failed in runs that then succeeded.
+    pub fn retries(&self) -> u64 {
+        self.retries
+    }
+
+    /// Counts more of those.
+    pub fn add_retries(&mut self, count: u64) {
+        self.retries = self.retries.saturating_add(count);
     }
 
     /// How they were measured. V8's own files do not say.

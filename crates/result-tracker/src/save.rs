@@ -20,6 +20,9 @@ impl Results {
         let mut file = self.v8_keys();
         file["perfwright"] =
             json!({"version": FORMAT_VERSION, "traces": Value::from_iter(planned)});
+        if self.retries() > 0 {
+            file["perfwright"]["retries"] = json!(self.retries());
+        }
         if !self.origins().is_empty() {
             file["perfwright"]["origins"] = json!(self.origins());
         }

@@ -19,11 +19,19 @@ const BUILT_IN: &str =
     ". : alias cd command eval exec exit export read set source trap type ulimit umask unset wait";
 
 pub(crate) fn commands(flags: &CommandsFlags) -> Result<Exit> {
-    let mut session = Session::begin(&flags.session, std::iter::empty(), true)?.for_people();
+    let mut session = Session::begin(&flags.session, std::iter::empty(), true)?.without_suite();
     let (baseline, candidate) = (flags.baseline.as_str(), flags.candidate.as_str());
     // A shell takes time, so either both sides get one or neither does.
     let default = (needs_shell(baseline) || needs_shell(candidate)).then_some(SHELL.0.as_ref());
     let shell = flags.shell.as_deref().or(default);
+    if flags.shell.is_none()
+        && default.is_some()
+        && [baseline, candidate].iter().any(|line| line.contains("&>"))
+    {
+        bail!(
+            "/bin/sh may take `&>` to run a command in the background, unmeasured; write `>FILE 2>&1`, or give --shell bash"
+        );
+    }
 
     let mut options = settings::shared_options(
         engine(candidate, shell)?,

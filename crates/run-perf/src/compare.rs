@@ -29,12 +29,7 @@ pub(crate) fn compare(flags: &CompareFlags) -> Result<Exit> {
         warn(&format!("in the results: {}", printable(error.lines().next().unwrap_or_default())));
     }
     let page = html.map(|path| text_file::write(path, report.html().as_bytes()));
-    verdicts::show(
-        &report,
-        flags.report.format.unwrap_or(ReportFormat::Text),
-        Stream::Stdout,
-        judgement.exit(),
-    )?;
+    verdicts::show(&report, flags.report.format.unwrap_or(ReportFormat::Text), Stream::Stdout)?;
     page.transpose()?;
     Ok(judgement.exit())
 }

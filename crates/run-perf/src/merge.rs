@@ -7,6 +7,7 @@ use result_tracker::Results;
 use crate::exit::Exit;
 use crate::flags::MergeFlags;
 use crate::outputs;
+use crate::wording::warn;
 
 pub(crate) fn merge(flags: &MergeFlags) -> Result<Exit> {
     let inputs = flags.parts.iter().map(|part| (part.as_path(), "one of the files to merge"));
@@ -23,6 +24,11 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<Exit> {
         }
     }
 
+    let pooled =
+        parts.iter().map(|(_, part)| part.traces().len()).sum::<usize>() > merged.traces().len();
+    if pooled {
+        warn("some traces are in several files, and their values were put into one list");
+    }
     let lacking = Vec::from_iter(merged.lacking_shards().iter().map(ToString::to_string));
     if lacking.is_empty() {
         return Ok(Exit::Fine);

@@ -75,7 +75,7 @@ impl<'a> Outputs<'a> {
             if is_stdout_free { (Stream::Stdout, "stdout") } else { (Stream::Stderr, "stderr") };
         let printed =
             rescue.write(&unsaved).with_context(|| format!("cannot write the results to {name}"));
-        let shown = self.show(&report, baseline.is_some(), candidate.planned().is_empty(), exit);
+        let shown = self.show(&report, baseline.is_some(), candidate.planned().is_empty());
         match failure {
             Some(error) if printed.is_ok() => bail!("{error}; the results went to {name} instead"),
             Some(error) => bail!(error),
@@ -85,15 +85,15 @@ impl<'a> Outputs<'a> {
         Ok(exit)
     }
 
-    fn show(&self, report: &Report, has_two_sides: bool, is_empty: bool, exit: Exit) -> Result<()> {
+    fn show(&self, report: &Report, has_two_sides: bool, is_empty: bool) -> Result<()> {
         match self.format {
             Some(ReportFormat::Text) if is_empty && !has_two_sides => Ok(()),
-            Some(format) => verdicts::show(report, format, Stream::Stdout, exit),
+            Some(format) => verdicts::show(report, format, Stream::Stdout),
             None if has_two_sides && !self.is_quiet => {
-                verdicts::show(report, ReportFormat::Text, Stream::Stderr, exit)
+                verdicts::show(report, ReportFormat::Text, Stream::Stderr)
             }
             None => {
-                verdicts::remind(report, exit);
+                verdicts::remind(report);
                 Ok(())
             }
         }

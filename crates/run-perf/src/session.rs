@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use chrono::{SecondsFormat, Utc};
-use cli_support::Signals;
+use cli_support::{Diagnostic, Level, Signals, Stream};
 use platform_desktop::Desktop;
-use result_tracker::{Journal, JournalError, Origin, Results, Role, Shard};
+use result_tracker::{Journal, JournalError, Origin, Results, Role, Setup, Shard};
 use suite_runner::{Outcome, Refusal, Schedule, Side};
 
 use crate::console::Console;
@@ -16,7 +16,7 @@ use crate::flags::SessionFlags;
 use crate::outputs::Outputs;
 use crate::settings;
 use crate::verdicts::Judge;
-use crate::wording::warn;
+use crate::wording::{counted, warn};
 
 pub(crate) struct Session<'a> {
     pub(crate) console: Console,
@@ -24,6 +24,7 @@ pub(crate) struct Session<'a> {
     signals: Signals,
     desktop: Desktop,
     outputs: Outputs<'a>,
+    is_suite: bool,
 }
 
 impl<'a> Session<'a> {
@@ -51,11 +52,13 @@ impl<'a> Session<'a> {
             signals: Signals::install(Exit::CouldNotRun.code()).context("cannot handle signals")?,
             desktop: settings::desktop(flags)?,
             outputs: Outputs::new(flags, inputs)?,
+            is_suite: true,
         })
     }
 
     /// No bot expects V8's log or V8's text, so a pipe gets what a person would.
-    pub(crate) fn for_people(mut self) -> Self {
+    pub(crate) fn without_suite(mut self) -> Self {
+        self.is_suite = false;
         self.console = Console::new(self.flags, false);
         self.outputs.default_to_text();
         self
@@ -69,13 +72,17 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn finish(self, schedule: &Schedule, shard: Option<Shard>) -> Result<Exit> {
-        let Self { mut console, flags, signals, mut desktop, outputs } = self;
+        let Self { mut console, flags, signals, mut desktop, outputs, is_suite } = self;
         let traces = schedule.traces().map(|(graphs, units)| (graphs.join("/"), units));
-        let judge = Judge::new(&flags.report, true, traces, shard.is_none())?;
+        let mut judge = Judge::new(&flags.report, true, traces, shard.is_none())?;
+        if !is_suite {
+            // One command's time and memory have no meaningful mean.
+            judge.leave_out_overall();
+        }
         if flags.dry_run {
             return dry_run::print(schedule).map(|()| Exit::Fine);
         }
-        let origin = origin(schedule, shard);
+        let origin = origin(schedule, shard)?;
         let mut journal = flags
             .journal
             .as_deref()
@@ -106,13 +113,27 @@ impl<'a> Session<'a> {
 }
 
 /// What both sides have in common.
-fn origin(schedule: &Schedule, shard: Option<Shard>) -> Origin {
+fn origin(schedule: &Schedule, shard: Option<Shard>) -> Result<Origin> {
     let mut origin = Origin::default();
     origin.started = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, true);
     (origin.machine.host, origin.machine.facts) =
         (platform_desktop::host_name(), platform_desktop::machine_facts());
-    (origin.shard, origin.shard_set) = (shard, shard.map(|_| schedule.shard_set()));
-    origin
+    (origin.shard, origin.shard_set) = (shard, shard.map(|_| schedule.shard_set()).transpose()?);
+    Ok(origin)
+}
+
+fn tuning(flags: &SessionFlags) -> Setup {
+    let on = |is_on: bool| is_on.then(|| "on".to_owned());
+    let cores = flags
+        .affinitize
+        .as_ref()
+        .map(|cores| Vec::from_iter(cores.iter().map(|core| core.to_string())).join(","));
+    let tuning = [
+        ("--affinitize", cores),
+        ("--prioritize", on(flags.prioritize)),
+        ("--noaslr", on(flags.noaslr)),
+    ];
+    tuning.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect()
 }
 
 fn open_journal(
@@ -122,19 +143,7 @@ fn open_journal(
     origin: Origin,
 ) -> Result<Journal> {
     let mut setup = schedule.setup()?;
-    let on = |is_on: bool| is_on.then(|| "on".to_owned());
-    let tuning = [
-        (
-            "--affinitize",
-            flags
-                .affinitize
-                .as_ref()
-                .map(|cores| Vec::from_iter(cores.iter().map(|core| core.to_string())).join(",")),
-        ),
-        ("--prioritize", on(flags.prioritize)),
-        ("--noaslr", on(flags.noaslr)),
-    ];
-    setup.extend(tuning.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))));
+    setup.extend(tuning(flags));
 
     let open = if flags.resume { Journal::resume } else { Journal::create };
     let journal = open(path, &setup, origin).map_err(|error| match error {
@@ -151,6 +160,16 @@ fn open_journal(
             "the journal's last runs were on {}, so values may jump where this machine takes over",
             last.machine.host
         ));
+    }
+    let earlier: usize =
+        (0..schedule.jobs().count()).map(|job| journal.earlier_runs(job).len()).sum();
+    if let ([first, ..], 1.., false) = (journal.origins(), earlier, flags.quiet) {
+        let message = format!(
+            "taking {} from the journal, which was begun at {}",
+            counted(earlier, "run"),
+            first.started
+        );
+        let _ = Diagnostic::new(Level::Note, &message).print(Stream::Stderr);
     }
     Ok(journal)
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, bail};
 use cli_support::Stream;
-use result_compare::{Comparison, Direction, Gate, Pairing, Ruling, Settings, Verdict};
+use result_compare::{Caveat, Comparison, Direction, Gate, Pairing, Ruling, Settings, Verdict};
 use result_report::Report;
 use result_tracker::Results;
 use text_file::printable;
@@ -17,6 +17,8 @@ use crate::wording::warn;
 pub(crate) struct Judge {
     settings: Settings,
     gate: Option<Gate>,
+    /// Whether the traces are meant to be the whole suite, and not one shard.
+    are_all: bool,
 }
 
 pub(crate) struct Judgement {
@@ -38,16 +40,19 @@ impl Judge {
         settings.directions = directions(flags, &Vec::from_iter(traces), are_all)?;
         let mut gate = flags.fail_on_regression.map(Gate::new);
         gate.iter_mut().for_each(|gate| gate.strict = flags.strict);
-        Ok(Self { settings, gate })
+        Ok(Self { settings, gate, are_all })
+    }
+
+    pub(crate) fn leave_out_overall(&mut self) {
+        self.settings.has_overall = false;
     }
 
     pub(crate) fn judge(&self, baseline: &Results, candidate: &Results) -> Result<Judgement> {
-        let comparison = result_compare::compare(baseline, candidate, &self.settings)
+        let mut comparison = result_compare::compare(baseline, candidate, &self.settings)
             .map_err(|error| anyhow!("{error}; without --paired they are compared as they are"))?;
+        comparison.caveats.retain(|caveat| self.are_all || *caveat != Caveat::SomeShards);
         let ruling = self.gate.map(|gate| gate.judge(&comparison));
-        if let Some(gate) = self.gate.filter(|gate| !gate.strict) {
-            warn_of_blind_spots(gate, &comparison);
-        }
+        ruling.iter().for_each(|ruling| warn_of_unknown_direction(ruling, &comparison));
         Ok(Judgement { comparison, ruling })
     }
 }
@@ -70,25 +75,13 @@ impl Judgement {
     }
 }
 
-/// Real changes that pass the gate because they are not called `regressed`.
-fn warn_of_blind_spots(gate: Gate, comparison: &Comparison) {
-    let mut strict = gate;
-    strict.strict = true;
-    let doubtful = strict.judge(comparison).unproven;
-    let first = |verdict| {
-        doubtful.iter().map(|&row| &comparison.rows[row]).find(|row| row.change.verdict == verdict)
-    };
-    if let Some(row) = first(Verdict::Changed) {
+fn warn_of_unknown_direction(ruling: &Ruling, comparison: &Comparison) {
+    let mut suspects = ruling.suspected.iter().map(|&row| &comparison.rows[row]);
+    if let Some(row) = suspects.find(|row| row.change.verdict == Verdict::Changed) {
         warn(&format!(
-            "{} changed, but {:?} does not say which way is better, so the gate passes it; give --higher-is-better or --lower-is-better",
+            "{} changed, but {:?} does not say which way is better; give --higher-is-better or --lower-is-better",
             printable(&row.name()),
             row.units
-        ));
-    }
-    if let Some(row) = first(Verdict::Unchanged) {
-        warn(&format!(
-            "{} may be worse than the gate allows, but is within --tolerance, so the gate passes it",
-            printable(&row.name())
         ));
     }
 }
@@ -128,12 +121,7 @@ fn directions(
 }
 
 /// Writes the report, and on stderr what must not be missed, unless that shows twice.
-pub(crate) fn show(
-    report: &Report,
-    format: ReportFormat,
-    stream: Stream,
-    exit: Exit,
-) -> Result<()> {
+pub(crate) fn show(report: &Report, format: ReportFormat, stream: Stream) -> Result<()> {
     let text = match format {
         ReportFormat::Text if stream.has_colour() => report.coloured_text(),
         ReportFormat::Text => report.text(),
@@ -142,17 +130,17 @@ pub(crate) fn show(
     };
     let written = stream.write(&text);
     if stream == Stream::Stdout && !(format == ReportFormat::Text && stream.is_terminal()) {
-        remind(report, exit);
+        remind(report);
     }
     written
         .or_else(|error| if stream == Stream::Stdout { Err(error) } else { Ok(()) })
         .context("cannot write the report to stdout")
 }
 
-/// The warnings, and why the gate fails.
-pub(crate) fn remind(report: &Report, exit: Exit) {
+/// The warnings, and the gate's line unless all is well.
+pub(crate) fn remind(report: &Report) {
     report.warnings().iter().for_each(|warning| warn(warning));
-    if let Some(line) = report.gate_line().filter(|_| exit != Exit::Fine) {
+    if let Some(line) = report.gate_line().filter(|_| report.gate_has_doubts()) {
         let _ = Stream::Stderr.write(&(line + "\n"));
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use suite_model::{Location, Runnable};
+use suite_model::{Located, Location, Runnable};
 use supervise::{Invocation, is_executable};
 
 use crate::d8_compat::{self, Shim};
@@ -37,14 +37,13 @@ impl<'a> Commands<'a> {
             .sides()
             .map(|(side, engine)| (side, self.build(runnable, side, engine, findings)))
             .collect();
-        if let ([(_, primary), (_, secondary)], Some(baseline), Some(binary)) =
-            (&commands[..], &options.secondary, &runnable.binary)
-            && primary == secondary
+        if let (Some(baseline), Some(binary)) = (&options.secondary, self.own_binary(runnable))
+            && beside(&options.primary.path, &binary.value) == beside(&baseline.path, &binary.value)
             && options.primary.path != baseline.path
         {
             let (first, second) = (options.primary.path.display(), baseline.path.display());
             let message =
-                format!("this `binary` turns {first} and {second} into one and the same command");
+                format!("this `binary` turns {first} and {second} into one and the same program");
             findings.error(message, Some(&binary.location));
         }
         commands
@@ -60,7 +59,14 @@ impl<'a> Commands<'a> {
         let options = self.options;
         let commands = options.sides().map(|(side, engine)| {
             check_program(&engine.path, false, None, findings);
-            self.programs.insert((side, engine.path.clone()));
+            let words = engine
+                .extra_flags
+                .iter()
+                .flat_map(|arg| arg.split_whitespace().chain([arg.as_str()]));
+            let scripts = words
+                .map(|word| runnable.folder.value.join(word.trim_matches(['"', '\'', ';'])))
+                .filter(|path| is_code(path));
+            self.programs.extend(scripts.chain([engine.path.clone()]).map(|path| (side, path)));
             let mut invocation = Invocation::new(&engine.path, &engine.extra_flags);
             invocation.folder = Some(runnable.folder.value.clone());
             invocation.env.clone_from(&options.env);
@@ -75,6 +81,10 @@ impl<'a> Commands<'a> {
         (self.programs, self.compat.into_shim())
     }
 
+    fn own_binary<'r>(&self, runnable: &'r Runnable) -> Option<&'r Located<String>> {
+        runnable.binary.as_ref().filter(|binary| !(self.options.d8_compat && binary.value == "d8"))
+    }
+
     fn build(
         &mut self,
         runnable: &Runnable,
@@ -82,10 +92,7 @@ impl<'a> Commands<'a> {
         engine: &Engine,
         findings: &mut Findings,
     ) -> Invocation {
-        let named = runnable
-            .binary
-            .as_ref()
-            .filter(|binary| !(self.options.d8_compat && binary.value == "d8"));
+        let named = self.own_binary(runnable);
         let location = named.map(|binary| &binary.location);
         let program =
             named.map_or_else(|| engine.path.clone(), |binary| beside(&engine.path, &binary.value));
@@ -121,6 +128,13 @@ impl<'a> Commands<'a> {
         invocation.measure_memory = runnable.process_size || self.options.measure;
         invocation
     }
+}
+
+/// Whether a command's argument is something that it runs. Any other file may be one that it writes.
+fn is_code(path: &Path) -> bool {
+    let scripts = ["js", "mjs", "cjs", "ts", "py", "sh", "rb", "pl", "lua", "wasm", "jar"];
+    path.is_file()
+        && path.extension().is_some_and(|suffix| scripts.iter().any(|script| suffix == *script))
 }
 
 fn beside(engine: &Path, name: &str) -> PathBuf {

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use result_tracker::Setup;
 use sha2::{Digest, Sha256};
+use suite_model::Runnable;
 
-use crate::{Order, Schedule};
+use crate::{Order, Schedule, Side};
 
 /// d8 reads these from beside itself, and they hold much of its code.
 const BLOBS: [&str; 2] = ["snapshot_blob.bin", "natives_blob.bin"];
@@ -33,16 +34,43 @@ impl Schedule {
         let names = self.jobs().map(|job| job.runnable.name());
         setup.insert("the list of runnables".to_owned(), digest_of_texts(names));
 
+        let programs = self.programs.iter().map(|(side, program)| (*side, program));
+        setup.extend(self.digests_of_files(programs, self.jobs().map(|job| job.runnable))?);
+        Ok(setup)
+    }
+
+    /// A digest of what all shards must have in common: the options, the suites and their files, and the engines.
+    pub fn shard_set(&self) -> Result<String, SetupError> {
+        let engines = self.options.sides().map(|(side, engine)| (side, &engine.path));
+        let files = self.digests_of_files(
+            engines,
+            self.entries.iter().flat_map(|entry| entry.suite.runnables()),
+        )?;
+        let all = self.shared_setup().into_iter().chain(files);
+        Ok(digest_of_texts(all.flat_map(<[String; 2]>::from)))
+    }
+
+    fn digests_of_files<'a>(
+        &self,
+        programs: impl Iterator<Item = (Side, &'a PathBuf)>,
+        runnables: impl Iterator<Item = &'a Runnable>,
+    ) -> Result<Setup, SetupError> {
         let mut files: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
-        for (side, program) in &self.programs {
-            let name = program.file_name().unwrap_or_default().display();
+        for (side, program) in programs {
+            let is_engine =
+                self.options.sides().any(|(own, engine)| (own, &engine.path) == (side, program));
+            let name = if is_engine {
+                "engine".into()
+            } else {
+                program.file_name().unwrap_or_default().to_string_lossy()
+            };
             let blobs = BLOBS.map(|blob| program.with_file_name(blob));
             files
                 .entry(format!("the {side} side's {name}"))
                 .or_default()
                 .extend([program.clone()].into_iter().chain(blobs));
         }
-        for runnable in self.jobs().map(|job| job.runnable) {
+        for runnable in runnables {
             let main = runnable.main.iter().map(|main| runnable.folder.value.join(main));
             let processors =
                 runnable.processors.iter().map(|processor| processor.script.value.clone());
@@ -62,18 +90,9 @@ impl Schedule {
                 );
             }
         }
-        for (name, paths) in &files {
-            setup.insert(
-                name.clone(),
-                digest_of_texts(paths.iter().filter_map(|path| digests.get(path))),
-            );
-        }
-        Ok(setup)
-    }
-
-    /// A digest of what all shards have in common: the suites and the options.
-    pub fn shard_set(&self) -> String {
-        digest_of_texts(self.shared_setup().into_iter().flat_map(<[String; 2]>::from))
+        let digest =
+            |paths: &[PathBuf]| digest_of_texts(paths.iter().filter_map(|path| digests.get(path)));
+        Ok(files.iter().map(|(name, paths)| (name.clone(), digest(paths))).collect())
     }
 
     fn shared_setup(&self) -> Setup {

@@ -17,6 +17,8 @@ enum Noise {
     Busy,
     /// 3%, read from a clock that ticks in steps of 5%.
     Rounded,
+    /// 0.2%, in one of two modes that are 20% apart.
+    TwoModes,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +42,9 @@ fn experiment(rng: &mut Rng, traces: u64, noise: Noise, runs: Runs, shift: f64) 
                 let value = match (noise, level * shift, normal(rng)) {
                     (Noise::Normal, value, error) => value * (0.03 * error).exp(),
                     (Noise::Rounded, value, error) => (value * (0.03 * error).exp()).round(),
+                    (Noise::TwoModes, value, error) => {
+                        value * (0.002 * error).exp() * if rng.bool() { 1.2 } else { 1.0 }
+                    }
                     (Noise::Busy, value, error) => {
                         value
                             * (0.01 * error).exp()
@@ -83,8 +88,8 @@ fn assert_few_alarms(traces: u64, noise: Noise, runs: Runs) {
 
 #[test]
 fn false_alarms_stay_at_five_percent_of_suites() {
-    for noise in [Noise::Normal, Noise::Busy, Noise::Rounded] {
-        for (traces, runs) in [(1, 10), (20, 3), (20, 5), (10, 10), (5, 30)] {
+    for noise in [Noise::Normal, Noise::Busy, Noise::Rounded, Noise::TwoModes] {
+        for (traces, runs) in [(1, 10), (20, 3), (20, 5), (50, 6), (10, 10), (5, 30)] {
             assert_few_alarms(traces, noise, Runs::Fixed(runs));
         }
     }
@@ -99,6 +104,7 @@ fn stopping_at_a_precision_keeps_the_false_alarm_rate() {
         (Noise::Normal, 0.013),
         (Noise::Busy, 0.007),
         (Noise::Rounded, 0.02),
+        (Noise::TwoModes, 0.04),
     ] {
         for traces in [1, 8] {
             assert_few_alarms(traces, noise, Runs::UntilWithin(reach));

@@ -25,6 +25,7 @@ fn a_gate_fails_real_regressions_and_when_strict_possible_ones() {
         (ruling.regressed, ruling.unproven, ruling.is_incomplete),
         (vec![0, 3, 7], vec![], false)
     );
+    assert_eq!(ruling.suspected, [5]);
     gate.strict = true;
     assert_eq!(gate.judge(&comparison).unproven, [4, 5, 6]);
     assert!(gate.judge(&compared(&traces[1..3], Pairing::Paired)).passes());

@@ -28,7 +28,10 @@ fn constants_are_exact_and_surer_with_more_runs() {
     let varying = [10.0, 12.0, 11.0, 15.0];
     assert_eq!(paired("ms", &varying, &varying).change.verdict, Verdict::Unchanged);
     let grown = |runs| paired("bytes", &vec![1000.0; runs], &vec![1100.0; runs]).change;
-    assert_eq!((grown(3).verdict, grown(3).p_value), (Verdict::Regressed, Some(1.0 / 32.0)));
+    assert!(
+        grown(3).verdict == Verdict::Regressed
+            && (grown(3).p_value.unwrap() - 1.0 / 32.0).abs() < 1e-12
+    );
     assert!(grown(10).p_value.unwrap() < 1e-5);
     assert_eq!(paired("bytes", &[100.0; 5], &[101.0; 5]).change.verdict, Verdict::Unchanged);
 }
@@ -38,6 +41,29 @@ fn a_coarse_clock_does_not_pass_for_precision() {
     let mut new = [10.0; 10];
     new[..2].fill(11.0);
     assert_eq!(paired("ms", &[10.0; 10], &new).change.verdict, Verdict::Inconclusive);
+    let jittered = [1.0, 0.999_999_999_999_9, 1.000_000_000_000_2, 1.0, 1.1];
+    assert_eq!(
+        paired("ms", &jittered, &jittered.map(|value| 2.1 - value)).change.verdict,
+        Verdict::Inconclusive
+    );
+}
+
+#[test]
+fn one_disturbed_run_among_constants_hides_nothing() {
+    let with_last = |value, last| Vec::from_iter([value; 9].into_iter().chain([last]));
+    let cases = [
+        (100.0, with_last(200.0, 500.0), Verdict::Regressed),
+        (0.0, with_last(50.0, 0.0), Verdict::Regressed),
+        (100.0, with_last(100.0, 500.0), Verdict::Unchanged),
+    ];
+    for (old, new, verdict) in cases {
+        let change = paired("ms", &[old; 10], &new).change;
+        assert!(
+            change.verdict == verdict
+                && (verdict == Verdict::Unchanged || change.p_value < Some(1e-4)),
+            "{change:?}"
+        );
+    }
     let mut disturbed = [110.0; 10];
     disturbed[4] = 170.0;
     assert_eq!(paired("ms", &[100.0; 10], &disturbed).change.verdict, Verdict::Regressed);

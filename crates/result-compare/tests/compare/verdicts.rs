@@ -161,3 +161,16 @@ fn what_the_files_say_of_their_origins_becomes_a_caveat() {
         [Caveat::MeasuredApart, Caveat::OtherMachines]
     );
 }
+
+#[test]
+fn a_slow_path_that_trimming_hides_gets_a_note_and_more_runs() {
+    let (old, mut new) = (wobbly(100.0, 0.001, 0.0), wobbly(100.0, 0.001, 2.0));
+    let is_met = |new: &[f64]| {
+        let (old, new) = sides(&[("T", "ms", &old, new)]);
+        result_compare::PrecisionRule::new(0.01, 100).is_met(old.traces().first(), &new.traces()[0])
+    };
+    assert!(is_met(&new));
+    (new[3], new[17]) = (200.0, 200.0);
+    assert_eq!(paired("ms", &old, &new).note.unwrap().to_string(), "but far higher in 2 pairs");
+    assert!(!is_met(&new));
+}

@@ -79,7 +79,7 @@ impl Report<'_> {
             traces.insert(0, Trace::new(line, mark(&overall.change), None));
         }
 
-        let lines_of = |error: &&str| Vec::from_iter(error.lines().map(printable)).join("\n");
+        let lines_of = |error: &String| Vec::from_iter(error.lines().map(printable)).join("\n");
         let page = Page {
             headline: self.headline(),
             gate: self.gate_line().zip(self.ruling.map(|ruling| ruling.passes())),

@@ -50,6 +50,9 @@ impl FinishedRun {
 pub struct SideRun {
     /// One for each attempt.
     pub durations: Vec<Duration>,
+    /// How many of those failed on this side.
+    #[serde(default)]
+    pub failed_attempts: u64,
     /// One for each of the runnable's traces, unless the run failed.
     pub values: Vec<Option<f64>>,
     /// Standard deviations that the benchmark printed, by the trace's place.

@@ -54,7 +54,10 @@ fn parts_that_do_not_belong_together_are_refused() {
         (shard("1/2"), "hold the same shard"),
         (shard("2/3"), "same number of shards"),
         (of_second(|origin| origin.role = Some(Role::Baseline)), "different sides"),
-        (of_second(|origin| origin.shard_set = Some("other".into())), "different suites or flags"),
+        (
+            of_second(|origin| origin.shard_set = Some("other".into())),
+            "different suites, binaries or flags",
+        ),
         (part("1/2", "s", |origin| origin.shard = "2/2".parse().ok()), r#"both "ms" and "s""#),
     ];
     for (second, cause) in cases {

@@ -97,7 +97,7 @@ pub(crate) struct CommandsFlags {
     pub(crate) baseline: String,
     /// The command line after it
     pub(crate) candidate: String,
-    /// Run both lines through this shell [default: none, or /bin/sh if either needs one]
+    /// Run both lines through this shell. Otherwise /bin/sh is used, if either needs a shell
     #[arg(long, value_name = "PROGRAM")]
     pub(crate) shell: Option<PathBuf>,
     /// Run this many pairs, or with --precision at least this many [default: 20]

@@ -53,10 +53,23 @@ fn a_command_that_fails_is_given_up_and_gets_no_ratio() {
             finished.stderr
         );
     }
-    for (line, cause) in
-        [("./absent", "is not a program"), ("./d8 \"a", "unclosed quote"), (" ", "is empty")]
-    {
+    for (line, cause) in [
+        ("./absent", "is not a program"),
+        ("./d8 \"a", "unclosed quote"),
+        (" ", "is empty"),
+        ("./d8 &> log", "--shell bash"),
+    ] {
         let refused = desk.run(&format!("commands ./d8 '{line}'"));
         assert!(refused.code == Some(87) && refused.stderr.contains(cause), "{}", refused.stderr);
     }
+}
+
+#[test]
+fn resuming_says_so_and_notices_a_changed_script() {
+    let (desk, line) = (desk(), "commands --runs 2 --journal j --resume ./d8 './d8 app.js'");
+    desk.write("app.js", "fast()");
+    assert_eq!(desk.run(line).stderr, "");
+    assert!(desk.run(line).stderr.contains("taking 2 runs from the journal"));
+    desk.write("app.js", "slow()");
+    assert!(desk.run(line).stderr.contains("the primary side's app.js was"));
 }

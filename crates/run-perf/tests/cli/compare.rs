@@ -87,9 +87,11 @@ Geometric mean of 2 traces                                      +9.5%    +9.5% t
 fn bad_files_and_flags_are_named() {
     let desk = stored(&[]);
     desk.write("suite.json", r#"{"name": "S"}"#);
+    desk.write("stdout", "Primary results: {}");
     let cases = [
         ("old.json absent.json", "absent.json"),
         ("suite.json new.json", "suite.json is not a usable results file"),
+        ("stdout new.json", "with --json-test-results"),
         ("--html old.json old.json new.json", "which is the baseline"),
         ("--tolerance=-1 old.json new.json", "not a percentage"),
         ("--strict old.json new.json", "--fail-on-regression"),

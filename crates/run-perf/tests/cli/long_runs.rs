@@ -53,7 +53,7 @@ fn a_journal_of_anything_else_is_refused_before_a_run() {
         ("--resume --seed 1", None, "the order"),
         ("--resume --shard 1/2", None, "the shard"),
         ("--resume --html j", None, "which is the journal"),
-        ("--resume", Some(("d8", "#!/bin/sh")), "the primary side's d8 was"),
+        ("--resume", Some(("d8", "#!/bin/sh")), "the primary side's engine was"),
         ("--resume", Some(("B.js", "faster()")), "a file of S/B was"),
         ("--resume", Some(("s.json", "{main: '', results_regexp: '(1)'}")), "other suites"),
     ];
@@ -112,6 +112,15 @@ fn shards_run_each_runnable_once_and_merge_into_pairs() {
         assert!(lacking.code == Some(1) && lacking.stderr.contains("2/2"));
     }
     assert_eq!(desk.run("compare --paired --fail-on-regression 900 old new").code, Some(1));
+    assert_eq!(desk.run("compare --paired --fail-on-regression 900 old1 new1").code, Some(1));
     assert!(desk.run("merge old1 new2").stderr.contains("old1 and new2 are of different sides"));
     assert!(desk.run(&format!("{PAIRS} --shard 0/2")).stderr.contains("from 1 to N"));
+
+    desk.write("d8", "#!/bin/sh\necho A: 1");
+    assert_eq!(shard(2).stderr, "");
+    assert!(
+        desk.run("merge new1 new2")
+            .stderr
+            .contains("shards of different suites, binaries or flags")
+    );
 }

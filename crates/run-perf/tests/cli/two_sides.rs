@@ -69,7 +69,10 @@ fn a_side_that_fails_gets_no_ratio_and_outranks_a_regression() {
         report["comparisons"][1]["ratio"].is_null() && report["comparisons"][1]["ci"].is_null()
     );
     assert!(
-        report["errors"][0].as_str().unwrap().contains("on the primary side exited with code 9")
+        report["errors"][0]
+            .as_str()
+            .unwrap()
+            .contains("of the candidate, on the primary side, exited with code 9")
     );
 }
 
@@ -118,4 +121,39 @@ fn measuring_adds_three_traces_to_each_runnable_and_one_side_has_a_report() {
         refused.code == Some(87)
             && refused.stderr.contains("S/cpu_time, which the suite has already")
     );
+}
+
+#[test]
+fn a_report_says_that_attempts_crashed_though_their_retries_did_not() {
+    let desk = Desk::with_suite(json!({"retry_count": 1}));
+    let finished = desk.measure(
+        "--order fixed --extra-flags '--on=1 --crash' --extra-flags-secondary '' --format markdown",
+    );
+    assert!(
+        finished.stdout.contains("0 of the baseline, and 1 of the candidate"),
+        "{}",
+        finished.stdout
+    );
+    assert_eq!(desk.json("r.json")["perfwright"]["retries"], 1);
+}
+
+#[test]
+fn a_suites_binary_must_not_make_one_engine_of_two_whatever_their_flags() {
+    let desk = Desk::with_suite(json!({"binary": "d8"}));
+    desk.add_mock("old");
+    let refused = desk.measure("--binary-secondary old --extra-flags-secondary --x");
+    assert!(refused.code == Some(87) && refused.stderr.contains("one and the same"));
+}
+
+#[test]
+fn a_gate_names_what_it_passes_for_want_of_proof_and_if_strict_fails_swapped_sides() {
+    let unproven = drifting(2.0, "--run-count 1 --fail-on-regression 5");
+    assert!(unproven.code == Some(0) && unproven.stderr.contains("with no such verdict: S/A."));
+
+    let desk = Desk::with_suite(json!({"flags": ["--print=A: 1"], "run_count": 3}));
+    desk.measure("--extra-flags-secondary '' --json-test-results-secondary old.json");
+    let code = |files: &str| {
+        desk.run(&format!("compare --paired --fail-on-regression 1 --strict {files}")).code
+    };
+    assert_eq!([code("old.json r.json"), code("r.json old.json")], [Some(0), Some(1)]);
 }

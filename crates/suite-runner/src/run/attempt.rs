@@ -129,7 +129,10 @@ impl Failure {
     pub(super) fn describe(self, job: Job) -> String {
         match job.commands.len() {
             1 => self.cause,
-            _ => format!("on the {} side {}", self.side, self.cause),
+            _ if self.side == Side::Primary => {
+                format!("of the candidate, on the primary side, {}", self.cause)
+            }
+            _ => format!("of the baseline, on the secondary side, {}", self.cause),
         }
     }
 }

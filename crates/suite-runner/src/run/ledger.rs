@@ -49,6 +49,11 @@ impl<'a> Ledger<'a> {
     pub(super) fn enter(&mut self, job: Job, traces: &[(Vec<String>, &str)], run: &FinishedRun) {
         self.enter_durations(job, run);
         for (&(side, _), found) in job.commands.iter().zip(&run.sides) {
+            self.results_mut(side).add_retries(if run.failure.is_none() {
+                found.failed_attempts
+            } else {
+                0
+            });
             found.errors.iter().for_each(|message| self.error(side, message.clone()));
             for (index, ((graphs, units), value)) in traces.iter().zip(&found.values).enumerate() {
                 if let Some(value) = *value {

@@ -77,7 +77,10 @@ impl Runner<'_> {
             for &(place, &(side, ref invocation)) in &turns {
                 let attempt = Attempt { runnable, side, run: run.run, is_warm_up: false };
                 match self.attempt(attempt, invocation, &mut run.sides[place].durations)? {
-                    Err(own) => drop(failure.get_or_insert(own)),
+                    Err(own) => {
+                        run.sides[place].failed_attempts += 1;
+                        failure.get_or_insert(own);
+                    }
                     Ok(_) if failure.is_some() => {}
                     // Read at once, so that only one output is ever held.
                     Ok(success) => readings.push((place, self.read(attempt, &success, extractor)?)),
@@ -87,6 +90,7 @@ impl Runner<'_> {
                 None => {
                     for (place, mut side) in readings {
                         side.durations = std::mem::take(&mut run.sides[place].durations);
+                        side.failed_attempts = run.sides[place].failed_attempts;
                         run.sides[place] = side;
                     }
                     break;

@@ -43,7 +43,7 @@ fn two_engines_that_become_one_command_are_refused() {
     let mut options = Options::new(Engine::new(own.with_file_name("new")));
     options.secondary = Some(Engine::new(own.with_file_name("old")));
     let suite = plan(json!({"binary": own.file_name().unwrap().to_str()}));
-    assert!(refusal([suite], options).contains("one and the same command"));
+    assert!(refusal([suite], options).contains("one and the same program"));
 }
 
 #[test]

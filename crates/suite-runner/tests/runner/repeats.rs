@@ -65,7 +65,7 @@ fn a_pair_counts_only_if_both_halves_succeed_and_both_sides_say_why_not() {
         assert_eq!(results.traces()[0].runs().unwrap(), [RunId(0), RunId(2)]);
         let [error] = results.errors() else { panic!() };
         assert!(
-            error.ends_with("on the secondary side exited with code 1. Its stdout ends:\nthrown"),
+            error.ends_with("of the baseline, on the secondary side, exited with code 1. Its stdout ends:\nthrown"),
             "{error}"
         );
     }
