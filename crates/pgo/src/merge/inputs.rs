@@ -1,0 +1,110 @@
+//! Which files a merge reads.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Damaged, MergeError};
+use crate::Format;
+use crate::format::Flaw;
+
+/// A profile, or a folder with `.profraw` files at any depth.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Input {
+    /// The file or the folder.
+    pub path: PathBuf,
+    /// What its counts are multiplied by.
+    pub weight: NonZeroU64,
+}
+
+impl Input {
+    /// An input with a weight of 1.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), weight: NonZeroU64::MIN }
+    }
+}
+
+/// What the first bytes of some files say.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Survey {
+    /// How many files there are, damaged ones included.
+    pub files: usize,
+    /// Each format, and the first file that has it.
+    pub formats: BTreeMap<Format, PathBuf>,
+    /// The files that are no profiles at all.
+    pub damaged: Vec<Damaged>,
+}
+
+/// Looks at the start of each file. A folder with none is no error here.
+pub fn survey(inputs: &[Input]) -> Result<Survey, MergeError> {
+    let mut survey = Survey::default();
+    for file in inputs.iter().flat_map(files_of) {
+        let (path, mut header) = (file?, Vec::new());
+        File::open(&path)
+            .and_then(|file| file.take(16).read_to_end(&mut header))
+            .map_err(|cause| unreadable(&path, cause))?;
+        survey.files += 1;
+        match Format::of_header(&header) {
+            Ok(format) | Err(Flaw::Unsupported(format)) => {
+                note_format(&mut survey.formats, format, &path)
+            }
+            Err(Flaw::Damaged(cause)) => survey.damaged.push(Damaged { path, cause }),
+        }
+    }
+    survey.damaged.sort();
+    Ok(survey)
+}
+
+pub(super) fn note_format(formats: &mut BTreeMap<Format, PathBuf>, format: Format, path: &Path) {
+    if formats.get(&format).is_none_or(|first| path.as_os_str() < first.as_os_str()) {
+        formats.insert(format, path.to_owned());
+    }
+}
+
+/// Each file and its weight, found as they are needed, so that their number costs no memory.
+pub(crate) fn files(
+    inputs: &[Input],
+) -> impl Iterator<Item = Result<(PathBuf, u64), MergeError>> + Send {
+    inputs.iter().flat_map(|input| {
+        let mut files = files_of(input).peekable();
+        let none = files
+            .peek()
+            .is_none()
+            .then(|| Err(MergeError::NoProfiles { folder: input.path.clone() }));
+        files.chain(none).map(|path| Ok((path?, input.weight.get())))
+    })
+}
+
+fn files_of(input: &Input) -> impl Iterator<Item = Result<PathBuf, MergeError>> + Send {
+    WalkDir::new(&input.path).follow_links(true).into_iter().filter_map(|entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() => None,
+        Ok(entry)
+            if entry.depth() > 0
+                && entry.path().extension().is_none_or(|suffix| suffix != "profraw") =>
+        {
+            None
+        }
+        // A pipe would block, and could not be read again by a tool.
+        Ok(entry) if !entry.file_type().is_file() => {
+            Some(Err(unreadable(entry.path(), io::Error::other("it is not a regular file"))))
+        }
+        Ok(entry) => Some(Ok(entry.into_path())),
+        Err(error) => {
+            let path = error.path().unwrap_or(&input.path).to_owned();
+            Some(Err(unreadable(
+                &path,
+                error.into_io_error().unwrap_or_else(|| io::Error::other("its links form a loop")),
+            )))
+        }
+    })
+}
+
+pub(super) fn unreadable(path: &Path, cause: io::Error) -> MergeError {
+    MergeError::Unreadable { path: path.to_owned(), cause }
+}

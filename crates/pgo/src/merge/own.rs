@@ -1,0 +1,97 @@
+//! Merging without LLVM, on all cores.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use supervise::CancelToken;
+
+use super::inputs::{files, note_format};
+use super::worker::Worker;
+use super::{Input, MergeError, MergeOptions, Merged, check};
+use crate::format::write;
+use crate::{Format, Profile};
+
+/// Each thread holds all the counters, and more would only wait for the disk.
+const MAX_THREADS: usize = 16;
+
+/// The inner error is a file that only LLVM can merge.
+pub(super) fn merge(
+    inputs: &[Input],
+    options: &MergeOptions,
+    cancel: &CancelToken,
+    on_progress: &mut dyn FnMut(usize),
+) -> Result<Result<Merged, (PathBuf, Format)>, MergeError> {
+    let (queue, done, is_over) =
+        (Mutex::new(files(inputs)), AtomicUsize::new(0), AtomicBool::new(false));
+    let work = |on_progress: &mut dyn FnMut(usize)| {
+        let (mut worker, mut buffer) = (Worker::default(), Vec::new());
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        while !is_over.load(Ordering::Relaxed)
+            && !cancel.is_cancelled()
+            && let Some(file) = next()
+        {
+            let added = file.and_then(|(path, weight)| worker.add_file(path, weight, &mut buffer));
+            if added.is_err() || worker.unsupported.is_some() {
+                is_over.store(true, Ordering::Relaxed);
+                added?;
+            }
+            on_progress(done.fetch_add(1, Ordering::Relaxed) + 1);
+        }
+        Ok((worker.take_sum(), worker))
+    };
+    let threads = thread::available_parallelism().map_or(1, NonZeroUsize::get).min(MAX_THREADS);
+    let shares: Vec<Result<_, MergeError>> = thread::scope(|scope| {
+        let helpers = (1..threads)
+            .filter_map(|_| thread::Builder::new().spawn_scoped(scope, || work(&mut |_| {})).ok());
+        let helpers = Vec::from_iter(helpers);
+        let own = work(on_progress);
+        let theirs = helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        theirs.chain([own]).collect()
+    });
+    if cancel.is_cancelled() {
+        return Err(MergeError::Interrupted);
+    }
+
+    let mut shares = shares.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let (mut sum, mut all) = shares.pop().unwrap_or_default();
+    for (own_sum, worker) in shares {
+        sum.absorb(own_sum);
+        worker
+            .formats
+            .iter()
+            .for_each(|(&format, path)| note_format(&mut all.formats, format, path));
+        all.damaged.extend(worker.damaged);
+        (all.files, all.unsupported) =
+            (all.files + worker.files, all.unsupported.or(worker.unsupported));
+    }
+    if let Some(unsupported) = all.unsupported {
+        return Ok(Err(unsupported));
+    }
+    all.damaged.sort();
+    let format = check(&all.formats, &all.damaged, options)?.as_merged();
+
+    let total = sum.finish();
+    let versions = BTreeSet::from_iter(
+        all.formats.keys().filter(|format| format.is_raw()).map(|format| format.version()),
+    );
+    let warnings = [
+        (total.saturated > 0).then(|| format!("counts reached the limit of 2^64 in {} of the functions, and were held there; lower the weights", total.saturated)),
+        total.conflicts.first().map(|name| format!("{} of the functions, such as {name}, came in two shapes with one hash; the one with fewer counts was left out", total.conflicts.len())),
+        (versions.len() > 1).then(|| "the profiles come from different versions of LLVM, and a compiler can use few counts of another".to_owned()),
+    ];
+    let profile = Profile { format, functions: total.functions };
+    Ok(Ok(Merged {
+        bytes: write::indexed(&profile),
+        profile: Some(profile),
+        files: all.files,
+        skipped: all.damaged,
+        warnings: warnings.into_iter().flatten().collect(),
+        tool: None,
+    }))
+}

@@ -1,0 +1,105 @@
+//! A profile's contents, whichever file they came from.
+
+use std::cmp::Reverse;
+
+use crate::Format;
+use crate::summary::Summary;
+
+/// The counts of a program's functions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Profile {
+    pub(crate) format: Format,
+    /// Sorted by name, and then by hash.
+    pub(crate) functions: Vec<Function>,
+}
+
+/// One version of one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub(crate) name: Box<[u8]>,
+    pub(crate) hash: u64,
+    pub(crate) counts: Vec<u64>,
+    /// Those of indirect calls, and those of the sizes of memory operations.
+    pub(crate) sites: [Vec<Site>; 2],
+}
+
+/// Each value that was seen at one place in the code, and how often.
+pub(crate) type Site = Vec<(u64, u64)>;
+
+impl Profile {
+    /// Its kind and version. One that we merged is indexed.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// All of them, by name. Those that never ran are there too, which marks them as cold.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// The functions that ran, with the most counts first.
+    pub fn hottest(&self) -> Vec<&Function> {
+        let mut functions =
+            Vec::from_iter(self.functions.iter().filter(|function| function.total() > 0));
+        functions.sort_by_cached_key(|function| Reverse(function.total()));
+        functions
+    }
+
+    /// The sum of all counts.
+    pub fn total(&self) -> u128 {
+        self.functions.iter().map(Function::total).sum()
+    }
+
+    /// How many blocks have a counter.
+    pub fn blocks(&self) -> usize {
+        self.functions.iter().map(|function| function.counts.len()).sum()
+    }
+
+    /// How many blocks make up 99% of the counts. These are the ones that the compiler takes as hot.
+    pub fn hot_blocks(&self) -> u64 {
+        Summary::of(self).blocks_for(990_000)
+    }
+}
+
+impl Function {
+    /// The source file of a function that is local to one, and the symbol.
+    pub fn file_and_symbol(&self) -> (Option<String>, String) {
+        let name = String::from_utf8_lossy(&self.name);
+        // Before LLVM 18 the two were parted by a colon, which Objective-C's names have too.
+        let parts =
+            name.split_once(';').or_else(|| name.rsplit_once(':').filter(|_| !name.ends_with(']')));
+        parts.map_or_else(
+            || (None, name.to_string()),
+            |(file, symbol)| (Some(file.to_owned()), symbol.to_owned()),
+        )
+    }
+
+    /// The symbol, demangled if it is Rust's or C++'s.
+    pub fn display_name(&self) -> String {
+        let (_, symbol) = self.file_and_symbol();
+        let as_rust = rustc_demangle::try_demangle(&symbol).ok().map(|name| format!("{name:#}"));
+        // Without the prefix, `f` would be read as the type `float`.
+        let as_cpp = || {
+            cpp_demangle::Symbol::new(symbol.starts_with("_Z").then_some(&symbol)?)
+                .ok()?
+                .demangle()
+                .ok()
+        };
+        as_rust.or_else(as_cpp).unwrap_or(symbol)
+    }
+
+    /// A digest of its control flow. The compiler uses the counts only if its own is the same.
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+
+    /// One for each instrumented block.
+    pub fn counts(&self) -> &[u64] {
+        &self.counts
+    }
+
+    /// Their sum.
+    pub fn total(&self) -> u128 {
+        self.counts.iter().copied().map(u128::from).sum()
+    }
+}
