@@ -1,13 +1,24 @@
 use std::ffi::OsString;
+use std::fs;
 
 use anyhow::Result;
+use serde_json::json;
 
-use crate::workspace::{command, release_binary, run};
+use crate::quickjs;
+use crate::workspace::{command, release_binary, root, run};
 
 /// The collector then never starts, which trades memory for time.
 const CANDIDATE: &str = "--gc-threshold=4000000000";
 
-pub(crate) fn demo(flags: &[OsString]) -> Result<()> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Demo {
+    /// Compare it with and without its cycle collector
+    Compare,
+    /// Optimise it by a profile; needs clang-19
+    Pgo,
+}
+
+pub(crate) fn compare(flags: &[OsString]) -> Result<()> {
     let (run_perf, engine) = (release_binary("run-perf")?, release_binary("demo-shell")?);
     let page = run_perf.with_file_name("demo.html");
     println!("Does QuickJS do better without its cycle collector?");
@@ -25,4 +36,23 @@ pub(crate) fn demo(flags: &[OsString]) -> Result<()> {
         .arg("fixtures/demo/Demo.json"))?;
     println!("The intervals and samples are in {}", page.display());
     Ok(())
+}
+
+pub(crate) fn pgo(flags: &[OsString]) -> Result<()> {
+    let build = [quickjs::build_command()?, vec!["{flags}".to_owned()]].concat();
+    let (pgo_train, scripts) = (release_binary("pgo-train")?, root().join("fixtures/demo"));
+    let work =
+        |script: &str| json!(["{binary}", "-I", scripts.join("fixed.js"), scripts.join(script)]);
+    let plan = json!({
+        "compiler": "clang",
+        "build": build,
+        "binary": "qjs",
+        "workloads": (["numeric.js", "data.js"].map(|script| json!({"name": script, "command": work(script)}))),
+        "balance": true,
+        "verify": {"command": work("objects.js"), "runs": 30},
+    });
+    let folder = pgo_train.with_file_name("demo-pgo");
+    fs::create_dir_all(&folder)?;
+    fs::write(folder.join("pgo.json5"), format!("{plan:#}"))?;
+    run(command(pgo_train).arg("cycle").args(flags).arg(folder.join("pgo.json5")))
 }

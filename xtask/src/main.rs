@@ -9,6 +9,7 @@
 mod bench;
 mod demo;
 mod false_alarms;
+mod quickjs;
 mod test;
 mod workspace;
 
@@ -26,15 +27,17 @@ enum Task {
         #[arg(long)]
         require_tools: bool,
     },
-    /// Compare QuickJS with and without its cycle collector
+    /// Show a tool at work on QuickJS
     Demo {
-        /// More flags for run-perf, after `--`
+        #[arg(value_enum, default_value_t = demo::Demo::Compare)]
+        which: demo::Demo,
+        /// More flags for the tool, after `--`
         #[arg(last = true)]
         flags: Vec<OsString>,
     },
     /// Compare node with itself 40 times under load, beside hyperfine
     FalseAlarms,
-    /// Measure speed and memory beside peers; needs hyperfine and python3
+    /// Measure speed and memory beside peers; needs hyperfine, python3 and LLVM 19
     Bench {
         /// Measure this tool only
         tool: Option<bench::Tool>,
@@ -47,7 +50,8 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test { require_tools } => test::test(require_tools),
-        Task::Demo { flags } => demo::demo(&flags),
+        Task::Demo { which: demo::Demo::Compare, flags } => demo::compare(&flags),
+        Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
         Task::FalseAlarms => false_alarms::count(),
         Task::Bench { tool, suite } => bench::bench(tool, suite.as_deref()),
     }

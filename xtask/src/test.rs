@@ -34,6 +34,12 @@ fn lint_other_languages() -> Result<Vec<String>> {
         Some(ruff) => run(command(ruff).args(["check", "--no-cache", "fixtures"]))?,
         None => skipped.push("the Python linter (needs ruff)".to_owned()),
     }
+    match find_tool("clang-tidy-19") {
+        Some(tidy) => {
+            run(command(tidy).args(["--quiet", "fixtures/pgo/app.c", "--", "-Wall", "-Wextra"]))?
+        }
+        None => skipped.push("the C linter (needs clang-tidy-19)".to_owned()),
+    }
     let modules = root().join("xtask/js/node_modules");
     match find_tool("node").filter(|_| modules.is_dir()) {
         Some(node) => {

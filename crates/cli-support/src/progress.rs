@@ -7,9 +7,9 @@ const REDRAW: Duration = Duration::from_millis(100);
 
 /// A progress bar on stderr. It has no timer, and draws only when called, so that it never
 /// competes with what is being measured. Dropping it wipes it.
-#[derive(Debug)]
 pub struct Progress {
     bar: ProgressBar,
+    style: ProgressStyle,
     label: String,
     drawn: Option<Instant>,
 }
@@ -19,8 +19,8 @@ impl Progress {
     pub fn on_terminal() -> Option<Self> {
         let style = ProgressStyle::with_template("[{bar:24}] {wide_msg}").ok()?;
         let bar = ProgressBar::with_draw_target(Some(1), ProgressDrawTarget::stderr());
-        let bar = bar.with_style(style.progress_chars("=> "));
-        (!bar.is_hidden()).then(|| Self { bar, label: String::new(), drawn: None })
+        let style = style.progress_chars("=> ");
+        (!bar.is_hidden()).then(|| Self { bar, style, label: String::new(), drawn: None })
     }
 
     /// Shows the state, unless it was shown a moment ago with the same label.
@@ -29,6 +29,7 @@ impl Progress {
             return;
         }
         label.clone_into(&mut self.label);
+        self.bar.set_style(self.style.clone());
         self.drawn = Some(Instant::now());
         let left =
             time_left.map_or(String::new(), |left| format!("{} left  ", HumanDuration(left)));
@@ -40,6 +41,18 @@ impl Progress {
         self.bar.force_draw();
     }
 
+    /// Shows just a text, for work of no known length. It is redrawn at most ten times a second.
+    pub fn show_text(&mut self, text: &str) {
+        if self.drawn.is_none_or(|drawn| drawn.elapsed() >= REDRAW) {
+            self.drawn = Some(Instant::now());
+            if let Ok(style) = ProgressStyle::with_template("{wide_msg}") {
+                self.bar.set_style(style);
+            }
+            self.bar.set_message(printable(text).into_owned());
+            self.bar.force_draw();
+        }
+    }
+
     /// Runs `print` with the bar out of the way.
     pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
         self.bar.suspend(print)
@@ -49,5 +62,11 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+impl std::fmt::Debug for Progress {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Progress").field("label", &self.label).finish_non_exhaustive()
     }
 }

@@ -76,8 +76,8 @@ pub struct Trained {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows its fields")]
 pub enum Fault {
-    /// A command did not succeed. `last_words` is the end of its stderr.
-    #[error("{ending}")]
+    /// A command did not succeed. `last_words` is the last line of its stderr, if any.
+    #[error("{ending}{}{last_words}", if last_words.is_empty() { "" } else { ": " })]
     Failed { ending: Ending, last_words: String },
     /// The runtime could not write a profile, which leaves the exit code as it is.
     #[error("could not write a profile: {0}")]
@@ -193,7 +193,10 @@ fn run(
     if cancel.is_cancelled() {
         return Err(TrainError::Interrupted);
     }
-    let last_words = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+    let last_words = text_file::printable(
+        String::from_utf8_lossy(&output.stderr).trim_end().lines().next_back().unwrap_or_default(),
+    )
+    .into_owned();
     let failure = (output.ending != Ending::Exited(0))
         .then_some(Fault::Failed { ending: output.ending, last_words });
     Ok([

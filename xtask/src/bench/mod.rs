@@ -1,6 +1,7 @@
 //! Speed and memory, each as a ratio to a peer in the same run.
 
 mod fr_read;
+mod pgo_train;
 mod run_perf;
 
 use std::path::{Path, PathBuf};
@@ -34,6 +35,7 @@ enum Target {
 pub(crate) enum Tool {
     RunPerf,
     FrRead,
+    PgoTrain,
 }
 
 pub(crate) fn bench(only: Option<Tool>, suite: Option<&Path>) -> Result<()> {
@@ -43,6 +45,9 @@ pub(crate) fn bench(only: Option<Tool>, suite: Option<&Path>) -> Result<()> {
     }
     if only.is_none_or(|tool| tool == Tool::FrRead) {
         figures.extend(fr_read::figures()?);
+    }
+    if only.is_none_or(|tool| tool == Tool::PgoTrain) {
+        figures.extend(pgo_train::figures()?);
     }
     println!(
         "| Measure | Ours | Peer | Peer's | Ratio | Target | Met |\n|---|---|---|---|---|---|---|"

@@ -1,0 +1,90 @@
+use std::fmt;
+use std::path::Path;
+
+use serde::Deserialize;
+
+const BINARY: &str = "{binary}";
+const FLAGS: &str = "{flags}";
+const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
+
+/// A command of a plan. `{binary}` stands for the binary's path, and in a build `{flags}` for the compiler's flags.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(untagged, expecting = "a command is a line for the shell, or a list of words")]
+#[non_exhaustive]
+pub enum Command {
+    /// A line for the shell.
+    Line(String),
+    /// A program and its arguments, which no shell sees.
+    Words(Vec<String>),
+}
+
+impl Command {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.texts().first().is_none_or(|first| first.trim().is_empty())
+    }
+
+    pub(crate) fn names_binary(&self) -> bool {
+        self.texts().iter().any(|text| text.contains(BINARY))
+    }
+
+    pub(crate) fn takes_flags_itself(&self) -> bool {
+        self.texts().iter().any(|text| text.contains(FLAGS) || text.contains("PGO_FLAGS"))
+    }
+
+    /// The program, and then its arguments. No flag may need quoting.
+    pub(crate) fn words(&self, binary: &Path, flags: &[String]) -> Vec<String> {
+        let binary = binary.to_string_lossy();
+        let fill = |text: &str, binary: &str| {
+            Vec::from_iter(text.split(BINARY).map(|part| part.replace(FLAGS, &flags.join(" "))))
+                .join(binary)
+        };
+        match self {
+            Self::Line(line) => {
+                let quoted = if cfg!(windows) {
+                    format!("\"{binary}\"")
+                } else {
+                    shlex::try_quote(&binary).unwrap_or_default().into_owned()
+                };
+                // The path is quoted here, so quotes of the plan's own would become part of it.
+                let line = line
+                    .replace(&format!("\"{BINARY}\""), BINARY)
+                    .replace(&format!("'{BINARY}'"), BINARY);
+                vec![SHELL[0].to_owned(), SHELL[1].to_owned(), fill(&line, &quoted)]
+            }
+            Self::Words(words) => words
+                .iter()
+                .flat_map(
+                    |word| if word == FLAGS { flags.to_vec() } else { vec![fill(word, &binary)] },
+                )
+                .collect(),
+        }
+    }
+
+    fn texts(&self) -> &[String] {
+        match self {
+            Self::Line(line) => std::slice::from_ref(line),
+            Self::Words(words) => words,
+        }
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.texts().join(" "))
+    }
+}
+
+#[cfg(all(test, unix))]
+#[test]
+fn the_binarys_path_stays_one_word_and_the_flags_several() {
+    let words =
+        |command: Command| command.words("/a b/{flags}".as_ref(), &["-x".into(), "-y".into()]);
+    assert_eq!(
+        words(Command::Line(r#"{binary} "{binary}" C="{flags}""#.into()))[2],
+        r#"'/a b/{flags}' '/a b/{flags}' C="-x -y""#
+    );
+    assert_eq!(
+        words(Command::Words(["{binary}", "{flags}", "C={flags}"].map(Into::into).into())),
+        ["/a b/{flags}", "-x", "-y", "C=-x -y"]
+    );
+}

@@ -1,0 +1,89 @@
+//! Whole cycles with rustc alone.
+
+use crate::project::{Finished, Project};
+
+const MAIN: &str = r#"
+#[cfg(not(configured))]
+compile_error!("the configured flags were lost");
+
+#[inline(never)]
+fn steps(mut n: u64) -> u64 {
+    let mut steps = 0;
+    while n > 1 {
+        n = if n % 2 == 0 { n / 2 } else { 3 * n + 1 };
+        steps += 1;
+        if steps > 9000 { println!("{n} is slow"); }
+    }
+    steps
+}
+
+fn main() {
+    let last = std::env::args().nth(1).map_or(10, |last| last.parse().unwrap());
+    println!("{:?}", (1..last).map(steps).max());
+}"#;
+
+fn package(config: &str) -> Project {
+    let project = Project::new();
+    project.write(
+        "Cargo.toml",
+        "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]",
+    );
+    project.write("src/main.rs", MAIN);
+    project
+        .write("build.rs", "fn main() { println!(\"cargo::rustc-check-cfg=cfg(configured)\"); }");
+    project.write(".cargo/config.toml", config);
+    project
+}
+
+#[test]
+fn a_package_needs_no_plan_and_keeps_its_configured_flags() {
+    for config in [
+        "build.rustflags = '--cfg configured'",
+        "target.'cfg(unix)'.rustflags = ['--cfg', 'configured']",
+    ] {
+        let project = package(config);
+        let finished = project.run("cargo --runs 1 --train 3000 --verify 50 -- 2000").worked();
+        assert!(
+            finished.stdout.contains("Gain: ") && !finished.stderr.contains("warning"),
+            "{}",
+            finished.stderr
+        );
+        assert_eq!(project.shell("target/pgo/profiled/app 10"), "Some(19)\n");
+        let profile = project.shell("ls target/pgo/*.profdata");
+        assert!(project.share(profile.trim(), "app::steps") > 0.9);
+    }
+}
+
+#[test]
+fn a_plan_works_for_cargo_and_for_rustc_and_a_profile_that_rustc_only_warns_of_fails() {
+    let project = package("");
+    let run = |compiler: &str, build: &str, binary: &str| {
+        project.write("p.json5", format!("{{compiler: '{compiler}', build: {build:?}, binary: '{binary}', workloads: [{{command: '{{binary}} 3000'}}]}}"));
+        Finished::of(project.command("cycle --runs 1 p.json5").env("RUSTFLAGS", "--cfg configured"))
+    };
+    assert!(
+        run("cargo", "cargo build --release", "target/release/app")
+            .worked()
+            .stderr
+            .contains("training work")
+    );
+    assert_eq!(project.shell("find . -name '*.profraw'"), "");
+    run("rustc", "rustc -O --cfg configured {flags} src/main.rs -o app", "app").worked();
+
+    let spoil = r"for f in $PGO_FLAGS; do case $f in *use=*) printf '\143' | dd of=${f#*=} bs=1 seek=8 conv=notrunc;; esac; done";
+    run(
+        "rustc",
+        &format!("{spoil}; rustc -O --cfg configured {{flags}} src/main.rs -o app"),
+        "app",
+    )
+    .failed_with("the compiler ignored the profile: it said");
+}
+
+#[test]
+fn the_binary_must_be_clear() {
+    let project = package("");
+    project.write("src/bin/other.rs", "fn main() {}");
+    project.run("cargo").failed_with("app of app, other of app");
+    project.run("cargo --bin absent").failed_with("no such bin target");
+    Project::new().run("cargo").failed_with("could not find `Cargo.toml`");
+}

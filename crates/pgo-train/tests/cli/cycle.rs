@@ -1,0 +1,148 @@
+//! Whole cycles with clang. One pair of runs can give no verdict, so no test depends on a timing.
+
+use serde_json::{Value, json};
+
+use crate::project::{Finished, Project};
+
+fn cycle(project: &Project, changes: Value, flags: &str) -> Finished {
+    let mut plan = json!({
+        "compiler": "clang", "build": "clang-19 -O2 {flags} app.c -o app", "binary": "app",
+        "workloads": [{"command": "{binary} work=6000"}], "verify": {"command": ["{binary}", "work=7"], "runs": 1},
+    });
+    plan.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    project.write("pgo.json5", plan.to_string());
+    project.run(&format!("cycle pgo.json5 {flags}"))
+}
+
+fn printed<'a>(finished: &'a Finished, label: &str) -> &'a str {
+    finished.stdout.lines().find_map(|line| line.strip_prefix(label)).unwrap()
+}
+
+#[test]
+fn a_make_project_is_built_trained_rebuilt_and_measured() {
+    let (Some(project), Some(_)) = (Project::with_clang(), test_rig::tool("make")) else { return };
+    project.write(
+        "s.json",
+        json!({"main": "", "flags": ["spin=9000000"], "results_regexp": "(x)"}).to_string(),
+    );
+    let plan = json!({
+        "build": ["make", "-B", "CC=clang-19", "app"],
+        "workloads": [{"name": "interpreter", "command": "./app work=600", "weight": 3}, {"suite": "s.json"}],
+        "verify": {"command": "{binary} log=calls", "runs": 1},
+    });
+    let finished = cycle(&project, plan.clone(), "--html page.html").worked();
+    assert!(
+        finished.stderr.contains("`s.json` has 100% of the counts")
+            && finished.stderr.contains("--balance")
+            && !finished.stderr.contains("training work")
+    );
+    assert!(
+        printed(&finished, "Gain: ").contains(" times")
+            && project.text("page.html").contains("wall_time")
+    );
+    assert_eq!(
+        std::fs::read(printed(&finished, "Binary: ")).unwrap(),
+        std::fs::read(project.path.join("app")).unwrap()
+    );
+    assert_eq!(
+        ["baseline/app", "profiled/app"].map(|copy| project.text("calls").matches(copy).count()),
+        [2, 2]
+    );
+
+    let balanced = cycle(&project, plan, "--balance").worked();
+    assert!(
+        balanced.stderr.contains("75.0%") && !balanced.stderr.contains("warning"),
+        "{}",
+        balanced.stderr
+    );
+    assert!(
+        (project.share(&format!("'{}'", printed(&balanced, "Profile: ")), "spin") - 0.25).abs()
+            < 0.01
+    );
+}
+
+#[test]
+fn a_suite_gives_the_gain_with_its_interval_and_a_loss_fails() {
+    let Some(project) = Project::with_clang() else { return };
+    // The program cannot print a time, so the suite reads a processor's, which knows the side by its path.
+    project.write("side.py", "import pathlib\nprint('T:', float(pathlib.Path('factor').read_text()) if 'profiled' in pathlib.Path('calls').read_text().splitlines()[-2] else 1)");
+    let suite = json!({"main": "", "flags": ["work=600", "log=calls"], "units": "ms", "run_count": 4, "results_processor": "side.py", "results_regexp": "T: (.+)"});
+    project.write("s.json", suite.to_string());
+    let plan = json!({"workloads": [{"suite": "s.json"}], "verify": null});
+    let Some(_) = test_rig::tool("python3") else { return };
+
+    project.write("factor", "0.8");
+    let finished = cycle(&project, plan.clone(), "").worked();
+    assert_eq!(
+        printed(&finished, "Gain: "),
+        "1.250 times (95% interval 1.250 to 1.250), which is real"
+    );
+    assert!(finished.stderr.contains("measured on the training work"));
+    project.write("factor", "2");
+    cycle(&project, plan, "").failed_with("slower than the baseline");
+}
+
+#[test]
+fn a_build_that_does_not_rebuild_or_ignores_the_profile_fails() {
+    let (Some(project), Some(_)) = (Project::with_clang(), test_rig::tool("make")) else { return };
+    let at_the_end = |first: &str, last: &str| {
+        format!(
+            "if [ $PGO_PHASE = optimized ]; then {last}; else clang-19 -O2 {{flags}} {first} -o app; fi"
+        )
+    };
+    let cases = [
+        ("make CC=clang-19 app".to_owned(), "the instrumented build did not rebuild"),
+        (at_the_end("app.c", "true"), "it is still instrumented"),
+        (
+            at_the_end("app.c", "clang-19 -O2 app.c -o app"),
+            "the machine code is the same as the baseline's",
+        ),
+        (
+            at_the_end("app.c", "clang-19 -O2 {flags} -DCHANGED app.c -o app"),
+            "such as those of dispatch, no longer fit",
+        ),
+        (at_the_end("./app.c", "clang-19 -O2 {flags} app.c -o app"), "spelling of paths"),
+        (
+            at_the_end("app.c", ": > e; clang-19 -O2 -fprofile-use=e -DCHANGED app.c -o app"),
+            "empty raw profile",
+        ),
+        ("gcc -O2 {flags} app.c -o app".to_owned(), "CC=clang"),
+        ("echo no such header; exit 2".to_owned(), "no such header"),
+    ];
+    for (build, cause) in cases {
+        project.shell("rm -f app");
+        cycle(&project, json!({"build": build}), "").failed_with(cause);
+    }
+}
+
+#[test]
+fn a_killed_process_or_a_blocked_shared_file_fails_the_training() {
+    let Some(project) = Project::with_clang() else { return };
+    let train = |command: &str, is_shared: bool, flags: &str| {
+        cycle(
+            &project,
+            json!({"workloads": [{"command": command, "shared_file": is_shared}]}),
+            flags,
+        )
+    };
+    let killed = "{binary} work=60; {binary} abort; true";
+    train(killed, false, "")
+        .failed_with("is empty, as when a process ends by a signal")
+        .failed_with("The raw profiles are in");
+    assert!(train(killed, false, "--lenient").worked().stderr.contains("--lenient let faults"));
+    train("true", false, "").failed_with("left no profile");
+    let cut = r#"{binary}; truncate -s 200 "$(dirname "$LLVM_PROFILE_FILE")"/*; {binary}"#;
+    train(cut, true, "").failed_with("could not write a profile");
+}
+
+#[test]
+fn a_verification_that_fails_gives_no_gain() {
+    let Some(project) = Project::with_clang() else { return };
+    assert_eq!(
+        cycle(&project, json!({"verify": {"command": "{binary} say=oops exit=1"}}), "")
+            .failed_with("could not be measured")
+            .failed_with("oops")
+            .stdout,
+        ""
+    );
+}

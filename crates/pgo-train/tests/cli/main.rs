@@ -1,0 +1,11 @@
+//! The tool as users run it, on real compilers. `fixtures/pgo/app.c` stands in for Node.
+#![cfg(target_os = "linux")]
+#![allow(clippy::disallowed_methods, clippy::unwrap_used)]
+
+mod cargo;
+mod cycle;
+mod fallback;
+mod files;
+mod node;
+mod project;
+mod training;
