@@ -5,11 +5,12 @@ use std::path::Path;
 
 use pgo::{Function, Profile};
 
-const OF_THE_WHOLE: [&str; 6] = [
+const OF_THE_WHOLE: [&str; 7] = [
     "unsupported instrumentation profile format version",
     "invalid instrumentation profile data",
     "malformed instrumentation profile data",
     "empty raw profile",
+    "no profile data available for file",
     "Not an IR level instrumentation profile",
     "ould not read profile",
 ];

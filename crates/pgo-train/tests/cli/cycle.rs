@@ -84,6 +84,7 @@ fn a_suite_gives_the_gain_with_its_interval_and_a_loss_fails() {
 
 #[test]
 fn a_build_that_does_not_rebuild_or_ignores_the_profile_fails() {
+    let Some(_) = test_rig::tool("llvm-profdata-19") else { return };
     let (Some(project), Some(_)) = (Project::with_clang(), test_rig::tool("make")) else { return };
     let at_the_end = |first: &str, last: &str| {
         format!(
@@ -103,8 +104,11 @@ fn a_build_that_does_not_rebuild_or_ignores_the_profile_fails() {
         ),
         (at_the_end("./app.c", "clang-19 -O2 {flags} app.c -o app"), "spelling of paths"),
         (
-            at_the_end("app.c", ": > e; clang-19 -O2 -fprofile-use=e -DCHANGED app.c -o app"),
-            "empty raw profile",
+            at_the_end(
+                "app.c",
+                ": > e; llvm-profdata-19 merge e -o e; clang-19 -O2 -fprofile-use=e -DCHANGED app.c -o app",
+            ),
+            "no profile data available for file",
         ),
         ("gcc -O2 {flags} app.c -o app".to_owned(), "CC=clang"),
         ("echo no such header; exit 2".to_owned(), "no such header"),
