@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use pgo::{Binary, Instrumentation, Line, Profile};
+use pgo::{Binary, Function, Instrumentation, Line, Profile};
 use supervise::Ending;
 
 use crate::complaints::Complaints;
@@ -44,7 +44,8 @@ impl Cycle<'_> {
             if let Line::Stdout(bytes) | Line::Stderr(bytes) = line {
                 written =
                     std::mem::replace(&mut written, Ok(())).and_then(|()| writer.write_all(bytes));
-                let text = String::from_utf8_lossy(bytes);
+                let text =
+                    anstream::adapter::strip_str(&String::from_utf8_lossy(bytes)).to_string();
                 complaints.hear(&text);
                 last_lines.push_back(text.trim_end().to_owned());
                 last_lines.drain(..last_lines.len().saturating_sub(LAST_LINES));
@@ -86,16 +87,32 @@ impl Built {
         if let Some(line) = &self.complaints.of_the_whole {
             return fail(format!("it said `{line}`"));
         }
-        let loss = profile.and_then(|profile| {
-            let ignored = self.complaints.ignored(profile);
-            let share = ignored.iter().map(|function| function.total()).sum::<u128>() as f64 / profile.total() as f64;
-            let (percent, name) = (100.0 * share, ignored.first()?.display_name());
-            Some((share, format!("{percent:.1}% of the counts, such as those of {name}, no longer fit the code. Both builds need the same sources, flags and spelling of paths")))
-        });
-        match loss {
+        if profile.is_some_and(|profile| profile.is_renamed_in(&self.binary)) {
+            return fail("most functions have other symbols than in the instrumented build. Both builds need the same rustc, features and -C metadata".to_owned());
+        }
+        let loss = |profile: &Profile, ignored: Vec<&Function>| {
+            let share = ignored.iter().map(|function| function.total()).sum::<u128>() as f64
+                / profile.total() as f64;
+            Some((
+                share,
+                format!(
+                    "{:.1}% of the counts, such as those of {},",
+                    100.0 * share,
+                    ignored.first()?.display_name()
+                ),
+            ))
+        };
+        let [sure, unsure] = profile
+            .map(|profile| {
+                self.complaints.ignored(profile, &self.binary).map(|ignored| loss(profile, ignored))
+            })
+            .unwrap_or_default();
+        let sure = sure.map(|(share, counts)| (share, format!("{counts} no longer fit the code. Both builds need the same sources, flags and spelling of paths")));
+        let unsure = unsure.filter(|(share, _)| *share > MOST_IGNORED).map(|(_, counts)| format!("{counts} no longer fit the code, unless the compiler meant another program of the build; see {}", self.log.display()));
+        match sure {
             Some((share, sign)) if share > MOST_IGNORED => fail(sign),
             _ if self.binary.has_code_of(baseline) => fail("the machine code is the same as the baseline's. The flags may not reach the compiler, or optimisation may be off".to_owned()),
-            _ => Ok(loss.map(|(_, warning)| warning)),
+            _ => Ok(unsure.or(sure.map(|(_, warning)| warning))),
         }
     }
 }

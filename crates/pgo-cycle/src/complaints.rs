@@ -1,9 +1,9 @@
 //! Compilers only warn when they cannot use a profile, so their output is searched for that.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use pgo::{Function, Profile};
+use pgo::{Binary, Function, Profile};
 
 const OF_THE_WHOLE: [&str; 7] = [
     "unsupported instrumentation profile format version",
@@ -47,17 +47,39 @@ impl Complaints {
         }
     }
 
-    /// The functions that ran in training, and whose counts the compiler did not use. Hottest first.
-    pub(crate) fn ignored<'p>(&self, profile: &'p Profile) -> Vec<&'p Function> {
-        let changed = HashSet::<&String>::from_iter(self.changed.iter().map(|(_, symbol)| symbol));
-        let is_ignored = |function: &&Function| match function.file_and_symbol() {
+    /// The functions that ran in training, and whose counts the compiler did not use, hottest first.
+    /// The second list has those where it may have meant a function of the same name in another program.
+    pub(crate) fn ignored<'p>(
+        &self,
+        profile: &'p Profile,
+        binary: &Binary,
+    ) -> [Vec<&'p Function>; 2] {
+        let mut is_ours: HashMap<&str, bool> = HashMap::new();
+        for (file, symbol) in &self.changed {
+            // Rust's symbols belong to one crate.
+            *is_ours.entry(symbol).or_default() |=
+                binary.has_source(file) || file.contains("-cgu.");
+        }
+        let is_sure = |function: &Function| match function.file_and_symbol() {
             (Some(file), symbol) => [&self.changed, &self.unknown]
                 .iter()
-                .any(|functions| functions.contains(&(file_name(&file), symbol.clone()))),
-            // Every other program of the build has a `main` of its own.
-            (None, symbol) => symbol != "main" && changed.contains(&symbol),
+                .any(|functions| functions.contains(&(file_name(&file), symbol.clone())))
+                .then_some(true),
+            (None, symbol) => is_ours.get(symbol.as_str()).copied(),
         };
-        profile.hottest().into_iter().filter(is_ignored).collect()
+        let named = Vec::from_iter(
+            profile
+                .hottest()
+                .into_iter()
+                .filter_map(|function| Some((function, is_sure(function)?))),
+        );
+        [true, false].map(|wanted| {
+            named
+                .iter()
+                .filter(|(_, is_sure)| *is_sure == wanted)
+                .map(|(function, _)| *function)
+                .collect()
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use md5::{Digest, Md5};
 use memchr::memmem;
-use object::{Object, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SectionKind};
+use object::{Object, ObjectSection, ObjectSymbol, ReadCache, ReadRef, SectionKind, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use crate::Format;
@@ -19,6 +19,9 @@ pub struct Binary {
     instrumentation: Instrumentation,
     clang: Option<u32>,
     code_digest: u64,
+    /// The names of its source files, without their folders, as far as its symbols give them.
+    sources: FxHashSet<String>,
+    pub(crate) rust_symbols: FxHashSet<String>,
     /// The digest of each instrumented function's name, and its hash.
     pub(crate) functions: Option<FxHashSet<(u64, u64)>>,
 }
@@ -107,7 +110,20 @@ impl Binary {
             Instrumentation::None
         };
         let code = of_kind(&[SectionKind::Text]).fold(Md5::new(), Md5::chain_update);
+        let symbols = |kind| {
+            object
+                .symbols()
+                .filter(move |symbol| symbol.kind() == kind)
+                .filter_map(|symbol| symbol.name().ok())
+        };
         Ok(Self {
+            sources: symbols(SymbolKind::File)
+                .filter_map(|path| Some(Path::new(path).file_name()?.to_str()?.to_owned()))
+                .collect(),
+            rust_symbols: symbols(SymbolKind::Text)
+                .filter_map(rust_symbol)
+                .map(str::to_owned)
+                .collect(),
             path: path.to_owned(),
             instrumentation,
             clang: contents([".comment"; 2]).and_then(clang_version),
@@ -133,6 +149,11 @@ impl Binary {
         self.clang
     }
 
+    /// Whether its symbols say that a source file of this name is in it. After stripping or LTO they do not.
+    pub fn has_source(&self, file_name: &str) -> bool {
+        self.sources.contains(file_name)
+    }
+
     /// Whether both have the same machine code, whatever their names and debug information.
     pub fn has_code_of(&self, other: &Self) -> bool {
         self.code_digest == other.code_digest
@@ -148,6 +169,14 @@ impl Binary {
             Instrumentation::Gcov => Err(BinaryError::Gcov { path }),
         }
     }
+}
+
+/// A name that rustc mangled, less the underscores before it and what LLVM adds after it.
+pub(crate) fn rust_symbol(name: &str) -> Option<&str> {
+    let name = name.split(".llvm.").next()?;
+    // C++ shares the older scheme, but has no hash at the end.
+    let is_rust = name.contains("17h") || name.trim_start_matches('_').starts_with('R');
+    (is_rust && rustc_demangle::try_demangle(name).is_ok()).then(|| name.trim_start_matches('_'))
 }
 
 fn raw_format<'a>(object: &object::File<'a, impl ReadRef<'a>>) -> Option<Format> {

@@ -1,5 +1,6 @@
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::binary::rust_symbol;
 use crate::format::names;
 use crate::{Binary, BinaryError, Function, Profile};
 
@@ -16,6 +17,29 @@ pub struct Staleness<'a> {
 }
 
 impl Profile {
+    /// Whether most of the Rust functions that ran are in an optimised binary under other symbols.
+    /// rustc then found no counts for them, and does not say so.
+    pub fn is_renamed_in(&self, binary: &Binary) -> bool {
+        let plain = |symbol: &str| format!("{:#}", rustc_demangle::demangle(symbol));
+        let names = FxHashSet::from_iter(binary.rust_symbols.iter().map(|symbol| plain(symbol)));
+        // Instances of a generic function share a name, so one that is kept speaks for all.
+        let mut by_name: FxHashMap<String, (bool, u128)> = FxHashMap::default();
+        for function in self.hottest() {
+            if let Some(symbol) = rust_symbol(&function.file_and_symbol().1) {
+                let (is_kept, counts) = by_name.entry(plain(symbol)).or_default();
+                (*is_kept, *counts) =
+                    (*is_kept || binary.rust_symbols.contains(symbol), *counts + function.total());
+            }
+        }
+        let [kept, renamed] = [true, false].map(|wanted| {
+            let those = by_name
+                .iter()
+                .filter(|(name, (is_kept, _))| *is_kept == wanted && names.contains(*name));
+            those.fold((0, 0), |(number, sum), (_, (_, counts))| (number + 1, sum + counts))
+        });
+        renamed.0 > kept.0 && renamed.1 > kept.1
+    }
+
     /// Compares names and hashes, so the binary need not run.
     pub fn staleness(&self, binary: &Binary) -> Result<Staleness<'_>, BinaryError> {
         binary.check_trainable()?;

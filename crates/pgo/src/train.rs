@@ -21,15 +21,17 @@ pub struct Workload {
     pub commands: Vec<Invocation>,
     /// Where its raw profiles go. It is made if need be, and must have no `%` in its path.
     pub folder: PathBuf,
-    /// Their name, in which the runtime replaces `%p` and `%m`: `%p.profraw`, unless changed. With
-    /// `%m` it needs less room, but a process that is killed leaves no sign.
+    /// Their path in it, in which the runtime replaces `%p` and `%m`: `%p/%m.profraw`, unless changed.
+    ///
+    /// `%m` makes processes add to a file under a lock, so forks and reused ids lose nothing. The
+    /// folder `%p` is made at the start, so one that stays empty shows a process that was killed.
     pub pattern: String,
 }
 
 impl Workload {
     /// A workload that leaves a file for each process.
     pub fn new(name: impl Into<String>, commands: Vec<Invocation>, folder: PathBuf) -> Self {
-        Self { name: name.into(), commands, folder, pattern: "%p.profraw".to_owned() }
+        Self { name: name.into(), commands, folder, pattern: "%p/%m.profraw".to_owned() }
     }
 }
 
@@ -85,6 +87,9 @@ pub enum Fault {
     /// Children were killed, and a killed process writes nothing.
     #[error("left children that were still running {}s later, so their counts are lost", .0.as_secs_f64())]
     Outlived(Duration),
+    /// This many instrumented processes started, and wrote nothing.
+    #[error("lost the counts of processes that ended by a signal, abort, _exit or exec: {0}")]
+    Unwritten(usize),
     /// Nothing that it ran was instrumented, or ended normally.
     #[error("left no profile: it ran no instrumented program, or none that ended by `exit`")]
     NoProfile,
@@ -160,9 +165,14 @@ pub fn train(
             run(command, &folder.join(&workload.pattern), options.patience, cancel, &mut on_event)?;
         judge(faults, &mut on_event)?;
     }
+    let is_empty_folder = |entry: &fs::DirEntry| {
+        entry.path().read_dir().is_ok_and(|mut inside| inside.next().is_none())
+    };
+    let unwritten = folder.read_dir().map_err(unusable)?.flatten().filter(is_empty_folder).count();
     let left = survey(&[Input::new(folder)])?;
     let files = left.files - left.damaged.len();
     let faults = [
+        (unwritten > 0).then_some(Fault::Unwritten(unwritten)),
         (left.files == 0).then_some(Fault::NoProfile),
         (!left.damaged.is_empty()).then_some(Fault::Damaged(left.damaged)),
     ];

@@ -70,6 +70,13 @@ fn a_plan_works_for_cargo_and_for_rustc_and_a_profile_that_rustc_only_warns_of_f
     assert_eq!(project.shell("find . -name '*.profraw'"), "");
     run("rustc", "rustc -O --cfg configured {flags} src/main.rs -o app", "app").worked();
 
+    run(
+        "rustc",
+        "rustc -O --cfg configured {flags} -Cmetadata=$PGO_PHASE src/main.rs -o app",
+        "app",
+    )
+    .failed_with("most functions have other symbols");
+
     let spoil = r"for f in $PGO_FLAGS; do case $f in *use=*) printf '\143' | dd of=${f#*=} bs=1 seek=8 conv=notrunc;; esac; done";
     run(
         "rustc",

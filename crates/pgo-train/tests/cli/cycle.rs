@@ -99,7 +99,7 @@ fn a_build_that_does_not_rebuild_or_ignores_the_profile_fails() {
             "the machine code is the same as the baseline's",
         ),
         (
-            at_the_end("app.c", "clang-19 -O2 {flags} -DCHANGED app.c -o app"),
+            at_the_end("app.c", "clang-19 -O2 -fcolor-diagnostics {flags} -DCHANGED app.c -o app"),
             "such as those of dispatch, no longer fit",
         ),
         (at_the_end("./app.c", "clang-19 -O2 {flags} app.c -o app"), "spelling of paths"),
@@ -131,7 +131,7 @@ fn a_killed_process_or_a_blocked_shared_file_fails_the_training() {
     };
     let killed = "{binary} work=60; {binary} abort; true";
     train(killed, false, "")
-        .failed_with("is empty, as when a process ends by a signal")
+        .failed_with("ended by a signal, abort, _exit or exec: 1")
         .failed_with("The raw profiles are in");
     assert!(train(killed, false, "--lenient").worked().stderr.contains("--lenient let faults"));
     train("true", false, "").failed_with("left no profile");
@@ -149,4 +149,42 @@ fn a_verification_that_fails_gives_no_gain() {
             .stdout,
         ""
     );
+}
+
+#[test]
+fn forks_that_exit_together_and_reused_ids_lose_no_counts() {
+    let Some(project) = Project::with_clang() else { return };
+    project.write("app.c", "#include <unistd.h>\n__attribute__((noinline)) void hit(void) { getpid(); }\nint main(int count, char **_) { for (int i = 0; i < 5; i++) fork(); if (count > 1) hit(); }");
+    // Naming the folder outright is what a second process with the same id comes to.
+    let again = r#"LLVM_PROFILE_FILE=$(echo "$LLVM_PROFILE_FILE" | sed s/%p/7/) {binary} x"#;
+    let finished =
+        cycle(&project, json!({"workloads": [{"command": format!("{again}; {again}")}]}), "")
+            .worked();
+    let report = project.inspect(&format!("'{}'", printed(&finished, "Profile: ")));
+    assert!(
+        report["hottest"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|function| function["name"] == "hit" && function["counts"] == 64),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_changed_main_fails_but_another_programs_main_is_only_a_warning() {
+    let Some(project) = Project::with_clang() else { return };
+    project.write("app.c", "volatile int sink; int main(int count, char **_) { for (int i = 0; i < 9999 * count; i++) { sink = i; EXTRA } }");
+    let build = |rest: &str| json!({"build": format!("clang-19 -O2 {{flags}} -DEXTRA= app.c -o app && {rest}")});
+    let changed = "clang-19 -O2 {flags} '-DEXTRA=if (sink == 7) sink = 8;'";
+    cycle(
+        &project,
+        build(&format!("if [ $PGO_PHASE = optimized ]; then {changed} app.c -o app; fi")),
+        "",
+    )
+    .failed_with("those of main, no longer fit");
+    let other =
+        cycle(&project, build(&format!("cp app.c other.c && {changed} other.c -o other")), "")
+            .worked();
+    assert!(other.stderr.contains("unless the compiler meant another program"));
 }
