@@ -47,6 +47,7 @@ fn each_mistake_is_named_with_the_file() {
         ("compiler:", "version: 2, compiler:", "`version` 2"),
         ("binary:", "binary: 'x', binary:", "duplicate field `binary`"),
         ("workloads:", "workloads", "line 3"),
+        (PLAN, "\n", "it is empty"),
         ("'make -B'", &"[".repeat(100_000), "nested more than 64 deep"),
     ];
     for (right, wrong, cause) in cases {

@@ -73,7 +73,9 @@ impl Plan {
                     .saturating_sub(b"]}".contains(&byte).into());
                 Some(*depth)
             });
-            if depths.any(|depth| depth > MAX_BRACKETS_OPEN) {
+            if text.trim().is_empty() {
+                return Err("it is empty".to_owned());
+            } else if depths.any(|depth| depth > MAX_BRACKETS_OPEN) {
                 return Err(format!("its brackets are nested more than {MAX_BRACKETS_OPEN} deep"));
             }
             let file: File = json5::from_str(&text).map_err(|error| error.to_string())?;
