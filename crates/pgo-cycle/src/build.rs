@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use pgo::{Binary, Function, Instrumentation, Line, Profile};
-use supervise::Ending;
+use pgo::{Binary, Function, Instrumentation, Profile};
+use supervise::{Activity, Ending};
 
 use crate::complaints::Complaints;
 use crate::cycle::Cycle;
@@ -41,9 +41,10 @@ impl Cycle<'_> {
         let (mut complaints, mut last_lines, mut written) =
             (Complaints::default(), VecDeque::new(), Ok(()));
         let output = pgo::run_by_lines(&invocation, self.cancel, |line| {
-            if let Line::Stdout(bytes) | Line::Stderr(bytes) = line {
-                written =
-                    std::mem::replace(&mut written, Ok(())).and_then(|()| writer.write_all(bytes));
+            if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = line {
+                if written.is_ok() {
+                    written = writer.write_all(bytes);
+                }
                 let text =
                     anstream::adapter::strip_str(&String::from_utf8_lossy(bytes)).to_string();
                 complaints.hear(&text);

@@ -82,21 +82,20 @@ pub fn run(
 
     // Build systems that track flags then notice a new profile.
     let profile = plan.work_folder.join(format!("{:016x}.profdata", merged.digest()));
-    let plain_folder =
-        tempfile::tempdir().map_err(Error::writing("a temporary folder".as_ref()))?;
-    let passed = if flags::is_plain(&profile) {
-        profile.clone()
+    let save = |path: &Path| merged.save(path).map_err(|error| Error::writing(path)(error.cause));
+    save(&profile)?;
+    let optimized = if flags::is_plain(&profile) {
+        cycle.build(Phase::Optimized, &profile)?
     } else {
-        plain_folder.path().join("merged.profdata")
+        let folder = tempfile::tempdir().map_err(Error::writing("a temporary folder".as_ref()))?;
+        let copy = folder.path().join("merged.profdata");
+        save(&copy)?;
+        cycle.build(Phase::Optimized, &copy)?
     };
-    for path in [&profile, &passed] {
-        merged.save(path).map_err(|error| Error::writing(path)(error.cause))?;
-    }
-    let optimized = cycle.build(Phase::Optimized, &passed)?;
     optimized.check_instrumentation(Phase::Optimized)?;
-    optimized
-        .check_use_of(merged.profile(), &baseline.binary)?
-        .inspect(|warning| cycle.warn(warning));
+    if let Some(warning) = optimized.check_use_of(merged.profile(), &baseline.binary)? {
+        cycle.warn(&warning);
+    }
     let new = cycle.keep_binary("profiled")?;
 
     let is_on_training_work = trained.iter().any(|trained| !trained.is_disjoint(&verified));

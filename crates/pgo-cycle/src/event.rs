@@ -1,6 +1,7 @@
 use std::fmt;
 
-use pgo::{Line, Share};
+use pgo::Share;
+use supervise::Activity;
 
 use crate::Workload;
 
@@ -11,7 +12,7 @@ pub enum Event<'a> {
     /// This has begun.
     Starting(Step<'a>),
     /// A build or a workload has done this.
-    Running(Line<'a>),
+    Running(Activity<'a>),
     /// Each workload that left a profile, and its part in the merged one. It comes only if there are several.
     Shares(&'a [(&'a Workload, Share)]),
     /// This many pairs have been measured, of at least so many.

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use cli_support::{Diagnostic, Level, Progress, Stream};
-use pgo::{Line, Merged};
+use pgo::Merged;
+use supervise::Activity;
 
 const SKIPPED_SHOWN: usize = 5;
 
@@ -46,15 +47,15 @@ impl Console {
         }
     }
 
-    pub(crate) fn running(&mut self, line: Line) {
+    pub(crate) fn running(&mut self, line: Activity) {
         match line {
-            Line::Stdout(bytes) if self.shows_output => {
+            Activity::Stdout(bytes) if self.shows_output => {
                 self.write(Stream::Stdout, &String::from_utf8_lossy(bytes))
             }
-            Line::Stderr(bytes) if self.shows_output => {
+            Activity::Stderr(bytes) if self.shows_output => {
                 self.write(Stream::Stderr, &String::from_utf8_lossy(bytes))
             }
-            Line::Outlived => {
+            Activity::Outlived => {
                 self.say(Level::Note, "waiting for children that have outlived the workload")
             }
             _ => {}
@@ -76,6 +77,14 @@ impl Console {
 
     pub(crate) fn warn(&self, message: &str) {
         self.say(Level::Warning, message);
+    }
+
+    pub(crate) fn warn_of_tolerated(&self, faults: usize) {
+        if faults > 0 {
+            self.warn(&format!(
+                "--lenient let faults in training pass ({faults}), so the profile may lack counts"
+            ));
+        }
     }
 
     pub(crate) fn warn_of(&self, merged: &Merged) {

@@ -90,12 +90,7 @@ fn deliver(outcome: &Outcome, flags: &SharedCycleFlags, console: &Console) -> Re
     if verification.is_on_training_work {
         console.warn("the gain was measured on the training work, so other work may gain less; verify on something else");
     }
-    if outcome.tolerated > 0 {
-        console.warn(&format!(
-            "--lenient let faults in training pass ({}), so the profile may lack counts",
-            outcome.tolerated
-        ));
-    }
+    console.warn_of_tolerated(outcome.tolerated);
     let report = Report::of_two_sides(
         &verification.baseline,
         &verification.optimized,

@@ -49,9 +49,8 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<()> {
     let with =
         merged.tool.as_ref().map_or("pgo-train".to_owned(), |tool| tool.display().to_string());
     let line = format!(
-        "Merged {} profile{} into {} with {with}\n",
-        merged.files,
-        if merged.files == 1 { "" } else { "s" },
+        "Merged {} into {} with {with}\n",
+        text_file::counted(merged.files, "profile"),
         flags.output.display()
     );
     // The profile itself may have gone to stdout.

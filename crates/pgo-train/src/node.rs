@@ -161,9 +161,7 @@ impl Node<'_> {
             return Err(no_profiles(folder));
         }
         self.merge(&inputs, &formats, files, output)?;
-        if tolerated > 0 {
-            self.console.warn(&format!("--lenient let faults in training pass ({tolerated}), so the profile may lack counts"));
-        }
+        self.console.warn_of_tolerated(tolerated);
         Ok(())
     }
 

@@ -62,7 +62,9 @@ pub fn mix(
             Err(error) => return Err(error),
         }
     }
-    totals.truncate(if totals.len() == inputs.len() { totals.len() } else { 0 });
+    if totals.len() != inputs.len() {
+        totals.clear();
+    }
     if balance && !totals.is_empty() {
         let weights = equalising(&Vec::from_iter(
             inputs.iter().zip(&totals).map(|(input, &total)| (total, input.weight)),

@@ -33,7 +33,7 @@ mod train;
 pub use balance::{Mix, Share, mix};
 pub use binary::{Binary, BinaryError, Instrumentation};
 pub use format::Format;
-pub use lines::{Line, run_by_lines};
+pub use lines::run_by_lines;
 pub use merge::{
     Damaged, Input, MergeError, MergeOptions, Merged, Survey, merge, read_profile, survey,
 };

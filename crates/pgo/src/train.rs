@@ -5,9 +5,9 @@ use std::time::Duration;
 use std::{fs, io};
 
 use memchr::memmem;
-use supervise::{CancelToken, Ending, Invocation};
+use supervise::{Activity, CancelToken, Ending, Invocation};
 
-use crate::{Damaged, Format, Input, Line, MergeError, run_by_lines, survey};
+use crate::{Damaged, Format, Input, MergeError, run_by_lines, survey};
 
 const VARIABLE: &str = "LLVM_PROFILE_FILE";
 
@@ -56,7 +56,7 @@ impl Default for TrainOptions {
 #[non_exhaustive]
 pub enum TrainEvent<'a> {
     /// Its command has done this.
-    Running(Line<'a>),
+    Running(Activity<'a>),
     /// Leniency let this pass.
     Tolerated(&'a Fault),
 }
@@ -195,7 +195,7 @@ fn run(
     let mut complaint = None;
     let output = run_by_lines(&command, cancel, |line| {
         // A workload may have sent its stderr to its stdout.
-        if let (Line::Stdout(text) | Line::Stderr(text), None) = (line, &complaint) {
+        if let (Activity::Stdout(text) | Activity::Stderr(text), None) = (line, &complaint) {
             complaint = runtime_error(text);
         }
         on_event(TrainEvent::Running(line));

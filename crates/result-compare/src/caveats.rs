@@ -40,7 +40,7 @@ impl fmt::Display for Caveat {
             Self::SomeShards => "these results lack some shards, so they do not speak for the whole suite",
             Self::Unmatched(count) => return write!(formatter, "values whose pair has no other half were left out: {count}"),
             Self::Retried(old, new) => return write!(formatter, "attempts failed and were tried again: {old} of the baseline, and {new} of the candidate"),
-Self::Errors(count) => return write!(formatter, "the results hold errors ({count}), so runs or values are lacking"),
+            Self::Errors(count) => return write!(formatter, "the results hold errors ({count}), so runs or values are lacking"),
         })
     }
 }

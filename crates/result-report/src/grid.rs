@@ -2,11 +2,10 @@
 
 use result_compare::{Change, Comparison, Pairing, Row, Summary, Verdict};
 use result_tracker::{PlannedTrace, Results, Series};
-use text_file::printable;
+use text_file::{counted, printable};
 
 use crate::Report;
 use crate::number::{percent_change, rounded, signed};
-use crate::wording::counted;
 
 pub(crate) struct Grid {
     /// Each heading, and whether its column holds numbers.

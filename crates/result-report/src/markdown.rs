@@ -1,9 +1,8 @@
 use result_compare::Verdict;
-use text_file::printable;
+use text_file::{counted, printable};
 
 use crate::Report;
 use crate::grid::{Grid, Line};
-use crate::wording::counted;
 
 /// With more traces than this, those that need no attention fold away.
 const MOST_UNFOLDED: usize = 25;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use result_compare::{Change, Direction};
-use text_file::printable;
+use text_file::{counted, printable};
 
 use crate::Report;
 use crate::number::as_given;
@@ -80,8 +80,4 @@ pub(crate) fn mean_direction(change: &Change) -> &'static str {
         Some(_) => " (lower is better)",
         None => "",
     }
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

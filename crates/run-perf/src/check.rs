@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::Result;
 use cli_support::Stream;
 use suite_model::{Arch, Plan, Problem, Severity};
-use text_file::printable;
+use text_file::{counted, printable};
 
 use crate::exit::Exit;
 use crate::flags::CheckFlags;
-use crate::wording::{counted, diagnostic};
+use crate::wording::diagnostic;
 
 pub(crate) fn check(flags: &CheckFlags) -> Result<Exit> {
     let archs = flags.arch.as_ref().map_or(Arch::ALL, std::slice::from_ref);

@@ -4,9 +4,7 @@ use anyhow::{Context, Result};
 use cli_support::Stream;
 use suite_runner::Schedule;
 use supervise::Invocation;
-use text_file::printable;
-
-use crate::wording::counted;
+use text_file::{counted, printable};
 
 /// Prints each runnable's commands, as a script that a shell could run.
 pub(crate) fn print(schedule: &Schedule) -> Result<()> {

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use cli_support::Stream;
 use serde_json::{Value, json};
 use suite_model::{Plan, Runnable, Severity};
-use text_file::printable;
+use text_file::{counted, printable};
 
 use crate::exit::Exit;
 use crate::flags::{Format, ListFlags};
-use crate::wording::{counted, diagnostic, warn};
+use crate::wording::{diagnostic, warn};
 
 pub(crate) fn list(flags: &ListFlags) -> Result<Exit> {
     let loaded: Vec<_> = flags.suites.iter().map(|path| Plan::load(path, flags.arch)).collect();

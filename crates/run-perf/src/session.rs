@@ -8,6 +8,7 @@ use cli_support::{Diagnostic, Level, Signals, Stream};
 use platform_desktop::Desktop;
 use result_tracker::{Journal, JournalError, Origin, Results, Role, Setup, Shard};
 use suite_runner::{Outcome, Refusal, Schedule, Side};
+use text_file::counted;
 
 use crate::console::Console;
 use crate::dry_run::{self, shell_line};
@@ -16,7 +17,7 @@ use crate::flags::SessionFlags;
 use crate::outputs::Outputs;
 use crate::settings;
 use crate::verdicts::Judge;
-use crate::wording::{counted, warn};
+use crate::wording::warn;
 
 pub(crate) struct Session<'a> {
     pub(crate) console: Console,

@@ -14,11 +14,6 @@ pub(crate) fn diagnostic(problem: &Problem) -> Diagnostic<'_> {
         .map_or(plain, |at| plain.at(at.path(), at.line(), at.column(), at.line_text()))
 }
 
-/// A count and its noun, as in `1 run` and `2 runs`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// A failure to warn must not stop the work.
 pub(crate) fn warn(message: &str) {
     let _ = Diagnostic::new(Level::Warning, message).print(Stream::Stderr);

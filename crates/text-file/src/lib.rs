@@ -13,10 +13,12 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod counted;
 mod printable;
 mod read;
 mod write;
 
+pub use counted::counted;
 pub use printable::printable;
 pub use read::{ReadError, read};
 pub use write::{WriteError, check_writable, write, write_with};

@@ -1,48 +1,15 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+pub(crate) use test_rig::Finished;
 
 /// A folder with `app.c`. Its name has a space and an accent, so that every test covers those.
 pub(crate) struct Project {
     pub(crate) path: PathBuf,
     _folder: TempDir,
-}
-
-pub(crate) struct Finished {
-    pub(crate) code: Option<i32>,
-    pub(crate) stdout: String,
-    pub(crate) stderr: String,
-}
-
-impl Finished {
-    pub(crate) fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(!stderr.contains("panicked at"), "{stderr}");
-        Self { code: output.status.code(), stdout, stderr }
-    }
-
-    #[track_caller]
-    pub(crate) fn worked(self) -> Self {
-        assert_eq!(self.code, Some(0), "{}", self.stderr);
-        self
-    }
-
-    #[track_caller]
-    pub(crate) fn failed_with(self, cause: &str) -> Self {
-        assert!(
-            self.code == Some(1) && self.stderr.contains(cause),
-            "{:?}, and no `{cause}` in {}",
-            self.code,
-            self.stderr
-        );
-        self
-    }
 }
 
 impl Project {
@@ -78,10 +45,7 @@ impl Project {
 
     /// Every file is executable.
     pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        let path = self.path.join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, contents).unwrap();
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+        test_rig::write_executable(&self.path.join(name), contents);
     }
 
     pub(crate) fn text(&self, name: &str) -> String {

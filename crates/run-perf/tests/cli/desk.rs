@@ -1,48 +1,15 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
+pub(crate) use test_rig::Finished;
 
 /// A folder to work in. Its name has a space and an accent, so that every test covers those.
 pub(crate) struct Desk {
     pub(crate) path: PathBuf,
     _folder: TempDir,
-}
-
-pub(crate) struct Finished {
-    pub(crate) code: Option<i32>,
-    pub(crate) stdout: String,
-    pub(crate) stderr: String,
-}
-
-impl From<Output> for Finished {
-    fn from(output: Output) -> Self {
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(!stderr.contains("panicked at"), "{stderr}");
-        Self { code: output.status.code(), stdout, stderr }
-    }
-}
-
-impl Finished {
-    pub(crate) fn report(&self) -> Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
-    }
-
-    /// Each comparison of the JSON report, as `name verdict`.
-    pub(crate) fn verdicts(&self) -> Vec<String> {
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let rows = self.report()["comparisons"].take();
-        rows.as_array()
-            .unwrap()
-            .iter()
-            .map(|row| text(&row["name"]) + " " + &text(&row["verdict"]))
-            .collect()
-    }
 }
 
 impl Desk {
@@ -70,10 +37,7 @@ impl Desk {
 
     /// Every file is executable.
     pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        let path = self.path.join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, contents).unwrap();
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+        test_rig::write_executable(&self.path.join(name), contents);
     }
 
     pub(crate) fn text(&self, name: &str) -> String {
