@@ -80,8 +80,8 @@ pub fn compare(
     }
 
     let mean = settings.has_overall.then(|| overall::mean(&rows, &effects)).flatten();
-    let mut overall = mean.as_ref().map(|(effect, direction, traces)| Overall {
-        traces: *traces,
+    let mut overall = mean.as_ref().map(|(effect, direction, places)| Overall {
+        traces: places.len(),
         change: effect.to_change(*direction),
     });
     let of_rows =
@@ -93,14 +93,10 @@ pub fn compare(
         of_rows.chain(of_mean).filter_map(|(change, effect)| Some((change, effect?.test?)));
     family::decide(tested.collect(), settings.tolerance);
 
-    if let Some(overall) = overall.as_mut().filter(|overall| overall.traces == 1) {
-        let is_same = |row: &&Row| {
-            (row.change.ratio, row.change.interval)
-                == (overall.change.ratio, overall.change.interval)
-                && row.change.direction == overall.change.direction
-        };
-        overall.change =
-            rows.iter().find(is_same).map_or(&overall.change, |row| &row.change).clone();
+    if let (Some(overall), Some((.., places))) = (&mut overall, &mean)
+        && let [only] = places[..]
+    {
+        overall.change = rows[only].change.clone();
     }
     rows.iter_mut()
         .filter(|row| looks_real(&row.change))

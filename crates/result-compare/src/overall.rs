@@ -6,30 +6,30 @@ use crate::effect::{Effect, Scale, Test};
 use crate::estimate::Uncertainty;
 use crate::{Direction, Row};
 
-/// Returns the mean, its direction, and how many traces are in it.
+/// Returns the mean, its direction, and the places of the rows that are in it.
 pub(crate) fn mean(
     rows: &[Row],
     effects: &[Option<Effect>],
-) -> Option<(Effect, Option<Direction>, usize)> {
-    let mut members: Vec<(&Effect, Option<Direction>)> = (rows.iter().zip(effects))
-        .filter(|(row, _)| {
+) -> Option<(Effect, Option<Direction>, Vec<usize>)> {
+    let mut members: Vec<(&Effect, Option<Direction>, usize)> = (rows.iter().enumerate())
+        .filter(|(_, row)| {
             row.graphs.len() < 2 || row.graphs.last().is_none_or(|last| last != "Total")
         })
-        .filter_map(|(row, effect)| Some((effect.as_ref()?, row.change.direction)))
-        .filter(|(effect, _)| effect.scale == Scale::Logarithmic)
+        .filter_map(|(place, row)| Some((effects[place].as_ref()?, row.change.direction, place)))
+        .filter(|(effect, ..)| effect.scale == Scale::Logarithmic)
         .collect();
     // One trace that lacks a direction or an interval must not cost the mean its own.
-    if members.iter().any(|(_, direction)| direction.is_some()) {
-        members.retain(|(_, direction)| direction.is_some());
+    if members.iter().any(|(_, direction, _)| direction.is_some()) {
+        members.retain(|(_, direction, _)| direction.is_some());
     }
-    if members.iter().any(|(effect, _)| effect.test.is_some()) {
-        members.retain(|(effect, _)| effect.test.is_some());
+    if members.iter().any(|(effect, ..)| effect.test.is_some()) {
+        members.retain(|(effect, ..)| effect.test.is_some());
     }
     let first = members.first()?.1;
-    let is_mixed = members.iter().any(|(_, direction)| *direction != first);
+    let is_mixed = members.iter().any(|(_, direction, _)| *direction != first);
     let share = (members.len() as f64).recip();
     let weighted: Vec<(&Effect, f64)> = (members.iter())
-        .map(|&(effect, direction)| {
+        .map(|&(effect, direction, _)| {
             (
                 effect,
                 direction.filter(|_| is_mixed).map_or(share, |direction| direction.harm(share)),
@@ -38,7 +38,7 @@ pub(crate) fn mean(
         .collect();
 
     let value: f64 = weighted.iter().map(|(effect, weight)| effect.value * weight).sum();
-    let tests = || members.iter().filter_map(|(effect, _)| effect.test);
+    let tests = || members.iter().filter_map(|(effect, ..)| effect.test);
     let test = tests().map(|test| test.by_luck).reduce(f64::min).map(|least| {
         // Luck with the modes of one trace can carry the mean, unless the others spread it.
         let uncertainty = Uncertainty::of(&variances(&weighted));
@@ -53,7 +53,8 @@ pub(crate) fn mean(
     });
     let effect =
         Effect { value, scale: Scale::Logarithmic, parts: Vec::new(), test, lopsided: None };
-    Some((effect, if is_mixed { Some(Direction::LowerIsBetter) } else { first }, members.len()))
+    let places = members.iter().map(|&(.., place)| place).collect();
+    Some((effect, if is_mixed { Some(Direction::LowerIsBetter) } else { first }, places))
 }
 
 /// Traces of one run err together, so their errors are added up before they are squared.

@@ -69,14 +69,10 @@ fn in_folder(folder: &Path) -> Vec<PathBuf> {
 #[cfg(all(test, unix))]
 #[test]
 fn each_system_has_its_own_places_before_path() {
-    use std::os::unix::fs::PermissionsExt;
     let folder = tempfile::tempdir().unwrap();
     let add = |name: &str, text: &str| {
         let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, text)
-            .and_then(|()| std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)))
-            .unwrap();
+        test_rig::write_executable(&path, text);
         path
     };
     let (on_path, xcode) = (add("bin/llvm-profdata-19", ""), add("xcode/tool", ""));
