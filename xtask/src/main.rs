@@ -10,6 +10,7 @@ mod bench;
 mod demo;
 mod false_alarms;
 mod quickjs;
+mod sanitize;
 mod test;
 mod workspace;
 
@@ -35,6 +36,12 @@ enum Task {
         #[arg(last = true)]
         flags: Vec<OsString>,
     },
+    /// Run gpu-buffer's tests under ThreadSanitizer
+    Tsan {
+        /// Where `rust-src` of this compiler is installed, if not in the toolchain
+        #[arg(long, value_name = "PREFIX")]
+        rust_src: Option<PathBuf>,
+    },
     /// Compare node with itself 40 times under load, beside hyperfine
     FalseAlarms,
     /// Measure speed and memory beside peers; needs hyperfine, python3 and LLVM 19
@@ -52,6 +59,7 @@ fn main() -> anyhow::Result<()> {
         Task::Test { require_tools } => test::test(require_tools),
         Task::Demo { which: demo::Demo::Compare, flags } => demo::compare(&flags),
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
+        Task::Tsan { rust_src } => sanitize::threads(rust_src.as_deref()),
         Task::FalseAlarms => false_alarms::count(),
         Task::Bench { tool, suite } => bench::bench(tool, suite.as_deref()),
     }

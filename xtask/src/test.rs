@@ -1,8 +1,16 @@
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use crate::workspace::{cargo, command, find_tool, root, run};
+
+const C_SOURCES: [&str; 4] = [
+    "fixtures/pgo/app.c",
+    "crates/gpu-buffer-c/examples/opencl_tracer.c",
+    "crates/gpu-buffer-c/tests/programs/contract.c",
+    "crates/gpu-buffer-c/tests/programs/kernels.c",
+];
 
 pub(crate) fn test(require_tools: bool) -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
@@ -34,11 +42,12 @@ fn lint_other_languages() -> Result<Vec<String>> {
         Some(ruff) => run(command(ruff).args(["check", "--no-cache", "fixtures"]))?,
         None => skipped.push("the Python linter (needs ruff)".to_owned()),
     }
-    match find_tool("clang-tidy-19") {
+    match find_tool("clang-tidy-19").filter(|_| Path::new("/usr/include/CL/cl.h").exists()) {
         Some(tidy) => {
-            run(command(tidy).args(["--quiet", "fixtures/pgo/app.c", "--", "-Wall", "-Wextra"]))?
+            let flags = ["--", "-Wall", "-Wextra", "-Icrates/gpu-buffer-c/include"];
+            run(command(tidy).arg("--quiet").args(C_SOURCES).args(flags))?
         }
-        None => skipped.push("the C linter (needs clang-tidy-19)".to_owned()),
+        None => skipped.push("the C linter (needs clang-tidy-19 and OpenCL's headers)".to_owned()),
     }
     let modules = root().join("xtask/js/node_modules");
     match find_tool("node").filter(|_| modules.is_dir()) {

@@ -1,6 +1,7 @@
 //! Speed and memory, each as a ratio to a peer in the same run.
 
 mod fr_read;
+mod gpu_buffer;
 mod pgo_train;
 mod run_perf;
 
@@ -36,6 +37,7 @@ pub(crate) enum Tool {
     RunPerf,
     FrRead,
     PgoTrain,
+    GpuBuffer,
 }
 
 pub(crate) fn bench(only: Option<Tool>, suite: Option<&Path>) -> Result<()> {
@@ -48,6 +50,9 @@ pub(crate) fn bench(only: Option<Tool>, suite: Option<&Path>) -> Result<()> {
     }
     if only.is_none_or(|tool| tool == Tool::PgoTrain) {
         figures.extend(pgo_train::figures()?);
+    }
+    if only.is_none_or(|tool| tool == Tool::GpuBuffer) {
+        figures.extend(gpu_buffer::figures()?);
     }
     println!(
         "| Measure | Ours | Peer | Peer's | Ratio | Target | Met |\n|---|---|---|---|---|---|---|"

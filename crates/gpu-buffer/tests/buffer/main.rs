@@ -1,0 +1,11 @@
+//! One suite for both orderings.
+#![cfg(test)]
+
+mod callbacks;
+mod flushing;
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "it forks, and asks the system about threads")]
+mod process;
+mod records;
+mod rig;
+mod stress;
