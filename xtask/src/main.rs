@@ -51,6 +51,9 @@ enum Task {
         /// Time `list` on this JSON suite, not on a generated one
         #[arg(long, value_name = "FILE")]
         suite: Option<PathBuf>,
+        /// Also time ZML's ingest script, which is this file
+        #[arg(long, value_name = "FILE")]
+        zml_script: Option<PathBuf>,
     },
 }
 
@@ -61,6 +64,8 @@ fn main() -> anyhow::Result<()> {
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
         Task::Tsan { rust_src } => sanitize::threads(rust_src.as_deref()),
         Task::FalseAlarms => false_alarms::count(),
-        Task::Bench { tool, suite } => bench::bench(tool, suite.as_deref()),
+        Task::Bench { tool, suite, zml_script } => {
+            bench::bench(tool, suite.as_deref(), zml_script.as_deref())
+        }
     }
 }

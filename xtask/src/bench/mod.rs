@@ -2,6 +2,7 @@
 
 mod fr_read;
 mod gpu_buffer;
+mod neuron_ingest;
 mod pgo_train;
 mod run_perf;
 
@@ -38,9 +39,14 @@ pub(crate) enum Tool {
     FrRead,
     PgoTrain,
     GpuBuffer,
+    NeuronIngest,
 }
 
-pub(crate) fn bench(only: Option<Tool>, suite: Option<&Path>) -> Result<()> {
+pub(crate) fn bench(
+    only: Option<Tool>,
+    suite: Option<&Path>,
+    original: Option<&Path>,
+) -> Result<()> {
     let mut figures = Vec::new();
     if only.is_none_or(|tool| tool == Tool::RunPerf) {
         figures.extend(run_perf::figures(suite)?);
@@ -50,6 +56,9 @@ pub(crate) fn bench(only: Option<Tool>, suite: Option<&Path>) -> Result<()> {
     }
     if only.is_none_or(|tool| tool == Tool::PgoTrain) {
         figures.extend(pgo_train::figures()?);
+    }
+    if only.is_none_or(|tool| tool == Tool::NeuronIngest) {
+        figures.extend(neuron_ingest::figures(original)?);
     }
     if only.is_none_or(|tool| tool == Tool::GpuBuffer) {
         figures.extend(gpu_buffer::figures()?);

@@ -1,0 +1,99 @@
+use anyhow::{Result, bail};
+use cli_support::Signals;
+use neuron_ingest::{Change, Program};
+use serde_json::{Value, json};
+use text_file::{counted, printable};
+
+use crate::flags::{DiffFlags, Format};
+use crate::output::{self, or_dash, percent};
+use crate::{Exit, summary};
+
+pub(crate) fn run(flags: &DiffFlags, signals: Signals) -> Result<Exit> {
+    let runs = [
+        summary::one_run(&flags.baseline, &flags.common)?,
+        summary::one_run(&flags.candidate, &flags.common)?,
+    ];
+    let cancel = signals.defer();
+    let baseline = summary::summarise(&runs[0], &flags.calls, &cancel)?;
+    let candidate = summary::summarise(&runs[1], &flags.calls, &cancel)?;
+    let changes = neuron_ingest::diff(&baseline, &candidate);
+    let fails = |change: &Change| flags.fail_on_regression.is_some_and(|limit| change.fails(limit));
+
+    if flags.common.format == Format::Json {
+        let as_json = |change: &Change| {
+            let [baseline, candidate] =
+                [change.baseline, change.candidate].map(|it| it.map(summary::as_json));
+            json!({
+                "name": change.name, "time_ratio": change.time_ratio(), "fails": fails(change),
+                "caveats": change.caveats(), "baseline": baseline, "candidate": candidate,
+            })
+        };
+        let programs: Value = changes.iter().map(as_json).collect();
+        output::print_json(
+            json!({"programs": programs}),
+            baseline.problems.iter().chain(&candidate.problems),
+        )?;
+    } else {
+        let headings = [
+            "Program",
+            ">Baseline",
+            ">Candidate",
+            ">Ratio",
+            "Compute",
+            "Memory",
+            "Busiest engine",
+            "Spills",
+            "Skew",
+        ];
+        let mut text = output::table(headings, changes.iter().map(row));
+        text += "\nThe ratios are of single measurements. Replays vary by about 7%.\n";
+        for change in &changes {
+            text.extend(
+                change.caveats().iter().map(|it| {
+                    printable(&format!("Note: {}: {it}.", change.name)).into_owned() + "\n"
+                }),
+            );
+        }
+        let failing: Vec<_> =
+            changes.iter().filter(|it| fails(it)).map(|it| printable(it.name)).collect();
+        if let Some(limit) = flags.fail_on_regression.filter(|_| !failing.is_empty()) {
+            let count = counted(failing.len(), "program");
+            text += &format!(
+                "Failed: {count} more than {limit}% slower, or missing: {}.\n",
+                failing.join(", ")
+            );
+        }
+        output::print(&text)?;
+    }
+    if changes.iter().all(|change| change.time_ratio().is_none()) {
+        bail!("the runs have no program in common, so nothing was compared");
+    }
+    let is_partial = summary::errors(&baseline).chain(summary::errors(&candidate)).next().is_some();
+    Ok(Exit::failed_if(is_partial || changes.iter().any(fails)))
+}
+
+fn row(change: &Change) -> [String; 9] {
+    let time = |side: Option<&Program>| {
+        side.map_or("missing".to_owned(), |it| output::time(it.figures.seconds))
+    };
+    let moved = |show: &dyn Fn(&Program) -> Option<String>| {
+        let mut shown: Vec<_> = [change.baseline, change.candidate]
+            .into_iter()
+            .flatten()
+            .map(|it| or_dash(show(it), |it| it))
+            .collect();
+        shown.dedup();
+        shown.join(" -> ")
+    };
+    [
+        change.name.to_owned(),
+        time(change.baseline),
+        time(change.candidate),
+        or_dash(change.time_ratio(), |ratio| format!("{ratio:.3}")),
+        moved(&|it| it.figures.compute.map(percent)),
+        moved(&|it| it.figures.memory.map(percent)),
+        moved(&|it| it.figures.busiest_engine().map(|(name, _)| name.to_owned())),
+        moved(&|it| it.figures.spill_bytes.map(output::bytes)),
+        moved(&|it| it.skew.map(percent)),
+    ]
+}

@@ -1,0 +1,222 @@
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use neuron_ingest::{ExecuteOptions, NameStyle, PlanOptions, Selection};
+
+const AFTER_HELP: &str = "\
+Exit codes:
+  0  All is in
+  1  Something failed, or nothing was found
+  2  Bad usage
+
+Examples:
+  neuron-ingest data/ profiles/
+  neuron-ingest data/ profiles/ --latest --program 'decode*' --rank 0
+  neuron-ingest data/ profiles/ --dry-run --capture-args '-r 2'
+  neuron-ingest diff profiles/before profiles/after --fail-on-regression 10";
+
+/// Gets every AWS Neuron profile into Neuron Explorer, once, and says what changed
+#[derive(Parser)]
+#[command(
+    name = "neuron-ingest",
+    version,
+    after_help = AFTER_HELP,
+    max_term_width = 100,
+    args_override_self = true,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true
+)]
+pub(crate) struct Flags {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) ingest: IngestFlags,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Show the runs, workers, programs and ranks, and what is wrong; needs no explorer
+    #[command(
+        after_help = "Examples:\n  neuron-ingest list profiles/\n  neuron-ingest list profiles/ --format json"
+    )]
+    List(ListFlags),
+    /// Show each program's time, utilisation, busiest engine, spills and skew
+    #[command(after_help = "Examples:\n  neuron-ingest summary profiles/run-7\n  \
+        neuron-ingest summary profiles/ --latest --json-test-results results.json")]
+    Summary(SummaryFlags),
+    /// Show what moved between two runs, as plain ratios
+    #[command(after_help = "Examples:\n  neuron-ingest diff profiles/before profiles/after\n  \
+        neuron-ingest diff main/ branch/ --latest --fail-on-regression 10")]
+    Diff(DiffFlags),
+}
+
+#[derive(Args)]
+pub(crate) struct IngestFlags {
+    /// The explorer's data folder, which also holds the state and the logs
+    #[arg(required = true)]
+    pub(crate) data_path: Option<PathBuf>,
+    /// What to ingest if no PATH is given
+    #[arg(required = true)]
+    default_root: Option<PathBuf>,
+    /// A run, or a folder of runs
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print the calls, and change nothing
+    #[arg(short = 'n', long)]
+    pub(crate) dry_run: bool,
+    /// Ingest again what is already in
+    #[arg(long)]
+    force: bool,
+    /// Leave out the NEFFs that have no trace, and do not replay them
+    #[arg(long)]
+    no_capture: bool,
+    /// More arguments for each capture, split as a shell would
+    #[arg(long, alias = "capture-arg", value_name = "ARGS", allow_hyphen_values = true, value_parser = words)]
+    capture_args: Vec<Words>,
+    /// Give each session to the explorer whole, which links its system and device profiles
+    #[arg(long, conflicts_with_all = ["program", "rank"])]
+    linked: bool,
+    /// Which characters new names may have
+    #[arg(long, value_enum, default_value_t = Names::Original)]
+    names: Names,
+    #[command(flatten)]
+    pub(crate) calls: CallFlags,
+    #[command(flatten)]
+    pub(crate) common: CommonFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct ListFlags {
+    /// A run, or a folder of runs
+    #[arg(value_name = "PATH", required = true)]
+    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) common: CommonFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct SummaryFlags {
+    /// The run's folder
+    pub(crate) run: PathBuf,
+    /// Also write the figures in run-perf's results format
+    #[arg(long, value_name = "FILE")]
+    pub(crate) json_test_results: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) calls: CallFlags,
+    #[command(flatten)]
+    pub(crate) common: CommonFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct DiffFlags {
+    /// The earlier run's folder
+    pub(crate) baseline: PathBuf,
+    /// The later run's folder
+    pub(crate) candidate: PathBuf,
+    /// Exit with 1 if a program takes more than this many percent longer, or has gone
+    #[arg(long, value_name = "PCT", value_parser = percent)]
+    pub(crate) fail_on_regression: Option<f64>,
+    #[command(flatten)]
+    pub(crate) calls: CallFlags,
+    #[command(flatten)]
+    pub(crate) common: CommonFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct CallFlags {
+    /// Take only the device profiles of this program; * and ? match as in a shell
+    #[arg(long, value_name = "NAME", value_parser = pattern)]
+    program: Vec<String>,
+    /// Take only the device profiles of these ranks
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    rank: Vec<u32>,
+    /// The explorer [default: $NEURON_EXPLORER, Bazel's runfiles, PATH, /opt/aws/neuron/bin]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) explorer: Option<PathBuf>,
+    /// Stop a call of the explorer after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Run this many views at once; a capture always runs alone
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+}
+
+#[derive(Args)]
+pub(crate) struct CommonFlags {
+    /// Take only the run that was written last
+    #[arg(long)]
+    pub(crate) latest: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Names {
+    /// RUN:PROGRAM_CORE
+    Original,
+    /// Only letters, digits, _ . and -, and at most 150
+    Portable,
+}
+
+#[derive(Clone)]
+struct Words(Vec<String>);
+
+impl IngestFlags {
+    pub(crate) fn paths(&self) -> &[PathBuf] {
+        if self.paths.is_empty() { self.default_root.as_slice() } else { &self.paths }
+    }
+
+    pub(crate) fn plan_options(&self) -> anyhow::Result<PlanOptions> {
+        let mut options = PlanOptions::default();
+        (options.force, options.no_capture, options.linked) =
+            (self.force, self.no_capture, self.linked);
+        options.capture_args =
+            self.capture_args.iter().flat_map(|it| &it.0).map(OsString::from).collect();
+        options.names = match self.names {
+            Names::Original => NameStyle::Original,
+            Names::Portable => NameStyle::Portable,
+        };
+        options.selection = self.calls.selection()?;
+        Ok(options)
+    }
+}
+
+impl CallFlags {
+    pub(crate) fn selection(&self) -> anyhow::Result<Selection> {
+        Ok(Selection::new(&self.program, &self.rank)?)
+    }
+
+    pub(crate) fn options(&self) -> ExecuteOptions {
+        let mut options = ExecuteOptions::default();
+        (options.timeout, options.jobs) = (self.timeout, self.jobs);
+        options
+    }
+}
+
+fn words(text: &str) -> Result<Words, &'static str> {
+    shlex::split(text).map(Words).ok_or("a quote is not closed")
+}
+
+fn pattern(text: &str) -> Result<String, neuron_ingest::Error> {
+    Selection::new(&[text.to_owned()], &[]).map(|_| text.to_owned())
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|it: &f64| it.is_finite() && *it >= 0.0).ok_or("it must be a number, 0 or more")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    duration.filter(|it| !it.is_zero()).ok_or("it must be a number above 0")
+}

@@ -1,0 +1,181 @@
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use cli_support::{Level, Progress, Signals, Stream};
+use neuron_ingest::{Event, Found, Item, Kind, Need, Outcome, Plan, Severity, Status, Store};
+use serde_json::{Value, json};
+use text_file::{counted, printable};
+
+use crate::flags::{Format, IngestFlags};
+use crate::output::{self, quoted};
+use crate::{Exit, dry_run, search};
+
+pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
+    let data_path = flags.data_path.as_deref().context("no data path")?;
+    if flags.dry_run {
+        return dry_run::run(flags, data_path);
+    }
+    // The lock comes first, so that no other ingest's capture is seen half-done.
+    let mut store = Store::open(data_path)?;
+    let found = search::runs(flags.paths(), &flags.common)?;
+    let explorer = if found.runs.is_empty() { None } else { Some(search::explorer(&flags.calls)?) };
+    let cancel = signals.defer();
+    let mut options = flags.plan_options()?;
+    options.explorer_version = explorer.as_ref().map(|it| it.version(&cancel)).transpose()?;
+    let mut plan = neuron_ingest::plan(&found.runs, store.state(), &options);
+    let has_errors = warn(&found, &plan);
+    let left_out = std::mem::take(&mut plan.problems);
+
+    let mut progress = Progress::on_terminal();
+    let outcomes = explorer.as_ref().map_or(Vec::new(), |explorer| {
+        let show = |event: Event| show(event, &mut progress);
+        neuron_ingest::execute(plan, explorer, &mut store, &flags.calls.options(), &cancel, show)
+    });
+    drop(progress);
+    warn_of_unverified(&outcomes);
+
+    if flags.common.format == Format::Json {
+        let profiles: Value = outcomes.iter().map(as_json).collect();
+        output::print_json(json!({"profiles": profiles}), found.all_problems().chain(&left_out))?;
+    } else if let Some(explorer) = explorer.filter(|_| !outcomes.is_empty()) {
+        output::print(&as_text(&outcomes, explorer.program(), data_path))?;
+    }
+    if outcomes.is_empty() {
+        return Err(search::nothing_in(flags.paths(), &found.runs, !options.selection.is_all()));
+    }
+    Ok(Exit::failed_if(has_errors || outcomes.iter().any(|it| it.status.is_failure())))
+}
+
+/// Says what is left out, and whether any of that is an error. Notes come as one line.
+pub(crate) fn warn(found: &Found, plan: &Plan) -> bool {
+    let (notes, others): (Vec<_>, Vec<_>) =
+        found.all_problems().chain(&plan.problems).partition(|it| it.severity == Severity::Note);
+    output::report(notes.iter().copied().take(1));
+    if notes.len() > 1 {
+        let more = counted(notes.len() - 1, "more such note");
+        output::say(Level::Note, &format!("`neuron-ingest list` shows {more}"));
+    }
+    output::report(others)
+}
+
+fn show(event: Event, progress: &mut Option<Progress>) {
+    match (event, progress) {
+        (Event::Started { item, done, total }, progress) => {
+            let verb = if item.need == Need::Capture { "capturing" } else { "ingesting" };
+            let label = format!("{verb} {}", item.name);
+            match progress {
+                Some(bar) => bar.show(done as u64, total as u64, None, &label),
+                None => {
+                    _ = Stream::Stderr.write(&format!(
+                        "[{}/{total}] {}\n",
+                        done + 1,
+                        printable(&label)
+                    ))
+                }
+            }
+        }
+        (Event::Finished(Outcome { item, status: Status::Failed(reason), log, .. }), progress) => {
+            let log =
+                log.as_ref().map_or(String::new(), |log| format!("\nIts log is {}", log.display()));
+            let say = || output::say(Level::Error, &format!("{}: {reason}{log}", item.name));
+            progress.as_ref().map_or_else(say, |bar| bar.suspend(say));
+        }
+        _ => {}
+    }
+}
+
+fn warn_of_unverified(outcomes: &[Outcome]) {
+    let folders: Vec<_> = outcomes
+        .iter()
+        .filter_map(|it| match &it.status {
+            Status::Unverified(folder) => Some(folder),
+            _ => None,
+        })
+        .collect();
+    if let Some(first) = folders.first() {
+        let message = format!(
+            "cannot check {}: the explorer made no folder such as {}\nIts layout may be one that we do \
+             not know. The next call ingests them again.",
+            counted(folders.len(), "profile"),
+            first.display()
+        );
+        output::say(Level::Warning, &message);
+    }
+}
+
+const STATUSES: [&str; 5] = ["ingested", "up to date", "unverified", "failed", "interrupted"];
+
+fn status_of(outcome: &Outcome) -> &'static str {
+    STATUSES[match outcome.status {
+        Status::Ingested => 0,
+        Status::UpToDate => 1,
+        Status::Unverified(_) => 2,
+        Status::Interrupted => 4,
+        _ => 3,
+    }]
+}
+
+pub(crate) fn origin_of(item: &Item) -> &'static str {
+    match item.kind {
+        Kind::System => "system",
+        Kind::Session => "session",
+        _ if item.is_replay => "replay",
+        _ => "runtime",
+    }
+}
+
+fn as_text(outcomes: &[Outcome], explorer: &Path, data_path: &Path) -> String {
+    let row = |outcome @ Outcome { item, status, duration, log, .. }: &Outcome| {
+        let why = match item.need {
+            _ if *status != Status::Ingested => "",
+            Need::InputsChanged => ": files changed",
+            Need::ExplorerChanged => ": new explorer",
+            Need::OutputMissing => ": output was gone",
+            _ => "",
+        };
+        let time = output::or_dash(log.as_ref(), |_| output::time(duration.as_secs_f64()));
+        let url = output::or_dash((!status.is_failure()).then(|| item.url()), |url| url);
+        [
+            item.name.clone(),
+            origin_of(item).to_owned(),
+            format!("{}{why}", status_of(outcome)),
+            time,
+            url,
+        ]
+    };
+    let mut text =
+        output::table(["Profile", "Trace", "Status", ">Time", "URL"], outcomes.iter().map(row));
+    let counts = STATUSES
+        .map(|status| (outcomes.iter().filter(|it| status_of(it) == status).count(), status));
+    let counts = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, status)| format!("{count} {status}"));
+    text += &format!("\n{}.\n", counts.collect::<Vec<_>>().join(", "));
+    if outcomes.iter().any(|outcome| !outcome.status.is_failure()) {
+        text += &format!(
+            "To view: {} view --data-path {} --port 3001\n",
+            quoted(explorer),
+            quoted(data_path)
+        );
+    }
+    text
+}
+
+pub(crate) fn item_as_json(item: &Item) -> Value {
+    json!({
+        "name": item.name, "run": item.run, "kind": item.kind, "program": item.program, "rank": item.rank,
+        "replay": item.is_replay, "neff": item.neff().map(Path::to_string_lossy),
+        "path": item.path().to_string_lossy(), "need": item.need,
+    })
+}
+
+fn as_json(outcome @ Outcome { item, status, duration, log, .. }: &Outcome) -> Value {
+    let mut fields = item_as_json(item);
+    fields["status"] = json!(status_of(outcome).replace(' ', "_"));
+    fields["error"] = json!(if let Status::Failed(reason) = status { Some(reason) } else { None });
+    fields["seconds"] = json!(duration.as_secs_f64());
+    fields["log"] = json!(log.as_deref().map(Path::to_string_lossy));
+    fields["url"] = json!((!status.is_failure()).then(|| item.url()));
+    fields
+}

@@ -1,0 +1,120 @@
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use cli_support::Diagnostic;
+use neuron_ingest::{ProfileFile, Run, Severity, Trace};
+use serde_json::{Value, json};
+use text_file::printable;
+
+use crate::flags::{Format, ListFlags};
+use crate::output::{self, or_dash};
+use crate::{Exit, search};
+
+pub(crate) fn run(flags: &ListFlags) -> Result<Exit> {
+    let found = search::runs(&flags.paths, &flags.common)?;
+    if flags.common.format == Format::Json {
+        let runs: Value = found.runs.iter().map(as_json).collect();
+        output::print_json(json!({"runs": runs}), found.all_problems())?;
+    } else {
+        let rows: Vec<_> = found.runs.iter().flat_map(rows_of).collect();
+        let headings = ["Run", "Worker", "Program", "Trace", "Ranks", ">NEFF", ">Traces"];
+        let mut text = if rows.is_empty() { String::new() } else { output::table(headings, rows) };
+        for problem in found.all_problems() {
+            text += &format!(
+                "{}\n",
+                Diagnostic::new(output::level_of(problem), &printable(&problem.to_string()))
+            );
+        }
+        output::print(&text)?;
+    }
+    if found.runs.iter().all(|run| run.neffs.is_empty() && run.sessions.is_empty()) {
+        return Err(search::nothing_in(&flags.paths, &[], false));
+    }
+    Ok(Exit::failed_if(found.all_problems().any(|it| it.severity == Severity::Error)))
+}
+
+/// For each NEFF, its traces and a word for where they are from.
+fn traces_by_neff(run: &Run) -> Vec<(Vec<&Trace>, &'static str)> {
+    let mut all = vec![(Vec::new(), "of a copy"); run.neffs.len()];
+    for &neff in run.sessions.iter().filter(|it| !it.traces.is_empty()).flat_map(|it| &it.neffs) {
+        all[neff].1 = "in session";
+    }
+    run.untraced().into_iter().flatten().for_each(|neff| all[neff].1 = "none");
+    for trace in &run.traces {
+        all[trace.neff].0.push(trace);
+        all[trace.neff].1 = if trace.is_replay { "replay" } else { "runtime" };
+    }
+    all
+}
+
+fn rows_of(run: &Run) -> Vec<[String; 7]> {
+    let size = |files: &[&ProfileFile]| {
+        or_dash(files.iter().map(|it| it.size as f64).reduce(|a, b| a + b), output::bytes)
+    };
+    let worker = |file: &ProfileFile| or_dash(file.worker.clone(), |name| name);
+    let mut rows = Vec::new();
+    for (files, word) in
+        run.sessions.iter().flat_map(|it| [(&it.system, "system"), (&it.traces, "session")])
+    {
+        let (dash, size) = (|| "-".to_owned(), size(&Vec::from_iter(files)));
+        rows.extend(files.first().map(|file| {
+            [run.name.clone(), worker(file), dash(), word.into(), dash(), dash(), size]
+        }));
+    }
+    // A program's copies for each core of a worker share a row.
+    let mut programs = BTreeMap::<_, (_, Vec<_>)>::new();
+    for ((neff, (traces, word)), original) in
+        run.neffs.iter().zip(traces_by_neff(run)).zip(run.originals())
+    {
+        let key = (worker(neff.file()), neff.program(), original, word);
+        programs.entry(key).or_insert((neff.file(), Vec::new())).1.extend(traces);
+    }
+    for ((worker, program, _, word), (neff, traces)) in programs {
+        let ranks = ranges(traces.iter().filter_map(|trace| trace.rank).collect());
+        let traces = size(&Vec::from_iter(traces.iter().map(|trace| &trace.file)));
+        rows.push([
+            run.name.clone(),
+            worker,
+            program.into(),
+            word.into(),
+            ranks,
+            size(&[neff]),
+            traces,
+        ]);
+    }
+    rows.sort_by(|a, b| a[1].cmp(&b[1]));
+    rows
+}
+
+/// Such as `0-3,8`.
+fn ranges(mut ranks: Vec<u32>) -> String {
+    ranks.sort_unstable();
+    ranks.dedup();
+    let spans = ranks.chunk_by(|a, b| a + 1 == *b).map(|span| match span {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => span[0].to_string(),
+    });
+    or_dash(spans.reduce(|all, span| all + "," + &span), |all| all)
+}
+
+fn as_json(run: &Run) -> Value {
+    let file = |it: &ProfileFile| json!({"path": it.path.to_string_lossy(), "size": it.size, "worker": it.worker});
+    let files = |all: &[ProfileFile]| all.iter().map(file).collect::<Value>();
+    let sessions = run.sessions.iter().map(|it| {
+        json!({"folder": it.folder.to_string_lossy(), "system": files(&it.system), "traces": files(&it.traces)})
+    });
+    let neffs = run.neffs.iter().zip(traces_by_neff(run)).map(|(neff, (traces, word))| {
+        let trace = |it: &Trace| {
+            let mut fields = file(&it.file);
+            (fields["rank"], fields["execution"], fields["replay"]) =
+                (json!(it.rank), json!(it.execution), json!(it.is_replay));
+            fields
+        };
+        let mut fields = file(neff.file());
+        (fields["program"], fields["needs_capture"]) =
+            (json!(neff.program()), json!(word == "none"));
+        fields["traces"] = traces.into_iter().map(trace).collect();
+        fields
+    });
+    json!({"name": run.name, "path": run.path.to_string_lossy(), "sessions": Value::from_iter(sessions), "neffs": Value::from_iter(neffs)})
+}

@@ -1,0 +1,143 @@
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use cli_support::{Progress, Signals};
+use neuron_ingest::{Found, Problem, Program, Severity, Summary, SummaryOptions};
+use result_tracker::{Results, RunId, Sample};
+use serde_json::{Value, json};
+use supervise::CancelToken;
+
+use crate::flags::{CallFlags, CommonFlags, Format, SummaryFlags};
+use crate::output::{self, or_dash, percent};
+use crate::{Exit, search};
+
+pub(crate) fn run(flags: &SummaryFlags, signals: Signals) -> Result<Exit> {
+    flags.json_test_results.as_deref().map(text_file::check_writable).transpose()?;
+    let found = one_run(&flags.run, &flags.common)?;
+    let summary = summarise(&found, &flags.calls, &signals.defer())?;
+    if flags.common.format == Format::Json {
+        let programs: Value = summary.programs.iter().map(as_json).collect();
+        output::print_json(
+            json!({"run": found.runs[0].name, "programs": programs}),
+            &summary.problems,
+        )?;
+    } else if !summary.programs.is_empty() {
+        let headings = [
+            "Program",
+            "Trace",
+            ">Ranks",
+            ">Time",
+            ">Compute",
+            ">Memory",
+            "Busiest engine",
+            ">Spills",
+            ">Skew",
+        ];
+        output::print(&output::table(headings, summary.programs.iter().map(row)))?;
+    }
+    if let Some(path) = &flags.json_test_results {
+        as_results(&summary).save(path)?;
+    }
+    Ok(Exit::failed_if(errors(&summary).next().is_some()))
+}
+
+pub(crate) fn one_run(path: &Path, flags: &CommonFlags) -> Result<Found> {
+    let paths = [path.to_owned()];
+    let found = search::runs(&paths, flags)?;
+    match &found.runs[..] {
+        [_] => Ok(found),
+        [] => {
+            output::report(&found.problems);
+            Err(search::nothing_in(&paths, &[], false))
+        }
+        [first, second, ..] => bail!(
+            "{} holds {} runs, such as {} and {}; name one, or give --latest",
+            path.display(),
+            found.runs.len(),
+            first.path.display(),
+            second.path.display()
+        ),
+    }
+}
+
+/// Its problems include those of finding the run, and have been reported.
+pub(crate) fn summarise(found: &Found, flags: &CallFlags, cancel: &CancelToken) -> Result<Summary> {
+    let mut options = SummaryOptions::default();
+    (options.calls, options.selection) = (flags.options(), flags.selection()?);
+    let (run, mut progress) = (&found.runs[0], Progress::on_terminal());
+    let mut summary = neuron_ingest::summarise(
+        run,
+        &search::explorer(flags)?,
+        &options,
+        cancel,
+        |done, total| {
+            progress
+                .iter_mut()
+                .for_each(|bar| bar.show(done as u64, total as u64, None, &run.name));
+        },
+    )?;
+    drop(progress);
+    summary
+        .problems
+        .splice(..0, found.all_problems().filter(|it| it.severity > Severity::Note).cloned());
+    if !output::report(&summary.problems) && summary.programs.is_empty() {
+        let is_filtered = !options.selection.is_all();
+        return Err(match is_filtered {
+            true => search::nothing_in(std::slice::from_ref(&run.path), &found.runs, true),
+            false => {
+                anyhow::anyhow!("{} has no trace of a single NEFF to sum up", run.path.display())
+            }
+        });
+    }
+    Ok(summary)
+}
+
+pub(crate) fn errors(summary: &Summary) -> impl Iterator<Item = &Problem> {
+    summary.problems.iter().filter(|problem| problem.severity == Severity::Error)
+}
+
+fn row(program @ Program { figures, .. }: &Program) -> [String; 9] {
+    [
+        program.name.clone(),
+        if program.is_replay { "replay" } else { "runtime" }.to_owned(),
+        program.ranks.len().to_string(),
+        output::time(figures.seconds),
+        or_dash(figures.compute, percent),
+        or_dash(figures.memory, percent),
+        or_dash(figures.busiest_engine(), |(name, share)| format!("{name} {}", percent(share))),
+        or_dash(figures.spill_bytes, output::bytes),
+        or_dash(program.skew, percent),
+    ]
+}
+
+pub(crate) fn as_json(program: &Program) -> Value {
+    let mut fields = json!(program.figures);
+    fields["name"] = json!(program.name);
+    fields["busiest_engine"] = json!(program.figures.busiest_engine().map(|(name, _)| name));
+    (fields["skew"], fields["replay"]) = (json!(program.skew), json!(program.is_replay));
+    (fields["instance_types"], fields["ranks"]) =
+        (json!(program.instance_types), json!(program.ranks));
+    fields
+}
+
+/// A trace has one value, since the ranks of one execution are not samples.
+fn as_results(summary: &Summary) -> Results {
+    let mut results = Results::default();
+    for Program { name, figures, skew, .. } in &summary.programs {
+        let traces = [
+            ("time", "ms", Some(figures.seconds * 1e3)),
+            ("compute", "n%_biggerIsBetter", figures.compute),
+            ("memory", "n%", figures.memory),
+            ("spills", "bytes", figures.spill_bytes),
+            ("skew", "n%_smallerIsBetter", *skew),
+        ];
+        for (trace, units, value) in traces {
+            let graphs = ["neuron", name, trace].map(str::to_owned);
+            value
+                .into_iter()
+                .for_each(|value| results.add_sample(&graphs, units, Sample::new(RunId(0), value)));
+        }
+    }
+    errors(summary).for_each(|problem| results.add_error(problem.to_string()));
+    results
+}

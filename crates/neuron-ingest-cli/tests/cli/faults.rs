@@ -1,0 +1,133 @@
+use std::fs;
+use std::process::Command;
+
+use mock_explorer::Model;
+use test_rig::{Finished, assert_ends};
+
+use crate::tree::{Tree, WORKER};
+
+#[test]
+fn finding_nothing_is_an_error_that_says_what_was_looked_for() {
+    let tree = Tree::new();
+    tree.put("in/run/execution/notes.txt", "").put("in/.hidden/ntrace.pb", "x");
+    for args in ["data in", "data in --dry-run", "list in", "summary in"] {
+        tree.run(args).failed_with("found no profile in in").failed_with("ntrace.pb");
+    }
+}
+
+#[test]
+fn a_failure_stops_nothing_else_and_is_tried_again() {
+    let cases = [
+        (
+            "fail:b_vnc",
+            "",
+            "run:b_vnc_0: the explorer exited with code 1: Error: \"the device is busy\"",
+        ),
+        ("empty:b_vnc", "", "run:b_vnc_0@latest/Summary.parquet empty"),
+        ("hang:b_vnc", "--timeout 2", "run:b_vnc_0: the explorer timed out after 2s"),
+    ];
+    for (fault, flags, message) in cases {
+        let tree = Tree::new();
+        let finished = tree.traced().ingest_with(fault, flags).failed_with(message);
+        assert!(
+            finished.stdout.contains("2 ingested, 1 failed.")
+                && finished.stderr.contains("logs/run:b_vnc_0.log")
+        );
+        assert_eq!(tree.names().len(), 3);
+        tree.ingest("").worked();
+        assert_eq!(tree.names(), ["run:b_vnc_0"]);
+        // What a failed repeat leaves is not trusted either.
+        tree.ingest_with("fail:b_vnc", "--force").failed_with("busy");
+        tree.names();
+        tree.ingest("").worked();
+        assert_eq!(tree.names(), ["run:b_vnc_0"]);
+    }
+    Tree::new()
+        .system(WORKER)
+        .ingest_with("empty:system", "")
+        .failed_with("SystemProfileEvents.parquet empty");
+}
+
+#[test]
+fn a_capture_that_fails_or_writes_nothing_is_a_failure() {
+    for (fault, message) in
+        [("nothing", "wrote no trace"), ("empty", "wrote no trace"), ("fail", "busy")]
+    {
+        let tree = Tree::new();
+        tree.files(WORKER, &Model::new("a", 1), "a.neff");
+        tree.ingest_with(&format!("{fault}:capture"), "").failed_with(message);
+        tree.ingest("").worked();
+        assert_eq!(tree.names(), ["capture a.neff", "capture a.neff", "run:a_a"]);
+    }
+}
+
+#[test]
+fn an_unknown_layout_is_a_warning_and_is_not_recorded_as_done() {
+    let tree = Tree::new();
+    for _ in 0..2 {
+        let finished = tree.traced().ingest_with("nothing:view", "").worked();
+        assert!(
+            finished.stderr.contains("cannot check 3 profiles")
+                && finished.stdout.contains("3 unverified")
+        );
+        assert_eq!(tree.names().len(), 3);
+    }
+}
+
+#[test]
+fn after_a_signal_or_a_kill_the_next_call_does_just_the_rest() {
+    let calls = ["run:system", "run:a_a", "capture b.neff", "run:b_b"];
+    for signal in ["-INT", "-TERM", "-HUP", "-KILL"] {
+        for (at, text) in ["run:system", "run:a_a", "capture", "run:b_b"].into_iter().enumerate() {
+            let tree = Tree::new();
+            tree.system(WORKER).files(WORKER, &Model::new("a", 1), "a.neff a.ntff");
+            let child = tree.files(WORKER, &Model::new("b", 2), "b.neff").hang_at(text);
+            Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap();
+            let stopped = Finished::from(child.wait_with_output().unwrap());
+            let staged = || {
+                fs::read_dir(tree.path("data/.neuron-ingest/staging")).map_or(0, Iterator::count)
+            };
+            assert!(
+                signal == "-KILL"
+                    || stopped.code == Some(1)
+                        && stopped.stdout.contains("interrupted.")
+                        && staged() == 0
+            );
+            let pid = tree.record().iter().rev().find_map(|call| call["pid"].as_u64()).unwrap();
+            assert_ends(&tree.put("pid", pid.to_string()).path("pid"));
+
+            tree.ingest("").worked();
+            assert_eq!(
+                (tree.names(), staged()),
+                (calls[at..].iter().map(|it| it.to_string()).collect(), 0)
+            );
+        }
+    }
+}
+
+#[test]
+fn orphans_and_empty_files_are_reported_and_a_truncated_neff_fails() {
+    let (tree, cut) = (Tree::new(), Model::new("cut", 8));
+    tree.traced().files(WORKER, &Model::new("lost", 9), "9_vnc_0.ntff").system(WORKER);
+    ["ntrace.pb", "1_vnc_1.ntff", "e.neff"]
+        .iter()
+        .for_each(|name| _ = tree.put(&format!("{WORKER}/{name}"), ""));
+    tree.put(&format!("{WORKER}/copy.neff"), &Model::new("a", 1).neff()[..1500]);
+    let warnings = tree.ingest("").worked().stderr;
+    let expected = [
+        "9_vnc_0.ntff: an orphan",
+        "ntrace.pb is empty",
+        "1_vnc_1.ntff: it is empty",
+        "e.neff: it is empty",
+        "copy.neff: it is truncated, to 1500 of 2048 bytes; another copy is used",
+    ];
+    assert!(expected.iter().all(|text| warnings.contains(text)), "{warnings}");
+    assert_eq!(tree.names().len(), 3);
+
+    Command::new("mkfifo").arg(tree.path(&format!("{WORKER}/pipe.ntff"))).status().unwrap();
+    tree.put(&format!("{WORKER}/cut.neff"), &cut.neff()[..100]);
+    tree.ingest("")
+        .failed_with("cut.neff: it is truncated, to 100 of 2048")
+        .failed_with("pipe.ntff: cannot read it");
+    assert_eq!(tree.names(), [""; 0]);
+}

@@ -1,0 +1,12 @@
+//! The command, with the mock explorer.
+#![cfg(all(test, unix))]
+#![allow(clippy::disallowed_methods, reason = "it runs the command")]
+
+mod answers;
+mod calls;
+mod controls;
+mod faults;
+mod incremental;
+mod layouts;
+mod names;
+mod tree;

@@ -1,0 +1,170 @@
+//! From folders to runs, reading only the headers of files.
+
+mod pair;
+mod walk;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use supervise::CancelToken;
+
+use self::pair::Pairing;
+use self::walk::{Folder, Walk, unreadable};
+use crate::Severity::{self, Note, Warning};
+use crate::{Error, Neff, Problem, ProfileFile, Run, Session, Trace, ntff, run, trace_name};
+
+pub(crate) const EXECUTION: &str = "execution";
+/// Where vLLM keeps the NEFFs of all its workers.
+const SHARED_NEFFS: &str = "neffs";
+/// The first two are needed.
+const SYSTEM_FILES: [&str; 4] = ["ntrace.pb", "trace_info.pb", "cpu_util.pb", "host_mem.pb"];
+
+/// What [`discover`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Found {
+    /// The runs, in the order of the paths, and then of their names' bytes.
+    pub runs: Vec<Run>,
+    /// What is amiss outside any of them.
+    pub problems: Vec<Problem>,
+}
+
+impl Found {
+    /// Keeps only the run that was [written](Run::modified) last.
+    pub fn keep_latest(&mut self) {
+        self.runs = Vec::from_iter(self.runs.drain(..).max_by_key(Run::modified));
+    }
+
+    /// Its own problems, and then each run's.
+    pub fn all_problems(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().chain(self.runs.iter().flat_map(|run| &run.problems))
+    }
+}
+
+/// Searches `paths` to any depth, through links, and past hidden files.
+///
+/// A folder that holds `execution/` is a run. Otherwise each folder in a path is one, and the path
+/// itself is the run of the profile files and workers' folders directly in it.
+pub fn discover(paths: &[impl AsRef<Path>], cancel: &CancelToken) -> Result<Found, Error> {
+    let mut walk = Walk::of(paths, cancel)?;
+    walk.drop_second_paths_to_traces();
+    let mut found = Found::default();
+    for ((_, path), folders) in walk.runs {
+        if cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        found.runs.push(read_run(path, folders));
+    }
+    for (path, problem) in walk.problems {
+        let run = found.runs.iter_mut().find(|run| Some(&run.path) == path.as_ref());
+        run.map_or(&mut found.problems, |run| &mut run.problems).push(problem);
+    }
+    found.runs.iter_mut().for_each(|run| run.problems.sort_by(|a, b| a.path.cmp(&b.path)));
+    Ok(found)
+}
+
+fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
+    folders.sort_by(|a, b| a.path.cmp(&b.path));
+    let (sessions, neffs, traces, problems, all_traces) = Default::default();
+    let mut run = Run { name: name_of(&path), path, sessions, neffs, traces, problems, all_traces };
+    let mut neffs = Vec::new();
+    for Folder { path, real, files } in folders {
+        let (system, session_traces) = Default::default();
+        let mut session =
+            Session { folder: path, real, system, traces: session_traces, neffs: Vec::new() };
+        for file in files {
+            match file.path.extension().and_then(|it| it.to_str()) {
+                Some("neff") => neffs.push(file),
+                Some("pb") => session.system.push(file),
+                _ if file.size == 0 => run
+                    .problems
+                    .push(Note.at(&file.path, "it is empty, as an unused core's trace is")),
+                _ if trace_name::is_of_session(&file.stem()) => session.traces.push(file),
+                _ => run.all_traces.push(file),
+            }
+        }
+        run.problems.extend(check_system(&mut session));
+        if !session.system.is_empty() || !session.traces.is_empty() {
+            run.sessions.push(session);
+        }
+    }
+    add_neffs(&mut run, neffs);
+    add_traces(&mut run);
+    run
+}
+
+fn name_of(path: &Path) -> String {
+    let real = || Path::new(".").join(path).canonicalize().ok()?.file_name().map(ToOwned::to_owned);
+    let name = path.file_name().map(ToOwned::to_owned).or_else(real);
+    name.map_or("run".to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
+fn check_system(session: &mut Session) -> Option<Problem> {
+    session.system.first()?;
+    let fault = SYSTEM_FILES[..2].iter().find_map(|needed| {
+        match session.system.iter().find(|file| file.name() == *needed) {
+            None => Some(format!("{needed} is missing")),
+            Some(file) => {
+                (file.size == 0).then(|| format!("{needed} is empty, as a killed worker leaves it"))
+            }
+        }
+    })?;
+    session.system.clear();
+    Some(Warning.at(&session.folder, format!("no system profile: {fault}")))
+}
+
+fn add_neffs(run: &mut Run, files: Vec<ProfileFile>) {
+    let mut damaged = Vec::new();
+    for file in files {
+        let path = file.path.clone();
+        match Neff::read(file) {
+            Err(cause) => run.problems.push(unreadable(&path, &cause)),
+            Ok(neff) if neff.file.size == 0 => run.problems.push(Warning.at(&path, "it is empty")),
+            Ok(neff) => match neff.header.clone().filter(|header| neff.file.size < header.size) {
+                Some(header) => damaged.push((neff.file, header)),
+                None => run.neffs.push(neff),
+            },
+        }
+    }
+    let sound: HashSet<_> = run.neffs.iter().filter_map(Neff::uuid).collect();
+    for (file, header) in damaged {
+        let message = format!("it is truncated, to {} of {} bytes", file.size, header.size);
+        run.problems.push(match header.uuid.is_some_and(|uuid| sound.contains(&uuid)) {
+            true => Warning.at(&file.path, message + "; another copy is used"),
+            false => Severity::Error.at(&file.path, message),
+        });
+    }
+
+    let mut by_folder = HashMap::<&Path, Vec<usize>>::new();
+    for (index, neff) in run.neffs.iter().enumerate() {
+        by_folder.entry(neff.file.folder()).or_default().push(index);
+    }
+    for session in &mut run.sessions {
+        let mut shared = session.folder.ancestors().take(3).map(|it| it.join(SHARED_NEFFS));
+        let shared = shared.find_map(|folder| by_folder.get(&*folder));
+        session.neffs =
+            by_folder.get(&*session.folder).into_iter().chain(shared).flatten().copied().collect();
+    }
+}
+
+fn add_traces(run: &mut Run) {
+    let pairing = Pairing::new(&run.path, &run.neffs);
+    for file in &run.all_traces {
+        match ntff::Header::read(file).map(|header| pairing.neff_of(file, header.as_ref())) {
+            Ok(Ok(neff)) => run.traces.push(Trace::new(file.clone(), neff)),
+            Ok(Err(reason)) => {
+                run.problems.push(Warning.at(&file.path, format!("an orphan: {reason}")))
+            }
+            Err(cause) => run.problems.push(unreadable(&file.path, &cause)),
+        }
+    }
+    let live: HashSet<_> = run.traces.iter().filter(|it| !it.is_replay).map(|it| it.neff).collect();
+    for replay in run.traces.extract_if(.., |trace| trace.is_replay && live.contains(&trace.neff)) {
+        run.problems
+            .push(Note.at(&replay.file.path, "a replay, passed over for the runtime's own trace"));
+    }
+    for cold in run::remove_cold(&mut run.traces) {
+        run.problems
+            .push(Note.at(&cold.file.path, "a cold first execution, passed over for a later one"));
+    }
+}

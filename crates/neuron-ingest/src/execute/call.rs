@@ -1,0 +1,85 @@
+//! One call of the explorer, with its log and any temporary folder.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use supervise::{Activity, CancelToken, Ending};
+use tempfile::TempDir;
+
+use crate::error::failed_to;
+use crate::item::Source;
+use crate::state::{log_file, staging_folder};
+use crate::{Explorer, Item, Kind, Need, Outcome, ProfileFile, Status, explorer};
+
+pub(super) struct Caller<'a> {
+    pub(super) explorer: &'a Explorer,
+    pub(super) data_path: PathBuf,
+    pub(super) capture_args: &'a [OsString],
+    pub(super) timeout: Option<Duration>,
+    pub(super) cancel: &'a CancelToken,
+}
+
+impl Caller<'_> {
+    /// `Ingested` here means only that the explorer exited with 0.
+    pub(super) fn call(&self, item: Item) -> Outcome {
+        let extension = if item.need == Need::Capture { "capture.log" } else { "log" };
+        let (log, start) = (log_file(&self.data_path, &item.name, extension), Instant::now());
+        let status =
+            self.try_call(&item, &log).unwrap_or_else(|error| Status::Failed(error.to_string()));
+        Outcome { item, status, duration: start.elapsed(), log: Some(log) }
+    }
+
+    fn try_call(&self, item: &Item, log_path: &Path) -> Result<Status, crate::Error> {
+        let mut log = File::create(log_path).map_err(failed_to("write", log_path))?;
+        let staged = match &item.source {
+            Source::Folder { files, is_staged: true, .. } => Some(self.stage(files, item.kind)?),
+            _ => None,
+        };
+        let args =
+            item.args(&self.data_path, staged.as_ref().map(TempDir::path), self.capture_args);
+        let mut invocation = self.explorer.invocation(args, self.timeout);
+        invocation.keep_only_tail = true;
+        // A log that cannot be written is no reason to give up hours of work.
+        let _ =
+            log.write_all(format!("{:?} {:?}\n", invocation.program, invocation.args).as_bytes());
+        let output = supervise::run_watched(&invocation, self.cancel, |activity| {
+            if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = activity {
+                let _ = log.write_all(bytes);
+            }
+        })?;
+        Ok(match output.ending {
+            Ending::Exited(0) => Status::Ingested,
+            Ending::Cancelled => Status::Interrupted,
+            _ => Status::Failed(explorer::failure(&output)),
+        })
+    }
+
+    fn stage(&self, files: &[ProfileFile], kind: Kind) -> Result<TempDir, crate::Error> {
+        let parent = staging_folder(&self.data_path);
+        let folder = fs::create_dir_all(&parent)
+            .and_then(|()| tempfile::Builder::new().prefix("files").tempdir_in(&parent));
+        let folder = folder.map_err(failed_to("make a folder in", &parent))?;
+        for file in files {
+            let copy = folder.path().join(file.path.file_name().unwrap_or_default());
+            // Copying over a link to another file of this name would destroy that file.
+            if !copy.exists() {
+                link_or_copy(&file.real, &copy, kind).map_err(failed_to("copy", &file.path))?;
+            }
+        }
+        Ok(folder)
+    }
+}
+
+fn link_or_copy(from: &Path, to: &Path, _kind: Kind) -> io::Result<()> {
+    fs::hard_link(from, to).or_else(|_| {
+        // A session's traces run to gigabytes.
+        #[cfg(unix)]
+        if _kind == Kind::Session {
+            return std::os::unix::fs::symlink(from, to);
+        }
+        fs::copy(from, to).map(drop)
+    })
+}

@@ -1,0 +1,130 @@
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::trace_name::TraceName;
+use crate::{Neff, Problem, ProfileFile};
+
+/// The profiles of one job.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// Its folder's name, with which the names of its profiles start.
+    pub name: String,
+    /// Its folder.
+    pub path: PathBuf,
+    /// Its folders that have a system trace or session traces.
+    pub sessions: Vec<Session>,
+    /// Its sound NEFFs, copies included.
+    pub neffs: Vec<Neff>,
+    /// Its traces of one NEFF each, less those that a better one stands for.
+    pub traces: Vec<Trace>,
+    /// What is amiss, and what was left out.
+    pub problems: Vec<Problem>,
+    /// Every trace that is not empty, used or not, so that no capture overwrites one.
+    pub(crate) all_traces: Vec<ProfileFile>,
+}
+
+/// What the runtime wrote into one folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Session {
+    /// The folder.
+    pub folder: PathBuf,
+    /// The `.pb` files, unless one that is needed is missing or empty.
+    pub system: Vec<ProfileFile>,
+    /// The traces of all that a core ran.
+    pub traces: Vec<ProfileFile>,
+    /// The NEFFs that it ran, as indexes into the run's. vLLM keeps them in another folder.
+    pub neffs: Vec<usize>,
+    pub(crate) real: PathBuf,
+}
+
+/// A device trace, with its NEFF.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The NTFF.
+    pub file: ProfileFile,
+    /// Its NEFF, as an index into the run's.
+    pub neff: usize,
+    /// The rank or core in its name.
+    pub rank: Option<u32>,
+    /// Which execution of a capture it is, where its name says.
+    pub execution: Option<u32>,
+    /// Whether a capture made it, and not the job itself.
+    pub is_replay: bool,
+}
+
+impl Trace {
+    pub(crate) fn new(file: ProfileFile, neff: usize) -> Self {
+        let stem = file.stem().into_owned();
+        let TraceName { rank, execution, runtime_id, .. } = TraceName::of(&stem);
+        Self { file, neff, rank, execution, is_replay: runtime_id.is_none() }
+    }
+}
+
+/// Takes out the first executions of captures that have a later one, and returns them.
+pub(crate) fn remove_cold(traces: &mut Vec<Trace>) -> Vec<Trace> {
+    let capture = |trace: &Trace| {
+        let base = TraceName::of(&trace.file.stem()).base.to_owned();
+        (trace.file.folder().join(base), trace.neff, trace.rank)
+    };
+    let is_warm = |trace: &&Trace| trace.execution > Some(1);
+    let warm: HashSet<_> = traces.iter().filter(is_warm).map(capture).collect();
+    let is_cold = |trace: &mut Trace| !is_warm(&&*trace) && warm.contains(&capture(trace));
+    if warm.is_empty() { Vec::new() } else { traces.extract_if(.., is_cold).collect() }
+}
+
+impl Run {
+    /// When the job last wrote to it. Replays do not count, since an ingest makes those.
+    pub fn modified(&self) -> Option<SystemTime> {
+        let sessions = self.sessions.iter().flat_map(|it| it.system.iter().chain(&it.traces));
+        let traces = self.traces.iter().filter(|it| !it.is_replay).map(|it| &it.file);
+        self.neffs.iter().map(Neff::file).chain(sessions).chain(traces).map(|it| it.modified).max()
+    }
+
+    /// For each NEFF, the index of the first that is the same program. Those with no UUID are read
+    /// whole, if another has their size.
+    pub fn originals(&self) -> Vec<usize> {
+        let mut sizes = HashMap::<u64, usize>::new();
+        for neff in self.neffs.iter().filter(|neff| neff.uuid().is_none()) {
+            *sizes.entry(neff.file.size).or_default() += 1;
+        }
+        let mut firsts = HashMap::new();
+        let first = |(index, neff): (usize, &'_ Neff)| {
+            let identity = match neff.uuid() {
+                Some(_) => Some((neff.header.clone(), Vec::new())),
+                None if sizes[&neff.file.size] == 1 => None,
+                None => neff.contents().ok().map(|contents| (None, contents)),
+            };
+            identity.map_or(index, |identity| *firsts.entry(identity).or_insert(index))
+        };
+        self.neffs.iter().enumerate().map(first).collect()
+    }
+
+    /// The copies of each NEFF that no trace covers.
+    pub fn untraced(&self) -> Vec<Vec<usize>> {
+        self.not_among(self.traces.iter().map(|trace| trace.neff))
+    }
+
+    /// The copies of each NEFF that neither `traced` nor a session's traces cover.
+    pub(crate) fn not_among(&self, traced: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
+        let sessions = self.sessions.iter().filter(|session| !session.traces.is_empty());
+        let traced: HashSet<_> =
+            traced.chain(sessions.flat_map(|it| it.neffs.iter().copied())).collect();
+        if traced.len() == self.neffs.len() {
+            return Vec::new();
+        }
+        let mut copies = vec![Vec::new(); self.neffs.len()];
+        self.originals().into_iter().enumerate().for_each(|(copy, first)| copies[first].push(copy));
+        copies.retain(|all| !all.is_empty() && !all.iter().any(|copy| traced.contains(copy)));
+        copies
+    }
+
+    /// The path from the run's folder, or from its `execution`.
+    pub(crate) fn within<'a>(&self, path: &'a Path) -> &'a Path {
+        let inner = path.strip_prefix(&self.path).unwrap_or(path);
+        inner.strip_prefix(crate::discover::EXECUTION).unwrap_or(inner)
+    }
+}

@@ -1,0 +1,81 @@
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use mock_explorer::{Model, put};
+
+use super::{Figure, Target, medians, milliseconds};
+use crate::workspace::{find_tool, release_binary, run};
+
+const RUNFILES: &str = "ingest.runfiles/+neuron_packages+libpjrt_neuron/sandbox/bin";
+
+pub(super) fn figures(script: Option<&Path>) -> Result<Vec<Figure>> {
+    let (ours, mock) = (release_binary("neuron-ingest-cli")?, release_binary("mock-explorer")?);
+    let folder = tempfile::tempdir()?;
+    let at = |name: &str| folder.path().join(name);
+    let ingest = |data: &str, tree: &str, explorer: &Path| {
+        let mut command = Command::new(&ours);
+        command.args([at(data), at(tree)]).arg("--explorer").arg(explorer);
+        (command, 0)
+    };
+    for (tree, count) in [("small", 200), ("usual", 2000), ("large", 20_000)] {
+        write_tree(&at(tree), count)?;
+    }
+    let second = |tree: &str| ingest(&format!("{tree}-data"), tree, &mock);
+    for tree in ["usual", "large"] {
+        run(second(tree).0.stdout(Stdio::null()).stderr(Stdio::null()))?;
+    }
+    let mut find = Command::new("find");
+    find.arg(at("usual")).args(["-size", "+0"]);
+
+    let mut figures = vec![
+        Figure {
+            what: "A second call on 2,000 profiles of 1 GB",
+            peer: "`find -size` on them",
+            unit: "ms",
+            medians: medians([second("usual"), (find, 0)], milliseconds)?,
+            target: Target::Under(300.0),
+        },
+        Figure {
+            what: "A second call on 20,000",
+            peer: "2,000",
+            unit: "ms",
+            medians: medians([second("large"), second("usual")], milliseconds)?,
+            target: Target::RatioAtMost(13.0),
+        },
+    ];
+    if let Some(script) = script {
+        let idle = at(RUNFILES).join("neuron-explorer");
+        fs::create_dir_all(at(RUNFILES))?;
+        fs::copy(find_tool("true").context("the benchmark needs `true`")?, &idle)?;
+        fs::copy(script, at("ingest"))?;
+        let mut original = Command::new("bash");
+        original.args(["ingest", "first", "small"].map(at));
+        let first_call = |command: &mut _| {
+            let _ = fs::remove_dir_all(at("first"));
+            milliseconds(command)
+        };
+        figures.push(Figure {
+            what: "A first call on 200 NEFFs, with `true` as the explorer",
+            peer: "ZML's script",
+            unit: "ms",
+            medians: medians([ingest("first", "small", &idle), (original, 0)], first_call)?,
+            target: Target::RatioAtMost(0.125),
+        });
+    }
+    Ok(figures)
+}
+
+/// Each worker has a copy of each of 50 programs, and a trace of it that the script finds too.
+fn write_tree(root: &Path, count: u32) -> Result<()> {
+    for (worker, program) in (0..count).map(|index| (index / 50, index % 50)) {
+        let model = Model::new(&format!("program{program}"), program);
+        let stem =
+            root.join(format!("run/execution/i-1_pid_{worker}/100/neff_{program}_vnc_{worker}"));
+        put(&stem.with_extension("neff"), model.neff());
+        put(&stem.with_extension("ntff"), model.ntff(""));
+        fs::File::options().write(true).open(stem.with_extension("ntff"))?.set_len(1 << 30)?;
+    }
+    Ok(())
+}
