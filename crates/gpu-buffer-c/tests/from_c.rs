@@ -1,5 +1,6 @@
 //! Real C programs, linked to the libraries as a user would link them.
-#![cfg(all(test, target_os = "linux"))]
+#![cfg(test)]
+#![cfg(target_os = "linux")]
 #![allow(clippy::disallowed_methods, reason = "it runs a compiler")]
 
 use std::collections::BTreeMap;

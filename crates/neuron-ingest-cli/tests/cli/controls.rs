@@ -31,7 +31,7 @@ fn a_capture_can_be_refused_or_given_more_arguments() {
     assert_eq!(tree.names().len(), 3);
 
     Finished::of(
-        tree.command("data in --rank 1,2 --capture-args=--single-io --capture-args").arg("-r 3"),
+        tree.command("data in --rank 1,2 --capture-args=--single-io --capture-args").arg("-r\t3"),
     )
     .worked();
     let calls = tree.calls();

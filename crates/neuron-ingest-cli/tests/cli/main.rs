@@ -1,5 +1,6 @@
 //! The command, with the mock explorer.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 #![allow(clippy::disallowed_methods, reason = "it runs the command")]
 
 mod answers;
