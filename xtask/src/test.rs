@@ -35,7 +35,9 @@ pub(crate) fn test(require_tools: bool) -> Result<()> {
 fn lint_other_languages() -> Result<Vec<String>> {
     let mut skipped = Vec::new();
     match find_tool("shellcheck") {
-        Some(shellcheck) => run(command(shellcheck).arg(".ci/run"))?,
+        Some(shellcheck) => {
+            run(command(shellcheck).args([".ci/run", "fixtures/android/with-adbd"]))?
+        }
         None => skipped.push("the shell linter (needs shellcheck)".to_owned()),
     }
     match find_tool("ruff") {

@@ -1,6 +1,6 @@
 //! Runs benchmarks on this machine, with their affinity, priority and address layout set.
 //!
-//! The settings reach each child alone, so there is nothing to put back afterwards.
+//! Those reach each child alone. [`Governors`] sets the whole machine, and puts it back.
 //!
 //! ```
 //! use platform_desktop::{Desktop, Tuning};
@@ -20,11 +20,13 @@
 mod boot;
 mod cpu_list;
 mod desktop;
+mod governors;
 mod machine;
 mod tuning;
 
 pub use boot::boot_time;
 pub use cpu_list::{BadCpuList, CpuList};
 pub use desktop::Desktop;
+pub use governors::{GovernorError, Governors, SetGovernors};
 pub use machine::{host_name, machine_facts};
 pub use tuning::{Tuning, TuningError};

@@ -42,7 +42,7 @@ pub(crate) fn commands(flags: &CommandsFlags) -> Result<Exit> {
     options.max_lost_runs = NonZeroU32::new(3);
     let folder = std::env::current_dir().context("cannot find the current folder")?;
     match session.check(Schedule::of_commands(options, folder, flags.timeout)) {
-        Some(schedule) => session.finish(&schedule, None),
+        Some(schedule) => session.finish(&schedule, None, None),
         None => Ok(Exit::CouldNotRun),
     }
 }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
-use suite_runner::{BuildFolderError, Engine, find_build_folder};
+use suite_runner::{BuildFolderError, Engine, Options, find_build_folder};
 
 use crate::flags::RunFlags;
 use crate::settings::{find_tool, given};
+
+const CONFIG: &str = "v8_build_config.json";
 
 pub(crate) fn find(flags: &RunFlags) -> Result<(Engine, Option<Engine>)> {
     let secondary = given(&flags.outdir_secondary);
@@ -30,10 +32,7 @@ pub(crate) fn find(flags: &RunFlags) -> Result<(Engine, Option<Engine>)> {
         (None, None) => flags.has_two_sides().then(|| primary.clone()),
     };
     let own_flags = flags.extra_flags_secondary.as_ref().or(flags.extra_flags.as_ref());
-    Ok((
-        engine(primary, flags.extra_flags.as_ref())?,
-        secondary.map(|path| engine(path, own_flags)).transpose()?,
-    ))
+    Ok((engine(primary, flags.extra_flags.as_ref()), secondary.map(|path| engine(path, own_flags))))
 }
 
 /// Links are resolved, as V8's runner does, so a suite's `binary` is looked for beside the real file.
@@ -66,21 +65,28 @@ fn in_outdir(outdir: &Path, flags: &RunFlags) -> Result<PathBuf, BuildFolderErro
     Ok(folder.join(if flags.d8_compat { "node" } else { "d8" }).with_extension(EXE_EXTENSION))
 }
 
-fn engine(path: PathBuf, extra_flags: Option<&String>) -> Result<Engine> {
-    let config = path.with_file_name("v8_build_config.json");
-    if config.is_file() {
-        let settings = suite_model::read_hjson_object(&config)?;
-        let is_set =
-            |value: &Value| ![Value::Null, false.into(), 0.into(), "".into()].contains(value);
-        if settings.get("is_android").is_some_and(is_set) {
-            bail!(
-                "{} marks an Android build, and this release runs on the desktop only",
-                config.display()
-            );
-        }
-    }
+fn engine(path: PathBuf, extra_flags: Option<&String>) -> Engine {
     let mut engine = Engine::new(path);
     engine.extra_flags =
         extra_flags.iter().flat_map(|text| text.split_whitespace()).map(Into::into).collect();
-    Ok(engine)
+    engine
+}
+
+/// Both sides must agree, since they run in one place.
+pub(crate) fn are_for_android(options: &Options) -> Result<bool> {
+    let is_android = is_for_android(&options.primary)?;
+    match &options.secondary {
+        Some(other) if is_for_android(other)? != is_android => {
+            let (first, second) = (options.primary.path.display(), other.path.display());
+            bail!("of {first} and {second}, only one is an Android build by its {CONFIG}")
+        }
+        _ => Ok(is_android),
+    }
+}
+
+fn is_for_android(engine: &Engine) -> Result<bool> {
+    let config = engine.path.with_file_name(CONFIG);
+    let is_set = |value: &Value| ![Value::Null, false.into(), 0.into(), "".into()].contains(value);
+    Ok(config.is_file()
+        && suite_model::read_hjson_object(&config)?.get("is_android").is_some_and(is_set))
 }

@@ -2,10 +2,12 @@
 #![forbid(unsafe_code)]
 
 mod abbreviations;
+mod android;
 mod check;
 mod commands;
 mod compare;
 mod console;
+mod doctor;
 mod dry_run;
 mod engines;
 mod exit;
@@ -13,6 +15,7 @@ mod flags;
 mod list;
 mod merge;
 mod outputs;
+mod restore;
 mod run;
 mod session;
 mod settings;
@@ -35,6 +38,8 @@ fn main() -> ExitCode {
         Ok(Flags { command: Some(Command::Commands(flags)), .. }) => commands::commands(&flags),
         Ok(Flags { command: Some(Command::Compare(flags)), .. }) => compare::compare(&flags),
         Ok(Flags { command: Some(Command::Merge(flags)), .. }) => merge::merge(&flags),
+        Ok(Flags { command: Some(Command::Doctor(flags)), .. }) => doctor::doctor(&flags),
+        Ok(Flags { command: Some(Command::Restore(flags)), .. }) => restore::restore(&flags),
         Ok(Flags { command: None, run }) => run::run(&run),
         Err(usage) => {
             let _ = usage.print();

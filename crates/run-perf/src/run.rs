@@ -11,7 +11,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::flags::{Command, RunFlags};
 use crate::session::Session;
-use crate::settings::{self, given};
+use crate::{android, engines, settings};
 
 pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
     let first = flags.suites[0].to_str();
@@ -24,17 +24,13 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
     let inputs = flags.suites.iter().map(|suite| (suite.as_path(), "a suite"));
     let inputs = inputs.chain(engines.map(|engine| (engine.as_path(), "the engine")));
     let mut session = Session::begin(&flags.session, inputs, flags.has_two_sides())?;
-    let options = settings::options(flags)?;
-    for (flag, value) in
-        [("--device", &flags.device), ("--dump-logcats-to", &flags.dump_logcats_to)]
-    {
-        if given(value).is_some() {
-            let message = format!(
-                "{flag} has no effect: this is not an Android build, so it runs on this machine"
-            );
-            session.console.problem(&Problem::new(Severity::Warning, message, None));
-        }
+    let mut options = settings::options(flags)?;
+    let android = engines::are_for_android(&options)?.then_some(&flags.android);
+    for message in android::idle_flags(flags, android.is_some())? {
+        session.console.problem(&Problem::new(Severity::Warning, message, None));
     }
+    // The profile would be on the device.
+    options.tick_processor.take_if(|_| android.is_some());
 
     let (suites, all_loaded) = load(flags, &mut session.console)?;
     let lacks_a_suite = suites.iter().any(|suite| matches!(suite, Suite::Missing(_)));
@@ -42,7 +38,10 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
     else {
         return Ok(Exit::CouldNotRun);
     };
-    let exit = session.finish(&schedule, flags.shard)?;
+    if android.is_some() {
+        android::refuse_scripts(&schedule)?;
+    }
+    let exit = session.finish(&schedule, flags.shard, android)?;
     Ok(if lacks_a_suite { exit.max(Exit::BenchmarkFailed) } else { exit })
 }
 

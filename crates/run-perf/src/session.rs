@@ -5,19 +5,21 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail};
 use chrono::{SecondsFormat, Utc};
 use cli_support::{Diagnostic, Level, Signals, Stream};
-use platform_desktop::Desktop;
+use platform_android::Android;
+use platform_desktop::{Desktop, Governors, SetGovernors};
 use result_tracker::{Journal, JournalError, Origin, Results, Role, Setup, Shard};
 use suite_runner::{Outcome, Refusal, Schedule, Side};
+use supervise::Platform;
 use text_file::counted;
 
 use crate::console::Console;
 use crate::dry_run::{self, shell_line};
 use crate::exit::Exit;
-use crate::flags::SessionFlags;
+use crate::flags::{AndroidFlags, SessionFlags};
 use crate::outputs::Outputs;
-use crate::settings;
 use crate::verdicts::Judge;
 use crate::wording::warn;
+use crate::{android, restore, settings};
 
 pub(crate) struct Session<'a> {
     pub(crate) console: Console,
@@ -72,7 +74,12 @@ impl<'a> Session<'a> {
         schedule.ok()
     }
 
-    pub(crate) fn finish(self, schedule: &Schedule, shard: Option<Shard>) -> Result<Exit> {
+    pub(crate) fn finish(
+        self,
+        schedule: &Schedule,
+        shard: Option<Shard>,
+        android: Option<&AndroidFlags>,
+    ) -> Result<Exit> {
         let Self { mut console, flags, signals, mut desktop, outputs, is_suite } = self;
         let traces = schedule.traces().map(|(graphs, units)| (graphs.join("/"), units));
         let mut judge = Judge::new(&flags.report, true, traces, shard.is_none())?;
@@ -83,21 +90,30 @@ impl<'a> Session<'a> {
         if flags.dry_run {
             return dry_run::print(schedule).map(|()| Exit::Fine);
         }
-        let origin = origin(schedule, shard)?;
+        if flags.cpu_governor.is_none() {
+            restore::before_a_run(&flags.system_root);
+        }
+        let mut device = android.map(|it| android::connect(&it.device, Some(it))).transpose()?;
+        let cancel = signals.defer();
+        let governors =
+            flags.cpu_governor.as_ref().map(|name| Governors::new(&flags.system_root).set(name));
+        let governors = governors.transpose().context("--cpu-governor")?;
+        let origin = origin(schedule, shard, device.as_ref())?;
         let mut journal = flags
             .journal
             .as_deref()
-            .map(|path| open_journal(path, flags, schedule, origin.clone()))
+            .map(|path| open_journal(path, flags, schedule, origin.clone(), device.is_some()))
             .transpose()?;
 
         console.expect(schedule);
-        let (cancel, on_event) =
-            (signals.defer(), |event: suite_runner::Event| console.event(event));
+        let on_event = |event: suite_runner::Event| console.event(event);
+        let platform = device.as_mut().map_or(&mut desktop as &mut dyn Platform, |device| device);
         let mut outcome = match &mut journal {
-            Some(journal) => schedule.run_with_journal(&mut desktop, &cancel, journal, on_event),
-            None => schedule.run(&mut desktop, &cancel, on_event),
+            Some(journal) => schedule.run_with_journal(platform, &cancel, journal, on_event),
+            None => schedule.run(platform, &cancel, on_event),
         };
         drop(console);
+        let restored = governors.map_or(Ok(()), SetGovernors::restore);
 
         record_origins(
             &mut outcome,
@@ -105,6 +121,8 @@ impl<'a> Session<'a> {
             journal.as_ref().map_or(&[origin], Journal::origins),
         );
         let exit = outputs.deliver(&outcome, &judge)?;
+        restored
+            .context("the governors are not back as they were; `run-perf restore` tries again")?;
         Ok(exit.max(match outcome.stop {
             Some(_) => Exit::CouldNotRun,
             None if outcome.is_success() => Exit::Fine,
@@ -114,16 +132,18 @@ impl<'a> Session<'a> {
 }
 
 /// What both sides have in common.
-fn origin(schedule: &Schedule, shard: Option<Shard>) -> Result<Origin> {
+fn origin(schedule: &Schedule, shard: Option<Shard>, device: Option<&Android>) -> Result<Origin> {
     let mut origin = Origin::default();
     origin.started = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, true);
-    (origin.machine.host, origin.machine.facts) =
-        (platform_desktop::host_name(), platform_desktop::machine_facts());
+    (origin.machine.host, origin.machine.facts) = match device {
+        Some(device) => (device.serial().to_owned(), device.facts().to_vec()),
+        None => (platform_desktop::host_name(), platform_desktop::machine_facts()),
+    };
     (origin.shard, origin.shard_set) = (shard, shard.map(|_| schedule.shard_set()).transpose()?);
     Ok(origin)
 }
 
-fn tuning(flags: &SessionFlags) -> Setup {
+fn tuning(flags: &SessionFlags, is_android: bool) -> Setup {
     let on = |is_on: bool| is_on.then(|| "on".to_owned());
     let cores = flags
         .affinitize
@@ -133,6 +153,8 @@ fn tuning(flags: &SessionFlags) -> Setup {
         ("--affinitize", cores),
         ("--prioritize", on(flags.prioritize)),
         ("--noaslr", on(flags.noaslr)),
+        ("--cpu-governor", flags.cpu_governor.clone()),
+        ("running on Android", on(is_android)),
     ];
     tuning.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect()
 }
@@ -142,9 +164,10 @@ fn open_journal(
     flags: &SessionFlags,
     schedule: &Schedule,
     origin: Origin,
+    is_android: bool,
 ) -> Result<Journal> {
     let mut setup = schedule.setup()?;
-    setup.extend(tuning(flags));
+    setup.extend(tuning(flags, is_android));
 
     let open = if flags.resume { Journal::resume } else { Journal::create };
     let journal = open(path, &setup, origin).map_err(|error| match error {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use platform_desktop::{Desktop, Tuning};
 use result_compare::PrecisionRule;
 use result_tracker::ConfidenceRule;
@@ -72,12 +72,6 @@ pub(crate) fn shared_options(
 }
 
 pub(crate) fn desktop(flags: &SessionFlags) -> Result<Desktop> {
-    if flags.cpu_governor.is_some() {
-        bail!(
-            "--cpu-governor is not supported in this release, which could not put the governor back \
-             after a kill; set it beforehand, with `cpupower frequency-set --governor NAME`"
-        );
-    }
     let mut tuning = Tuning::default();
     tuning.affinity.clone_from(&flags.affinitize);
     tuning.prioritize = flags.prioritize;
@@ -94,6 +88,10 @@ fn warm_up(flags: &RunFlags) -> Result<WarmUp> {
         text_file::check_writable(&cache_file)?;
     }
     Ok(WarmUp::new(cache_file, platform_desktop::boot_time().context("--checked-warmup")?))
+}
+
+pub(crate) fn android_serial() -> Option<String> {
+    env::var("ANDROID_SERIAL").ok().filter(|serial| !serial.is_empty())
 }
 
 pub(crate) fn find_tool(name: &Path) -> Option<PathBuf> {

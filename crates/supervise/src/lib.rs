@@ -36,6 +36,6 @@ pub use error::Error;
 pub use find::{find_tool, is_executable};
 pub use invocation::Invocation;
 pub use output::{Activity, Ending, Output};
-pub use platform::{Platform, Staging};
+pub use platform::{Platform, RunName, Staging};
 #[cfg(unix)]
 pub use system::is_signal_ignored;

@@ -1,5 +1,6 @@
 //! The command line, as typed. `settings` checks it and makes it ready for use.
 
+mod machine;
 mod report;
 mod run;
 mod session;
@@ -12,6 +13,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use suite_model::{Arch, UnknownArch};
 use trace_extract::NameFilter;
 
+pub(crate) use self::machine::{AndroidFlags, DeviceFlags, DoctorFlags, TargetFlags};
 pub(crate) use self::report::{ReportFlags, ReportFormat};
 pub(crate) use self::run::RunFlags;
 pub(crate) use self::session::{OrderName, SessionFlags};
@@ -74,6 +76,14 @@ pub(crate) enum Command {
     /// Show the runnables and traces of suites
     #[command(after_help = "Example:\n  run-perf list --filter JSTests/Array/ JSTests.json")]
     List(ListFlags),
+    /// Say what makes this machine or a device noisy, and what helps
+    #[command(after_help = "Examples:\n  run-perf doctor\n  run-perf doctor --android")]
+    Doctor(DoctorFlags),
+    /// Put back the governors that a killed run left set
+    #[command(
+        after_help = "Examples:\n  sudo run-perf restore\n  run-perf restore --device emulator-5554"
+    )]
+    Restore(TargetFlags),
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use result_tracker::Shard;
 use suite_model::Arch;
 use trace_extract::NameFilter;
 
-use super::{SessionFlags, arch, finite};
+use super::{AndroidFlags, SessionFlags, arch, finite};
 
 /// Optional paths are `OsString`s since, as in V8's runner, an empty one stands for none.
 #[derive(Args)]
@@ -85,12 +85,8 @@ pub(crate) struct RunFlags {
     #[command(flatten)]
     pub(crate) session: SessionFlags,
 
-    /// The device to use; no effect with a desktop build
-    #[arg(short, long, value_name = "SERIAL", help_heading = "Android (not in this release)")]
-    pub(crate) device: Option<OsString>,
-    /// Where to save logcat; no effect with a desktop build
-    #[arg(long, value_name = "DIR", help_heading = "Android (not in this release)")]
-    pub(crate) dump_logcats_to: Option<OsString>,
+    #[command(flatten)]
+    pub(crate) android: AndroidFlags,
 
     /// V8's runner accepts this, and does nothing with it
     #[arg(long, hide = true)]

@@ -67,9 +67,12 @@ pub(crate) struct SessionFlags {
     /// Run benchmarks without address randomisation; needs no root
     #[arg(long, help_heading = "Machine (Linux)")]
     pub(crate) noaslr: bool,
-    /// Refused: this release cannot set the governor
+    /// Set every CPU's governor, such as performance, and put each back afterwards; needs root
     #[arg(long, value_name = "NAME", help_heading = "Machine (Linux)")]
     pub(crate) cpu_governor: Option<String>,
+    /// Where the sys and run of the governors are
+    #[arg(long, value_name = "DIR", default_value = "/", help_heading = "Machine (Linux)")]
+    pub(crate) system_root: PathBuf,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

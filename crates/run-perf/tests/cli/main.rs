@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
+mod android;
 mod commands;
 mod compare;
 mod conformance;
@@ -9,8 +10,10 @@ mod desk;
 mod engines;
 mod inspection;
 mod long_runs;
+mod machine;
 mod output;
 mod page;
+mod phone;
 mod refusals;
 mod runs;
 mod signals;

@@ -14,9 +14,9 @@ fn each_refusal_gives_its_reason_and_touches_nothing() {
     desk.write("r.json", "[1]");
     std::fs::write(desk.path.join("plain"), "").unwrap();
     let cases = [
-        ("--cpu-governor performance", "--cpu-governor is not supported"),
-        ("--outdir phone", "Android build"),
-        ("--outdir-secondary phone", "Android build"),
+        ("--cpu-governor performance --system-root out", "no CPU has a governor"),
+        ("--outdir phone --adb absent", "--adb absent"),
+        ("--outdir-secondary phone", "only one is an Android build"),
         ("--outdir absent", "no build found"),
         ("--workspace phone", "no build found"),
         ("--d8-path sh", "did you mean /"),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::time::Duration;
 
-use supervise::{Ending, Invocation, Output};
+use supervise::{Ending, Invocation, Output, RunName};
 use trace_extract::decode;
 
 use super::{Halt, Runner};
@@ -35,6 +35,12 @@ impl Runner<'_> {
     ) -> Result<Result<Success, Failure>, Halt> {
         let runnable = attempt.runnable;
         self.ledger.emit(Event::AttemptStarting { attempt, invocation });
+        let number = (!attempt.is_warm_up).then_some(attempt.run);
+        self.platform.announce(&RunName::new(
+            &runnable.graphs,
+            number,
+            attempt.side == Side::Secondary,
+        ));
         let output =
             self.platform.run(invocation, self.cancel).map_err(|error| self.halt(error))?;
         let Output { ending, duration, peak_memory, .. } = output;

@@ -9,12 +9,13 @@ mod stopping;
 use std::time::Instant;
 
 use result_tracker::{FinishedRun, Journal};
+use suite_model::Runnable;
 use supervise::{CancelToken, Platform, Staging};
 
 use self::ledger::Ledger;
 use crate::schedule::Entry;
 use crate::warm_up::WarmUpCache;
-use crate::{Event, Job, Options, Outcome, Schedule, Stop, Suite};
+use crate::{Event, Job, Options, Outcome, Schedule, Side, Stop, Suite};
 
 struct Runner<'a> {
     options: &'a Options,
@@ -83,7 +84,7 @@ impl Runner<'_> {
     fn run_suite(&mut self, schedule: &Schedule, entry: &Entry) -> Vec<String> {
         if let Suite::Missing(path) = &entry.suite {
             let message = format!("Configuration file {} does not exist.", path.display());
-            self.ledger.error(crate::Side::Primary, message);
+            self.ledger.error(Side::Primary, message);
         }
         self.suite_started = Instant::now();
         let mut not_run = Vec::new();
@@ -130,14 +131,18 @@ impl Runner<'_> {
 }
 
 fn needs(job: Job<'_>) -> impl Iterator<Item = Staging> {
-    job.commands.iter().map(move |(_, command)| {
-        let folder = &job.runnable.folder.value;
-        let main = job.runnable.main.iter().map(|main| folder.join(main));
-        Staging::new(
-            command.program.clone(),
-            folder.clone(),
-            main.chain(job.runnable.resources.iter().cloned()).collect(),
-        )
+    let Runnable { folder, main, resources, location, .. } = job.runnable;
+    job.commands.iter().map(move |(side, command)| {
+        // Some of V8's suites have a `main` that is a test's name, and no file.
+        let main = main.iter().map(|main| folder.value.join(main));
+        let main = main.filter(|path| path.extension().is_some() || path.exists());
+        let files = main.chain(resources.iter().cloned()).collect();
+        let mut staging = Staging::new(command.program.clone(), folder.value.clone(), files);
+        if let Ok(suite) = std::path::absolute(location.path()) {
+            staging.suite_folder = suite.with_file_name("");
+        }
+        staging.is_secondary = *side == Side::Secondary;
+        staging
     })
 }
 

@@ -1,0 +1,155 @@
+//! Where each of this machine's files goes on the device.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use supervise::Staging;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::error::file_error;
+use crate::{Error, FOLDER, claim};
+
+const BINARY_FOLDERS: [&str; 2] = ["bin", "bin_secondary"];
+const BLOBS: [&str; 3] = ["natives_blob.bin", "snapshot_blob.bin", "icudtl.dat"];
+
+/// Paths on the device are relative to `FOLDER` until they are handed out.
+#[derive(Default)]
+pub(crate) struct Layout {
+    /// The deepest folder that has all suites and their files, which keep their places below it.
+    anchor: PathBuf,
+    /// Where that goes.
+    base: PathBuf,
+    programs: HashMap<PathBuf, PathBuf>,
+    /// From each place on the device to its source.
+    files: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl Layout {
+    /// Fails if a file is missing.
+    pub(crate) fn of(needs: &[Staging]) -> Result<Self, Error> {
+        let mut files = BTreeSet::new();
+        for wanted in needs.iter().flat_map(|it| &it.files).collect::<BTreeSet<_>>() {
+            let top =
+                if wanted.ends_with("*") { wanted.with_file_name("") } else { wanted.clone() };
+            fs::metadata(&top).map_err(file_error("stage the resource", &top))?;
+            for entry in WalkDir::new(&top).follow_links(true) {
+                match entry {
+                    Ok(entry) => {
+                        files.extend(entry.file_type().is_file().then(|| entry.into_path()))
+                    }
+                    // A link that leads nowhere, or round in a circle.
+                    Err(error)
+                        if error
+                            .io_error()
+                            .is_none_or(|it| it.kind() == io::ErrorKind::NotFound) => {}
+                    Err(error) => return Err(file_error("stage the resource", &top)(error.into())),
+                }
+            }
+        }
+        let folders = needs.iter().flat_map(|it| [&*it.suite_folder, &it.folder]);
+        let folders = folders.chain(files.iter().filter_map(|file| file.parent())).map(normal);
+        let shared = |a: PathBuf, b: PathBuf| {
+            a.iter().zip(&b).take_while(|(a, b)| a == b).map(|it| it.0).collect()
+        };
+        let mut layout =
+            Self { anchor: folders.reduce(shared).unwrap_or_default(), ..Self::default() };
+
+        let is_ours = |place: PathBuf| {
+            BINARY_FOLDERS.iter().chain([&claim::FILE]).any(|it| place.starts_with(it))
+        };
+        if files.iter().any(|file| is_ours(layout.place_of(file))) {
+            layout.base = "suite".into();
+        }
+        layout.files = files.into_iter().map(|file| (layout.place_of(&file), file)).collect();
+        needs.iter().try_for_each(|need| layout.add_program(need))?;
+        Ok(layout)
+    }
+
+    /// Two sides with one binary share it.
+    fn add_program(
+        &mut self,
+        Staging { program, is_secondary, .. }: &Staging,
+    ) -> Result<(), Error> {
+        if self.programs.contains_key(program) {
+            return Ok(());
+        }
+        let blobs =
+            BLOBS.into_iter().map(|name| program.with_file_name(name)).filter(|it| it.is_file());
+        let place = |file: &Path| {
+            Path::new(BINARY_FOLDERS[usize::from(*is_secondary)])
+                .join(file.file_name().unwrap_or_default())
+        };
+        for file in blobs.chain([program.clone()]) {
+            if let Some(other) =
+                self.files.insert(place(&file), file.clone()).filter(|other| *other != file)
+            {
+                let reason = format!(
+                    "{} and {} would be one file on the device",
+                    other.display(),
+                    file.display()
+                );
+                return Err(Error::Failed { action: "stage the binaries", reason });
+            }
+        }
+        self.programs.insert(program.clone(), place(program));
+        Ok(())
+    }
+
+    pub(crate) fn program(&self, program: &Path) -> Option<String> {
+        self.programs.get(program).map(|place| on_device(place))
+    }
+
+    pub(crate) fn programs(&self) -> impl Iterator<Item = String> {
+        self.programs.values().map(|place| on_device(place))
+    }
+
+    pub(crate) fn folder(&self, folder: &Path) -> String {
+        on_device(&self.place_of(folder))
+    }
+
+    fn place_of(&self, path: &Path) -> PathBuf {
+        let path = normal(path);
+        let below = path.strip_prefix(&self.anchor).unwrap_or(&path).components();
+        self.base
+            .components()
+            .chain(below.filter(|part| matches!(part, Component::Normal(_))))
+            .collect()
+    }
+
+    /// A temporary folder with `FOLDER`'s contents as `name`, so that one push takes all. Also its bytes.
+    pub(crate) fn mirror(&self, name: &str) -> Result<(TempDir, u64), Error> {
+        let mirror = tempfile::tempdir().map_err(file_error("make", "a temporary folder"))?;
+        let mut bytes = 0;
+        for (place, source) in &self.files {
+            let copy = mirror.path().join(name).join(place);
+            let link = || {
+                fs::create_dir_all(copy.with_file_name(""))?;
+                // adb would push a symbolic link as a link.
+                let real = source.canonicalize()?;
+                fs::hard_link(&real, &copy)
+                    .and_then(|()| Ok(copy.metadata()?.len()))
+                    .or_else(|_| fs::copy(&real, &copy))
+            };
+            bytes += link().map_err(file_error("stage", source))?;
+        }
+        Ok((mirror, bytes))
+    }
+}
+
+fn on_device(place: &Path) -> String {
+    place.iter().fold(FOLDER.to_owned(), |path, part| path + "/" + &part.to_string_lossy())
+}
+
+/// The device has no links, so `..` there undoes the name before it.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
