@@ -5,10 +5,12 @@ use anyhow::{Result, ensure};
 
 use crate::workspace::{cargo, command, find_tool, root, run};
 
-const C_SOURCES: [&str; 4] = [
+const C_SOURCES: [&str; 6] = [
     "fixtures/pgo/app.c",
     "crates/gpu-buffer-c/examples/opencl_tracer.c",
     "crates/gpu-buffer-c/tests/programs/contract.c",
+    "crates/gpu-buffer-c/tests/programs/guest.c",
+    "crates/gpu-buffer-c/tests/programs/host.c",
     "crates/gpu-buffer-c/tests/programs/kernels.c",
 ];
 

@@ -5,7 +5,7 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use gpu_buffer::Batch;
+use gpu_buffer::{Batch, Error};
 
 /// The records of one call. Their headers fit on the stack, and their payloads are still in the
 /// first-level cache when the callback reads them.
@@ -68,7 +68,8 @@ impl Recipient {
                     )
                 };
             }
-            if count < RECORDS_A_CALL {
+            // If the callback has forked, the rest is for the parent to deliver.
+            if count < RECORDS_A_CALL || matches!(batch.buffer_id().find(), Err(Error::Inherited)) {
                 return;
             }
         }

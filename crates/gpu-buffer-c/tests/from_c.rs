@@ -42,6 +42,18 @@ fn the_contract_holds_in_c_and_cxx_static_and_shared() {
 }
 
 #[test]
+fn a_tool_may_use_it_from_constructors_fork_handlers_and_exiting_threads() {
+    let folder = tempfile::tempdir().unwrap();
+    let [guest, host] = ["guest.so", "host"].map(|name| folder.path().join(name));
+    for library in [STATIC, SHARED].map(|name| built("gpu-buffer-c", name)) {
+        let compiled = compile("cc -shared -fPIC", "tests/programs/guest.c", &[&library], &guest)
+            .and(compile("cc -rdynamic", "tests/programs/host.c", &[], &host));
+        let Some(host) = compiled else { return };
+        assert_eq!(Finished::of(Command::new(host).arg(&guest)).worked().stdout, "unloaded\n");
+    }
+}
+
+#[test]
 fn the_opencl_tracer_records_every_kernel() {
     const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
     if ![POCL, "/usr/include/CL/cl.h"].iter().all(|path| Path::new(path).exists()) {

@@ -15,7 +15,7 @@ pub struct CallbackThread(Arc<Running>);
 struct Running {
     process: &'static Process,
     desk: Arc<Desk>,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<JoinHandle>,
 }
 
 /// Where work is left for a callback thread.
@@ -38,7 +38,7 @@ impl CallbackThread {
         let own_desk = Arc::clone(&desk);
         let thread = sync::spawn(move || own_desk.serve(process))
             .map_err(|cause| Error::Thread { cause })?;
-        desk.bell.hang_by(&thread);
+
         Ok(Self(Arc::new(Running { process, desk, thread: Some(thread) })))
     }
 

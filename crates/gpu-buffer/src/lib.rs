@@ -45,6 +45,7 @@ mod shared;
 #[cfg_attr(loom, path = "sync/model.rs")]
 #[cfg_attr(not(loom), path = "sync/real.rs")]
 mod sync;
+mod thread_exit;
 
 pub use batch::{Batch, Record};
 pub use buffer::{Buffer, Handle, Outcome};
@@ -53,3 +54,5 @@ pub use error::Error;
 pub use options::{MAX_SIZE, Options, Ordering, Policy};
 pub use raw::plain::Plain;
 pub use registry::BufferId;
+#[cfg(loom)]
+pub use thread_exit::clean_up;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock};
@@ -11,14 +12,23 @@ use crate::raw::layout::Draft;
 use crate::raw::process::Process;
 use crate::raw::roster;
 use crate::sync::{LANES, thread_local};
-use crate::{Error, Handle, Outcome};
+use crate::{Error, Handle, Outcome, thread_exit};
 
 /// It lives on through a fork, so that a child uses none of its parent's ids again.
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 thread_local! {
     // The last buffer that this thread wrote to by id, for each lane.
-    static RECENT: RefCell<[Option<Handle>; LANES]> = const { RefCell::new([const { None }; LANES]) };
+    static RECENT: RefCell<ManuallyDrop<Recent>> = const { RefCell::new(ManuallyDrop::new(NONE_RECENT)) };
+}
+
+type Recent = [Option<Handle>; LANES];
+const NONE_RECENT: Recent = [const { None }; LANES];
+
+pub(crate) fn forget_recent() {
+    drop(ManuallyDrop::into_inner(
+        RECENT.with(|recent| recent.replace(ManuallyDrop::new(NONE_RECENT))),
+    ));
 }
 
 /// A buffer's number. It is never 0, and never used for another buffer.
@@ -77,16 +87,16 @@ impl BufferId {
         payload: &[u8],
         align: usize,
     ) -> Result<Outcome, Refusal> {
-        let written = RECENT.try_with(|recent| {
+        let written = RECENT.with(|recent| {
             let mut recent = recent.try_borrow_mut().ok()?;
             let handle = match &mut recent[self.lane()] {
                 Some(handle) if handle.id() == self => handle,
-                other => other.insert(self.look_up().ok()?),
+                other => other.insert(self.look_up().ok().filter(|_| thread_exit::may_keep())?),
             };
             Some(handle.offer(category, kind, payload, align))
         });
-        // The thread is exiting, or there is no such buffer.
-        written.ok().flatten().unwrap_or_else(|| self.write_afresh(category, kind, payload, align))
+        // The thread may keep nothing, or there is no such buffer.
+        written.unwrap_or_else(|| self.write_afresh(category, kind, payload, align))
     }
 
     #[cold]

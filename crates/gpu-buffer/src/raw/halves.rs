@@ -20,7 +20,7 @@ use super::storage::SLACK;
 use crate::BufferId;
 use crate::error::Refusal;
 use crate::head::{CLOSED, HELD, Head};
-use crate::sync::{self, AtomicU64, AtomicUsize, SMALLEST_LEASE};
+use crate::sync::{self, AtomicU64, AtomicUsize, RECORDS_A_LEASE, SMALLEST_LEASE};
 
 /// Longer leases gain nothing, and an idle thread's wastes that much of a half.
 const LARGEST_LEASE: usize = 32 << 10;
@@ -80,7 +80,8 @@ impl Halves {
         let is_usual = !(self.has_leases | head.is_closed() | head.is_held())
             && stride <= self.capacity - head.offset()
             && (head.charge() + draft.len() < self.watermark || head.has_sealed())
-            && self.process.is_running();
+            && self.could_hold(draft)
+            && self.process.is_running_if_seated();
         if !is_usual {
             return false;
         }
@@ -98,12 +99,18 @@ impl Halves {
     pub(crate) fn write(&self, draft: Draft, is_holder: bool) -> Result<Attempt, Refusal> {
         if !self.process.is_running() {
             Err(Refusal::Inherited)
-        } else if draft.len() + draft.align().max(SLACK) > self.capacity {
+        } else if !self.could_hold(draft) {
             Err(Refusal::TooLarge)
         } else {
             let write = |lane: OwnLane| self.write_in(lane, draft, is_holder);
             self.process.roster.with_lane(self.id, write)
         }
+    }
+
+    /// The answer does not depend on where the record would land.
+    #[inline(always)]
+    fn could_hold(&self, draft: Draft) -> bool {
+        draft.len() + draft.align().max(SLACK) <= self.capacity
     }
 
     fn write_in(&self, lane: OwnLane, draft: Draft, is_holder: bool) -> Result<Attempt, Refusal> {
@@ -129,7 +136,7 @@ impl Halves {
                 if fits { (head, None) } else { (head.swapped(), Some(head.offset())) };
             let place = self.place(open);
             let stride = draft.stride(place);
-            let lease = self.lease_after(open.reserving(stride, draft.len()), streak);
+            let lease = self.lease_after(open.reserving(stride, draft.len()), stride, streak);
             let mut next = open.reserving(stride + lease, draft.len() + lease);
             if next.charge() >= self.watermark && !next.has_sealed() {
                 (next, sealed_len) = (next.swapped(), Some(next.offset()));
@@ -157,11 +164,15 @@ impl Halves {
 
     /// A lease is as long as the thread's streak, so those who write little waste little. All of it
     /// is charged at once and stays below the watermark, which is then never reached unseen.
-    fn lease_after(&self, head: Head, streak: usize) -> usize {
+    fn lease_after(&self, head: Head, stride: usize, streak: usize) -> usize {
         let lease = (streak.min(LARGEST_LEASE).min((self.size() / 16).max(SMALLEST_LEASE)))
             .min(self.capacity - head.offset())
             .min(self.watermark.saturating_sub(head.charge() + 1));
-        if lease < SMALLEST_LEASE { 0 } else { lease & !(GAP_HEADER - 1) }
+        if lease < SMALLEST_LEASE || lease / RECORDS_A_LEASE < stride {
+            0
+        } else {
+            lease & !(GAP_HEADER - 1)
+        }
     }
 
     #[inline(always)]

@@ -52,6 +52,7 @@ impl<'a> Draft<'a> {
         self.payload.len()
     }
 
+    #[inline(always)]
     pub(crate) fn align(self) -> usize {
         self.align
     }

@@ -11,3 +11,5 @@ pub(crate) mod roster;
 mod storage;
 #[cfg(not(loom))]
 pub(crate) mod system;
+#[cfg(all(any(target_os = "linux", target_os = "android"), not(loom)))]
+pub(crate) mod thread;

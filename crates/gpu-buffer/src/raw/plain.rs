@@ -44,6 +44,14 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 /// ```compile_fail
 /// gpu_buffer::plain! { struct Flagged { is_done: bool } }
 /// ```
+///
+/// Nor if the name ends up as another type's:
+///
+/// ```compile_fail
+/// #[derive(Clone, Copy)]
+/// struct Other { address: &'static u8 }
+/// gpu_buffer::plain! { #[cfg(any())] struct Other { address: usize } }
+/// ```
 #[macro_export]
 macro_rules! plain {
     ($(
@@ -63,6 +71,12 @@ macro_rules! plain {
             ::core::mem::size_of::<$name>() == 0 $(+ ::core::mem::size_of::<$type>())*,
             ::core::concat!(::core::stringify!($name), " has padding: fill it with a field"),
         );
+
+        // An attribute could have put another type under the name, so this checks the one that has it.
+        const _: fn($name) = |$name { $($field),* }| {$(
+            let uncoerced = ::core::cell::Cell::new($field);
+            let _: ::core::cell::Cell<$type> = uncoerced;
+        )*};
 
         // SAFETY: its fields are plain, and their sizes add up to its own.
         unsafe impl $crate::Plain for $name where $($type: $crate::Plain),* {}

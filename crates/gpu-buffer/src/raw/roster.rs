@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::lane::{Lane, OwnLane};
 use super::layout::Draft;
-use crate::BufferId;
 use crate::sync::{AtomicBool, AtomicPtr, LANES, thread_local};
+use crate::{BufferId, thread_exit};
 
 /// A thread's lanes. Buffers share a lane only when there are more of them than lanes.
 struct Seat {
@@ -22,24 +22,7 @@ struct Seat {
 }
 
 thread_local! {
-    // Having no destructor makes this one quick to reach, and usable while a thread exits.
     static SEAT: Cell<Option<&'static Seat>> = const { Cell::new(None) };
-    static TENANCY: Tenancy = const { Tenancy(Cell::new(None)) };
-}
-
-/// Gives the seat up when dropped.
-struct Tenancy(Cell<Option<&'static Seat>>);
-
-impl Drop for Tenancy {
-    fn drop(&mut self) {
-        let _ = SEAT.try_with(Cell::take);
-        let Some(seat) = self.0.get() else { return };
-        for lane in &seat.lanes {
-            // SAFETY: the seat is still ours.
-            unsafe { OwnLane::new(lane) }.end_lease(None);
-        }
-        seat.is_taken.store(false, Release);
-    }
 }
 
 #[derive(Default)]
@@ -50,20 +33,17 @@ pub(crate) struct Roster {
 impl Roster {
     /// Runs `write` with this thread's lane for `buffer`, and takes a seat if it has none.
     pub(super) fn with_lane<T>(&self, buffer: BufferId, write: impl FnOnce(OwnLane) -> T) -> T {
-        let visit = Tenancy(Cell::new(None));
+        let mut is_visit = false;
         let seat = SEAT.with(Cell::get).unwrap_or_else(|| {
             let seat = self.take_seat();
             SEAT.with(|own| own.set(Some(seat)));
-            // A thread that writes from a destructor as it exits has a seat for just that write.
-            if TENANCY.try_with(|tenancy| tenancy.0.set(Some(seat))).is_err() {
-                visit.0.set(Some(seat));
-            }
+            is_visit = !thread_exit::may_keep();
             seat
         });
-        // SAFETY: the seat is ours until `visit` or `TENANCY` is dropped.
+        // SAFETY: the seat is ours until `leave_seat`.
         let written = write(unsafe { OwnLane::new(&seat.lanes[buffer.lane()]) });
-        if visit.0.get().is_none() {
-            std::mem::forget(visit);
+        if is_visit {
+            leave_seat();
         }
         written
     }
@@ -119,10 +99,11 @@ pub(crate) fn write_leased(buffer: BufferId, draft: Draft) -> bool {
     lane.write_leased(buffer, draft)
 }
 
-/// In a forked child, leaves the parent's seat and its leases behind.
-#[cfg(all(unix, not(loom)))]
-pub(super) fn forget_seat() {
-    if SEAT.take().is_some() {
-        let _ = TENANCY.try_with(|tenancy| tenancy.0.take());
+pub(crate) fn leave_seat() {
+    let Some(seat) = SEAT.with(Cell::take) else { return };
+    for lane in &seat.lanes {
+        // SAFETY: the seat is still ours.
+        unsafe { OwnLane::new(lane) }.end_lease(None);
     }
+    seat.is_taken.store(false, Release);
 }

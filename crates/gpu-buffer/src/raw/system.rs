@@ -58,27 +58,3 @@ pub(crate) fn page_size() -> usize {
     }
     4096
 }
-
-/// A thread started in `spawn` takes none of the signals that are sent to the host program.
-#[cfg(unix)]
-pub(crate) fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
-    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-
-    // SAFETY: zeros are a valid set, and the calls get pointers to live ones.
-    unsafe {
-        let [mut blocked, mut before]: [libc::sigset_t; 2] = std::mem::zeroed();
-        libc::sigfillset(&mut blocked);
-        for fault in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP] {
-            libc::sigdelset(&mut blocked, fault);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        let spawned = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        spawned
-    }
-}
-
-#[cfg(not(unix))]
-pub(crate) fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
-    spawn()
-}

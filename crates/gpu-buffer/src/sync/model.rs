@@ -5,12 +5,14 @@ use std::sync::atomic::Ordering::SeqCst;
 
 pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 pub(crate) use loom::sync::{Condvar, Mutex, MutexGuard};
-pub(crate) use loom::thread::JoinHandle;
 
 use crate::raw::process::Process;
 
+pub(crate) type JoinHandle = loom::thread::JoinHandle<()>;
+
 pub(crate) const LANES: usize = 1;
 pub(crate) const SMALLEST_LEASE: usize = 24;
+pub(crate) const RECORDS_A_LEASE: usize = 1;
 pub(crate) const PATIENCE: u32 = 1;
 
 macro_rules! model_thread_local {
@@ -32,13 +34,26 @@ impl Process {
     pub(crate) fn is_running(&self) -> bool {
         true
     }
+
+    pub(crate) fn is_running_if_seated(&self) -> bool {
+        true
+    }
+}
+
+pub(crate) fn is_forking() -> bool {
+    false
+}
+
+/// A model's threads call `clean_up` themselves.
+pub(crate) fn arm_exit() -> bool {
+    true
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("loom poisons no lock")
 }
 
-pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle> {
     loom::thread::Builder::new().stack_size(1 << 15).spawn(work)
 }
 
@@ -80,8 +95,6 @@ pub(crate) struct Bell {
 }
 
 impl Bell {
-    pub(crate) fn hang_by(&self, _sleeper: &JoinHandle<()>) {}
-
     pub(crate) fn ring(&self) {
         *lock(&self.has_rung) = true;
         self.rung.notify_one();

@@ -1,22 +1,30 @@
 //! The primitives that the protocol is written in. `model.rs` has loom's in their place.
 
-use std::sync::OnceLock;
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+#[path = "portable.rs"]
+mod threads;
+
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 pub(crate) use std::sync::{Condvar, Mutex, MutexGuard};
-pub(crate) use std::thread::JoinHandle;
-use std::thread::{self, Thread};
 pub(crate) use std::thread_local;
 use std::time::{Duration, Instant};
-use std::{hint, io};
+use std::{hint, thread};
 
-use crate::raw::system::without_signals;
+pub(crate) use self::threads::{JoinHandle, arm_exit, spawn};
 pub(crate) use crate::raw::system::{heavy_fence, light_fence, page_size, prepare_heavy_fence};
+#[cfg(any(target_os = "linux", target_os = "android"))]
+use crate::raw::thread as threads;
 
 /// How many buffers a thread can write to in turn at full speed.
 pub(crate) const LANES: usize = 16;
 /// A thread that writes less than this is not worth a heavy fence.
 pub(crate) const SMALLEST_LEASE: usize = 256;
+/// A lease must have room for this many records like the last, or much of it would be wasted.
+pub(crate) const RECORDS_A_LEASE: usize = 4;
+/// A callback written in C expects the stack of a POSIX thread.
+pub(crate) const STACK: usize = 8 << 20;
 /// How often a writer wakes to no room before it makes the others wait.
 pub(crate) const PATIENCE: u32 = 8;
 
@@ -26,12 +34,6 @@ const SHORT_WAIT: Duration = Duration::from_micros(100);
 /// Nothing that can panic runs under our locks, so none is ever poisoned.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
-}
-
-pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
-    // A callback written in C expects the stack of a POSIX thread.
-    let builder = thread::Builder::new().name("gpu-buffer".to_owned()).stack_size(8 << 20);
-    without_signals(|| builder.spawn(work))
 }
 
 /// Stands back from a contended word, so that the winner keeps its cache line for a few writes.
@@ -69,22 +71,22 @@ impl Backoff {
     }
 }
 
-/// Wakes one thread, and never blocks the one that rings.
+/// Wakes one thread, and does not hold up the one that rings.
 #[derive(Default)]
 pub(crate) struct Bell {
-    has_rung: AtomicBool,
+    state: AtomicU32,
     is_busy: AtomicBool,
-    sleeper: OnceLock<Thread>,
+    sleeper: threads::Sleeper,
 }
 
 impl Bell {
-    pub(crate) fn hang_by(&self, sleeper: &JoinHandle<()>) {
-        self.sleeper.get_or_init(|| sleeper.thread().clone());
-    }
+    const QUIET: u32 = 0;
+    const RUNG: u32 = 1;
+    const ASLEEP: u32 = 2;
 
     pub(crate) fn ring(&self) {
-        if !self.has_rung.swap(true, Release) {
-            self.sleeper.get().inspect(|sleeper| sleeper.unpark());
+        if self.state.swap(Self::RUNG, Release) == Self::ASLEEP {
+            self.sleeper.wake(&self.state);
         }
     }
 
@@ -92,10 +94,12 @@ impl Bell {
     pub(crate) fn wait(&self) {
         let since = Instant::now();
         if self.is_busy.load(Relaxed) {
-            outlasts_short_wait(|| !self.has_rung.load(Relaxed));
+            outlasts_short_wait(|| self.state.load(Relaxed) != Self::RUNG);
         }
-        while !self.has_rung.swap(false, Acquire) {
-            thread::park();
+        while self.state.swap(Self::QUIET, Acquire) != Self::RUNG {
+            if self.state.compare_exchange(Self::QUIET, Self::ASLEEP, Relaxed, Relaxed).is_ok() {
+                self.sleeper.sleep_while(&self.state, Self::ASLEEP);
+            }
         }
         self.is_busy.store(since.elapsed() < 2 * SHORT_WAIT, Relaxed);
     }

@@ -109,6 +109,22 @@ fn discard_fills_both_halves_never_waits_and_counts_the_rest() {
 }
 
 #[test]
+fn leases_leave_most_of_the_room_to_records_of_any_size() {
+    for len in [8, 500, 1000, 4096, 9000] {
+        let [ordered, per_thread] = ORDERINGS.map(|ordering| {
+            let (buffer, calls) = Calls::of(options(1 << 16, ordering, Policy::Discard));
+            let _stall = calls.stall();
+            (0..)
+                .take_while(|_| {
+                    buffer.write_bytes(0, 0, &vec![0; len], 1).unwrap() == Outcome::Stored
+                })
+                .count()
+        });
+        assert!(per_thread >= ordered * 4 / 5, "{len}: {per_thread} of {ordered}");
+    }
+}
+
+#[test]
 fn a_late_write_is_refused_and_so_is_a_second_destroy() {
     for ordering in ORDERINGS {
         let (buffer, calls) = Calls::of(lossless(1 << 20, ordering));

@@ -88,6 +88,7 @@ fn a_payload_may_fill_a_half_and_no_more() {
             assert!(matches!(write(9, 8, align), Err(Error::Alignment)));
         }
         buffer.flush().unwrap();
+        assert!(matches!(write(9, size + 1, 1), Err(Error::TooLarge)));
         assert_eq!((calls.kinds_so_far(), buffer.dropped()), (up_to(4), 0));
     }
 }
