@@ -3,6 +3,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use neuron_ingest::{ExecuteOptions, NameStyle, PlanOptions, Selection};
 
@@ -59,7 +60,7 @@ pub(crate) struct IngestFlags {
     #[arg(required = true)]
     pub(crate) data_path: Option<PathBuf>,
     /// What to ingest if no PATH is given
-    #[arg(required = true)]
+    #[arg(required = true, value_parser = OsStringValueParser::new().map(PathBuf::from))]
     default_root: Option<PathBuf>,
     /// A run, or a folder of runs
     #[arg(value_name = "PATH")]

@@ -94,7 +94,7 @@ fn warn_of_unverified(outcomes: &[Outcome]) {
         .collect();
     if let Some(first) = folders.first() {
         let message = format!(
-            "cannot check {}: the explorer made no folder such as {}\nIts layout may be one that we do \
+            "cannot check {}: the explorer wrote nothing in a folder such as {}\nIts layout may be one that we do \
              not know. The next call ingests them again.",
             counted(folders.len(), "profile"),
             first.display()

@@ -20,6 +20,8 @@ pub struct ProfileFile {
     pub worker: Option<String>,
     /// Its path with no links.
     pub(crate) real: PathBuf,
+    /// Whether it is itself a link. A file that is found twice goes by its own path.
+    pub(crate) is_link: bool,
 }
 
 impl ProfileFile {
@@ -30,7 +32,7 @@ impl ProfileFile {
             return Err(io::Error::other("it is not a regular file"));
         }
         let modified = metadata.modified().unwrap_or(UNIX_EPOCH);
-        Ok(Self { path, size: metadata.len(), modified, worker, real })
+        Ok(Self { path, size: metadata.len(), modified, worker, real, is_link: false })
     }
 
     pub(crate) fn name(&self) -> Cow<'_, str> {
@@ -57,6 +59,15 @@ impl ProfileFile {
         File::open(&self.path)?.take(most as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+}
+
+/// The readable files of a folder whose names are wanted, in the order of those.
+pub(crate) fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<ProfileFile> {
+    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let mut names: Vec<_> = names.filter(|name| is_wanted(&name.to_string_lossy())).collect();
+    names.sort();
+    let read = |path: PathBuf| ProfileFile::at(path.clone(), path.canonicalize().ok()?, None).ok();
+    names.into_iter().filter_map(|name| read(folder.join(name))).collect()
 }
 
 /// It changes when any of the files does, and takes no reading.

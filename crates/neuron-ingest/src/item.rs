@@ -1,6 +1,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -95,9 +96,11 @@ pub(crate) enum Source {
     },
 }
 
+#[derive(PartialEq)]
 pub(crate) enum Landing {
-    Whole,
-    NoFolder(PathBuf),
+    /// With the table's size and time.
+    Whole(u64, Option<SystemTime>),
+    NoFolder,
     NoTable(PathBuf),
 }
 
@@ -219,9 +222,13 @@ impl Item {
         }
     }
 
+    pub(crate) fn output_folder(&self, data_path: &Path) -> PathBuf {
+        data_path.join("profiles/global").join(format!("{}@latest", self.name))
+    }
+
     /// Whether its main table is in the data path. Others may be empty.
     pub(crate) fn landing(&self, data_path: &Path) -> Landing {
-        let folder = data_path.join("profiles/global").join(format!("{}@latest", self.name));
+        let folder = self.output_folder(data_path);
         let tables: &[_] = match self.kind {
             Kind::Device => &[DEVICE_TABLE],
             Kind::Session if !self.files().iter().any(|file| file.name().ends_with(".pb")) => {
@@ -229,15 +236,15 @@ impl Item {
             }
             _ => &[SYSTEM_TABLE],
         };
-        if tables
+        let table = tables
             .iter()
-            .any(|table| fs::metadata(folder.join(table)).is_ok_and(|file| file.len() > 0))
-        {
-            Landing::Whole
+            .find_map(|table| fs::metadata(folder.join(table)).ok().filter(|it| it.len() > 0));
+        if let Some(table) = table {
+            Landing::Whole(table.len(), table.modified().ok())
         } else if folder.is_dir() {
             Landing::NoTable(folder.join(tables[0]))
         } else {
-            Landing::NoFolder(folder)
+            Landing::NoFolder
         }
     }
 }

@@ -85,12 +85,19 @@ impl Names {
 
     pub(crate) fn give(&mut self, item: &mut Item) {
         let mut name = item.plain_name() + &item.qualifier;
+        // The traces of a capture can collide where their NEFFs did not.
+        let mut neff =
+            item.neff().and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
         while item.name.is_empty() {
             let fitted = self.style.fit(&name);
             if self.taken.insert(fitted.to_lowercase()) {
                 item.name = fitted;
+            } else {
+                name = format!(
+                    "{name}_{}",
+                    neff.take().unwrap_or_else(|| digest(item.key().1.as_bytes())[..8].to_owned())
+                );
             }
-            name = format!("{name}_{}", &digest(item.key().1.as_bytes())[..8]);
         }
     }
 

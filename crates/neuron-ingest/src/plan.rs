@@ -1,7 +1,7 @@
 //! From runs to named profiles, each with the reason to ingest it or to leave it.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -41,7 +41,7 @@ pub struct PlanOptions {
 pub struct Plan {
     /// The profiles of each run in turn, system profiles first. An embedder may remove some.
     pub items: Vec<Item>,
-    /// The NEFFs that are left out for want of a trace.
+    /// The files that are left out.
     pub problems: Vec<Problem>,
     pub(crate) options: PlanOptions,
     pub(crate) names: Names,
@@ -58,18 +58,28 @@ impl Plan {
 
 /// Names every profile of `runs`, and says which need ingesting. It changes nothing.
 pub fn plan(runs: &[Run], state: &State, options: &PlanOptions) -> Plan {
-    let mut drafts: Vec<_> = runs.iter().flat_map(|run| drafts_of(run, state, options)).collect();
-    let present: HashSet<_> = drafts.iter().map(|draft| draft.item.key()).collect();
-    let likeness = |entry: &Entry| Some((entry.inputs.clone()?, entry.run.clone(), entry.kind));
-    let absent = state.profiles.iter().filter(|(key, _)| !present.contains(key));
-    let mut absent: HashMap<_, _> =
-        absent.filter_map(|(_, entry)| Some((likeness(entry)?, entry))).collect();
-    for Draft { item, neff, .. } in &mut drafts {
+    let mut problems = Vec::new();
+    let mut drafts: Vec<_> =
+        runs.iter().flat_map(|run| drafts_of(run, state, options, &mut problems)).collect();
+    // A trace that one run has by a link to another's is one profile.
+    let is_link = |item: &Item| matches!(&item.source, Source::Pair { trace, .. } if trace.is_link);
+    let mut present: HashSet<_> =
+        drafts.iter().filter(|it| !is_link(&it.item)).map(|it| it.item.key()).collect();
+    drafts.retain(|draft| !is_link(&draft.item) || present.insert(draft.item.key()));
+
+    let mut absent = HashMap::<_, Vec<_>>::new();
+    for (_, entry) in state.profiles.iter().filter(|(key, _)| !present.contains(key)) {
+        absent.entry((entry.inputs.clone(), &*entry.run, entry.kind)).or_default().push(entry);
+    }
+    for Draft { run, item, neff } in &mut drafts {
         let inputs = stamp(item.files());
         let entry =
             state.profiles.get(&item.key()).filter(|_| item.need != Need::Capture).or_else(|| {
-                let alike = absent.remove(&(inputs.clone(), item.run.clone(), item.kind));
-                let moved = alike.filter(|entry| !Path::new(&entry.source).exists())?;
+                let alike = absent.get_mut(&(Some(inputs.clone()), &*run.name, item.kind))?;
+                let has_moved =
+                    |source: &Path| source.ends_with(run.within(item.path())) && !source.exists();
+                let moved =
+                    alike.remove(alike.iter().position(|entry| has_moved(entry.source.as_ref()))?);
                 item.moved_from = Some(moved.source.clone());
                 Some(moved)
             });
@@ -91,11 +101,9 @@ pub fn plan(runs: &[Run], state: &State, options: &PlanOptions) -> Plan {
     let mut items: Vec<_> =
         named.into_iter().map(|(_, item)| item).filter(|item| is_selected(item, options)).collect();
     let left_out = items.extract_if(.., |item| item.need == Need::Capture && options.no_capture);
-    let problems = left_out
-        .filter_map(|item| {
-            Some(Severity::Warning.at(item.neff()?, "it has no trace, and is not captured"))
-        })
-        .collect();
+    problems.extend(left_out.filter_map(|item| {
+        Some(Severity::Warning.at(item.neff()?, "it has no trace, and is not captured"))
+    }));
     Plan { items, problems, options: options.clone(), names, data_path: state.data_path.clone() }
 }
 
@@ -105,7 +113,12 @@ struct Draft<'a> {
     item: Item,
 }
 
-fn drafts_of<'a>(run: &'a Run, state: &State, options: &PlanOptions) -> Vec<Draft<'a>> {
+fn drafts_of<'a>(
+    run: &'a Run,
+    state: &State,
+    options: &PlanOptions,
+    problems: &mut Vec<Problem>,
+) -> Vec<Draft<'a>> {
     let whole: HashSet<_> =
         run.sessions.iter().filter(|_| options.linked).map(|it| &*it.folder).collect();
     let is_unfinished = |trace: &Trace| {
@@ -117,11 +130,10 @@ fn drafts_of<'a>(run: &'a Run, state: &State, options: &PlanOptions) -> Vec<Draf
     };
     let taken =
         LazyCell::new(|| run.all_traces.iter().flat_map(ProfileFile::capture_targets).collect());
-    let traces: Vec<_> = run
-        .traces
-        .iter()
-        .filter(|trace| state.captures.is_empty() || !is_unfinished(trace))
-        .collect();
+    let (suspects, traces): (Vec<_>, Vec<_>) =
+        run.traces.iter().partition(|trace| !state.captures.is_empty() && is_unfinished(trace));
+    let message = "a capture of this name was killed, so it is left out; the next one renames it to .unfinished";
+    problems.extend(suspects.iter().map(|trace| Severity::Warning.at(&trace.file.path, message)));
 
     let mut devices = Vec::new();
     for trace in traces.iter().filter(|trace| !whole.contains(trace.file.folder())) {
@@ -165,11 +177,24 @@ fn drafts_of<'a>(run: &'a Run, state: &State, options: &PlanOptions) -> Vec<Draf
 }
 
 fn whole_session(run: &Run, session: &Session) -> Item {
-    let neffs = session.neffs.iter().map(|&neff| &run.neffs[neff].file);
-    let traces =
-        run.traces.iter().map(|trace| &trace.file).filter(|file| file.folder() == session.folder);
-    let files: Vec<_> =
-        neffs.chain(traces).chain(&session.traces).chain(&session.system).cloned().collect();
+    let traces = run.traces.iter().filter(|trace| trace.file.folder() == session.folder);
+    let elsewhere: BTreeSet<_> = traces
+        .clone()
+        .map(|trace| trace.neff)
+        .filter(|neff| !session.neffs.contains(neff))
+        .collect();
+    let neffs = session
+        .neffs
+        .iter()
+        .chain(&elsewhere)
+        .map(|&neff| &run.neffs[neff].file)
+        .chain(&session.outside_neffs);
+    let files: Vec<_> = neffs
+        .chain(traces.map(|it| &it.file))
+        .chain(&session.traces)
+        .chain(&session.system)
+        .cloned()
+        .collect();
     let is_staged = files.iter().any(|file| file.folder() != session.folder);
     let source = Source::Folder {
         path: session.folder.clone(),
@@ -203,7 +228,7 @@ fn need_of(item: &Item, entry: &Entry, inputs: &str, state: &State, options: &Pl
         _ if options.explorer_version.is_some() && options.explorer_version != entry.explorer => {
             Need::ExplorerChanged
         }
-        _ if !matches!(item.landing(&state.data_path), Landing::Whole) => Need::OutputMissing,
+        _ if !matches!(item.landing(&state.data_path), Landing::Whole(..)) => Need::OutputMissing,
         _ if options.force => Need::Forced,
         _ => Need::UpToDate,
     }

@@ -21,6 +21,8 @@ pub struct Run {
     pub traces: Vec<Trace>,
     /// What is amiss, and what was left out.
     pub problems: Vec<Problem>,
+    /// When its job last wrote a file, sound or not. Replays do not count, since an ingest makes those.
+    pub modified: Option<SystemTime>,
     /// Every trace that is not empty, used or not, so that no capture overwrites one.
     pub(crate) all_traces: Vec<ProfileFile>,
 }
@@ -37,6 +39,8 @@ pub struct Session {
     pub traces: Vec<ProfileFile>,
     /// The NEFFs that it ran, as indexes into the run's. vLLM keeps them in another folder.
     pub neffs: Vec<usize>,
+    /// Those that are not among the run's.
+    pub(crate) outside_neffs: Vec<ProfileFile>,
     pub(crate) real: PathBuf,
 }
 
@@ -77,13 +81,6 @@ pub(crate) fn remove_cold(traces: &mut Vec<Trace>) -> Vec<Trace> {
 }
 
 impl Run {
-    /// When the job last wrote to it. Replays do not count, since an ingest makes those.
-    pub fn modified(&self) -> Option<SystemTime> {
-        let sessions = self.sessions.iter().flat_map(|it| it.system.iter().chain(&it.traces));
-        let traces = self.traces.iter().filter(|it| !it.is_replay).map(|it| &it.file);
-        self.neffs.iter().map(Neff::file).chain(sessions).chain(traces).map(|it| it.modified).max()
-    }
-
     /// For each NEFF, the index of the first that is the same program. Those with no UUID are read
     /// whole, if another has their size.
     pub fn originals(&self) -> Vec<usize> {

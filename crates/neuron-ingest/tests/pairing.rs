@@ -102,6 +102,13 @@ fn a_name_is_not_trusted_against_a_uuid_or_among_several() {
 }
 
 #[test]
+fn a_damaged_neffs_trace_does_not_go_to_a_namesake() {
+    let files =
+        [("x/m.neff", Vec::new()), ("x/m.ntff", junk()), ("y/m.neff", Model::new("b", 2).neff())];
+    assert_eq!(pairs(&files), ["it is empty", "an orphan: its name fits a damaged NEFF"]);
+}
+
+#[test]
 fn only_the_headers_of_huge_files_are_read() {
     let (folder, model) = (tempfile::tempdir().unwrap(), Model::new("a", 1));
     for (name, bytes) in [("a.neff", model.neff()), ("b.ntff", model.ntff(""))] {

@@ -131,3 +131,43 @@ fn orphans_and_empty_files_are_reported_and_a_truncated_neff_fails() {
         .failed_with("pipe.ntff: cannot read it");
     assert_eq!(tree.names(), [""; 0]);
 }
+
+#[test]
+fn what_has_the_name_of_a_killed_capture_is_set_aside_and_not_deleted() {
+    let (tree, model) = (Tree::new(), Model::new("a", 1));
+    let mut killed = tree.files(WORKER, &model, "a.neff").hang_at("capture");
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    let warnings = tree.files(WORKER, &model, "a_rank_0.ntff").ingest("").worked().stderr;
+    assert!(warnings.contains("a_rank_0.ntff: a capture of this name was killed"));
+    assert_eq!(
+        fs::read(tree.path(&format!("{WORKER}/a_rank_0.ntff.unfinished"))).unwrap(),
+        model.ntff("")
+    );
+}
+
+#[test]
+fn an_old_table_is_no_proof_of_a_new_ingest() {
+    let tree = Tree::new();
+    tree.traced().ingest("").worked();
+    assert!(
+        tree.ingest_with("nothing:b_vnc", "--force")
+            .worked()
+            .stdout
+            .contains("2 ingested, 1 unverified")
+    );
+    assert!(tree.ingest("").worked().stdout.contains("1 ingested, 2 up to date"));
+}
+
+#[test]
+fn a_broken_run_is_still_the_latest_and_an_empty_path_is_not_hidden_by_a_full_one() {
+    let tree = Tree::new();
+    let old = tree.files("in/old", &Model::new("a", 1), "a.neff a.ntff").path("in/old/a.neff");
+    fs::File::open(old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    tree.put("in/new/a.neff", &Model::new("a", 2).neff()[..1500]);
+    tree.ingest("--latest").failed_with("in/new/a.neff: it is truncated");
+    tree.run("diff in/old in --latest").failed_with("truncated");
+
+    tree.put("empty/execution/notes", "");
+    Finished::of(tree.command("data").args(["", "in/old", "empty"]))
+        .failed_with("empty: it has no .neff");
+}

@@ -39,12 +39,22 @@ fn only_what_changed_is_ingested_again() {
 
 #[test]
 fn a_tree_that_has_moved_is_still_in() {
-    let tree = ingested();
+    let tree = Tree::new();
+    for worker in ["in/run/i_pid_1", "in/run/i_pid_2"] {
+        for entry in fs::read_dir(tree.system(worker).path(worker)).unwrap() {
+            fs::File::open(entry.unwrap().path())
+                .unwrap()
+                .set_modified(std::time::UNIX_EPOCH)
+                .unwrap();
+        }
+    }
+    tree.ingest("").worked();
+    let names = tree.names();
     fs::rename(tree.path("in"), tree.path("moved")).unwrap();
     tree.run("data moved").worked();
     assert_eq!(tree.names(), [""; 0]);
     tree.run("data moved --force").worked();
-    assert_eq!(tree.names(), ALL);
+    assert_eq!(tree.names(), names);
 }
 
 #[test]

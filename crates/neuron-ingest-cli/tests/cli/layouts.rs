@@ -142,3 +142,50 @@ fn links_are_followed_once_and_loops_end() {
     tree.run("data in/latest").worked();
     assert_eq!(tree.names(), [""; 0]);
 }
+
+#[test]
+fn a_trace_that_another_run_links_to_is_one_profile_and_is_not_captured_over() {
+    let (tree, model) = (Tree::new(), Model::new("p", 1));
+    tree.files("in/a", &model, "m.neff").files("in/b", &model, "m.neff m_exec_2.ntff");
+    symlink("../b/m_exec_2.ntff", tree.path("in/a/m_exec_2.ntff")).unwrap();
+    tree.ingest("").worked();
+    assert_eq!(tree.names(), ["b:p_m"]);
+}
+
+#[test]
+fn a_session_gets_its_neffs_wherever_they_are_or_a_warning() {
+    let (tree, model) = (Tree::new(), Model::new("p", 1));
+    tree.files("cache", &model, "graph.neff");
+    for run in ["a", "b", "c"] {
+        tree.put(&format!("in/{run}/i_pid_1/1/profile_nc_0_session_0.ntff"), "many")
+            .system(&format!("in/{run}/i_pid_1/1"));
+    }
+    ["in/a/neffs", "in/b/neffs"]
+        .iter()
+        .for_each(|link| symlink("../../cache", tree.path(link)).unwrap());
+    assert!(
+        tree.ingest("--linked").worked().stderr.contains("in/c/i_pid_1/1: its traces have no NEFF")
+    );
+    assert_eq!(
+        Vec::from_iter(tree.calls().iter().map(|call| call.contains("graph.neff"))),
+        [true, true, false]
+    );
+    tree.run("data in/a/i_pid_1 in/b/i_pid_1/1 --linked").worked();
+    assert_eq!(tree.names(), [""; 0]);
+
+    tree.system("other/run/i_pid_1").files("other/run/i_pid_1", &model, "1_vnc_0.ntff");
+    tree.files("other/run/far", &model, "far.neff").run("data other --linked").worked();
+    assert!(tree.calls()[0].contains("far.neff"));
+}
+
+#[test]
+fn a_replay_of_one_copy_gives_way_to_the_runtimes_trace_of_another() {
+    let tree = Tree::new();
+    tree.files(
+        WORKER,
+        &Model::new("a", 1),
+        "neff_1_vnc_0.neff neff_1_vnc_0_exec_2.ntff neff_1_vnc_1.neff 1_vnc_1.ntff",
+    );
+    tree.ingest("").worked();
+    assert_eq!(tree.names(), ["run:a_vnc_1"]);
+}

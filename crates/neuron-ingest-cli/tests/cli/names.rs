@@ -85,3 +85,11 @@ fn portable_names_are_short_plain_and_still_distinct() {
         );
     }
 }
+
+#[test]
+fn the_ranks_of_two_captures_are_told_apart_by_their_neffs() {
+    let tree = Tree::new();
+    tree.files(WORKER, &Model::new("p", 1), "a.neff").files(WORKER, &Model::new("p", 2), "b.neff");
+    tree.ingest("--capture-args -r --capture-args 1").worked();
+    assert_eq!(tree.names(), ["capture a.neff", "run:p_nc0", "capture b.neff", "run:p_nc0_b"]);
+}

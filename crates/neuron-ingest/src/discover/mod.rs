@@ -11,6 +11,8 @@ use supervise::CancelToken;
 use self::pair::Pairing;
 use self::walk::{Folder, Walk, unreadable};
 use crate::Severity::{self, Note, Warning};
+use crate::file::files_in;
+use crate::trace_name::TraceName;
 use crate::{Error, Neff, Problem, ProfileFile, Run, Session, Trace, ntff, run, trace_name};
 
 pub(crate) const EXECUTION: &str = "execution";
@@ -32,7 +34,7 @@ pub struct Found {
 impl Found {
     /// Keeps only the run that was [written](Run::modified) last.
     pub fn keep_latest(&mut self) {
-        self.runs = Vec::from_iter(self.runs.drain(..).max_by_key(Run::modified));
+        self.runs = Vec::from_iter(self.runs.drain(..).max_by_key(|run| run.modified));
     }
 
     /// Its own problems, and then each run's.
@@ -46,8 +48,7 @@ impl Found {
 /// A folder that holds `execution/` is a run. Otherwise each folder in a path is one, and the path
 /// itself is the run of the profile files and workers' folders directly in it.
 pub fn discover(paths: &[impl AsRef<Path>], cancel: &CancelToken) -> Result<Found, Error> {
-    let mut walk = Walk::of(paths, cancel)?;
-    walk.drop_second_paths_to_traces();
+    let walk = Walk::of(paths, cancel)?;
     let mut found = Found::default();
     for ((_, path), folders) in walk.runs {
         if cancel.is_cancelled() {
@@ -65,13 +66,16 @@ pub fn discover(paths: &[impl AsRef<Path>], cancel: &CancelToken) -> Result<Foun
 
 fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
     folders.sort_by(|a, b| a.path.cmp(&b.path));
+    let files = folders.iter().flat_map(|folder| &folder.files);
+    let modified = files.filter(|file| !is_replay(file)).map(|file| file.modified).max();
     let (sessions, neffs, traces, problems, all_traces) = Default::default();
-    let mut run = Run { name: name_of(&path), path, sessions, neffs, traces, problems, all_traces };
+    let mut run =
+        Run { name: name_of(&path), path, sessions, neffs, traces, problems, modified, all_traces };
     let mut neffs = Vec::new();
     for Folder { path, real, files } in folders {
-        let (system, session_traces) = Default::default();
+        let (system, traces, own_neffs, outside_neffs) = Default::default();
         let mut session =
-            Session { folder: path, real, system, traces: session_traces, neffs: Vec::new() };
+            Session { folder: path, real, system, traces, neffs: own_neffs, outside_neffs };
         for file in files {
             match file.path.extension().and_then(|it| it.to_str()) {
                 Some("neff") => neffs.push(file),
@@ -88,9 +92,17 @@ fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
             run.sessions.push(session);
         }
     }
-    add_neffs(&mut run, neffs);
-    add_traces(&mut run);
+    let damaged = add_neffs(&mut run, neffs);
+    add_traces(&mut run, damaged);
+    find_sessions_neffs(&mut run);
     run
+}
+
+fn is_replay(file: &ProfileFile) -> bool {
+    let stem = file.stem();
+    file.name().ends_with(".ntff")
+        && !trace_name::is_of_session(&stem)
+        && TraceName::of(&stem).runtime_id.is_none()
 }
 
 fn name_of(path: &Path) -> String {
@@ -113,10 +125,11 @@ fn check_system(session: &mut Session) -> Option<Problem> {
     Some(Warning.at(&session.folder, format!("no system profile: {fault}")))
 }
 
-fn add_neffs(run: &mut Run, files: Vec<ProfileFile>) {
-    let mut damaged = Vec::new();
+/// Returns the stems of those that cannot be used.
+fn add_neffs(run: &mut Run, files: Vec<ProfileFile>) -> HashSet<String> {
+    let (mut damaged, mut unusable) = (Vec::new(), HashSet::new());
     for file in files {
-        let path = file.path.clone();
+        let (path, stem, count) = (file.path.clone(), file.stem().into_owned(), run.neffs.len());
         match Neff::read(file) {
             Err(cause) => run.problems.push(unreadable(&path, &cause)),
             Ok(neff) if neff.file.size == 0 => run.problems.push(Warning.at(&path, "it is empty")),
@@ -125,6 +138,7 @@ fn add_neffs(run: &mut Run, files: Vec<ProfileFile>) {
                 None => run.neffs.push(neff),
             },
         }
+        unusable.extend((run.neffs.len() == count).then_some(stem));
     }
     let sound: HashSet<_> = run.neffs.iter().filter_map(Neff::uuid).collect();
     for (file, header) in damaged {
@@ -134,22 +148,42 @@ fn add_neffs(run: &mut Run, files: Vec<ProfileFile>) {
             false => Severity::Error.at(&file.path, message),
         });
     }
+    unusable
+}
 
+fn find_sessions_neffs(run: &mut Run) {
     let mut by_folder = HashMap::<&Path, Vec<usize>>::new();
     for (index, neff) in run.neffs.iter().enumerate() {
         by_folder.entry(neff.file.folder()).or_default().push(index);
     }
+    let beside =
+        |folder: &Path| Vec::from_iter(folder.ancestors().take(3).map(|it| it.join(SHARED_NEFFS)));
     for session in &mut run.sessions {
-        let mut shared = session.folder.ancestors().take(3).map(|it| it.join(SHARED_NEFFS));
-        let shared = shared.find_map(|folder| by_folder.get(&*folder));
+        let shared = beside(&session.folder).iter().find_map(|folder| by_folder.get(&**folder));
         session.neffs =
             by_folder.get(&*session.folder).into_iter().chain(shared).flatten().copied().collect();
+        if session.traces.is_empty() || shared.is_some() {
+            continue;
+        }
+        // They may be above the path that was given, or shared with another run.
+        let mut outside = beside(&session.real)
+            .into_iter()
+            .map(|folder| files_in(&folder, |name| name.ends_with(".neff")));
+        session.outside_neffs = outside.find(|files| !files.is_empty()).unwrap_or_default();
+        if session.neffs.is_empty() && session.outside_neffs.is_empty() {
+            run.problems.push(
+                Warning.at(&session.folder, "its traces have no NEFF, here or in ../../neffs"),
+            );
+        }
     }
 }
 
-fn add_traces(run: &mut Run) {
-    let pairing = Pairing::new(&run.path, &run.neffs);
-    for file in &run.all_traces {
+/// `damaged` has the stems of the NEFFs that cannot be used.
+fn add_traces(run: &mut Run, damaged: HashSet<String>) {
+    let pairing = Pairing::new(&run.path, &run.neffs, damaged);
+    let mut seen: HashSet<_> =
+        run.all_traces.iter().filter(|it| !it.is_link).map(|it| &it.real).collect();
+    for file in run.all_traces.iter().filter(|file| !file.is_link || seen.insert(&file.real)) {
         match ntff::Header::read(file).map(|header| pairing.neff_of(file, header.as_ref())) {
             Ok(Ok(neff)) => run.traces.push(Trace::new(file.clone(), neff)),
             Ok(Err(reason)) => {
@@ -158,8 +192,13 @@ fn add_traces(run: &mut Run) {
             Err(cause) => run.problems.push(unreadable(&file.path, &cause)),
         }
     }
-    let live: HashSet<_> = run.traces.iter().filter(|it| !it.is_replay).map(|it| it.neff).collect();
-    for replay in run.traces.extract_if(.., |trace| trace.is_replay && live.contains(&trace.neff)) {
+    let has_both =
+        [false, true].map(|kind| run.traces.iter().any(|it| it.is_replay == kind)) == [true; 2];
+    let originals = if has_both { run.originals() } else { Vec::from_iter(0..run.neffs.len()) };
+    let live: HashSet<_> =
+        run.traces.iter().filter(|it| !it.is_replay).map(|it| originals[it.neff]).collect();
+    for replay in run.traces.extract_if(.., |it| it.is_replay && live.contains(&originals[it.neff]))
+    {
         run.problems
             .push(Note.at(&replay.file.path, "a replay, passed over for the runtime's own trace"));
     }

@@ -1,6 +1,6 @@
 //! Finds each trace's NEFF: by UUID, or else by name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::neff::as_c_string;
@@ -20,12 +20,14 @@ enum Clue {
 
 pub(super) struct Pairing<'a> {
     neffs: &'a [Neff],
+    /// The stems of the NEFFs that cannot be used.
+    damaged: HashSet<String>,
     /// The NEFFs at or below each folder of the run.
     below: HashMap<&'a Path, HashMap<Clue, Vec<usize>>>,
 }
 
 impl<'a> Pairing<'a> {
-    pub(super) fn new(run: &Path, neffs: &'a [Neff]) -> Self {
+    pub(super) fn new(run: &Path, neffs: &'a [Neff], damaged: HashSet<String>) -> Self {
         let mut below = HashMap::<_, HashMap<_, Vec<_>>>::new();
         for (index, neff) in neffs.iter().enumerate() {
             let stem = neff.file.stem();
@@ -42,7 +44,7 @@ impl<'a> Pairing<'a> {
                 }
             }
         }
-        Self { neffs, below }
+        Self { neffs, damaged, below }
     }
 
     /// The nearest NEFF wins: that of the trace's own folder, then of its worker's, and so on up.
@@ -78,6 +80,9 @@ impl<'a> Pairing<'a> {
         for mut named in levels().flat_map(with_stems).chain(only_one) {
             if named.iter().any(is_beside) {
                 named.retain(is_beside);
+            } else if name.runtime_id.is_none() && stems.iter().any(|it| self.damaged.contains(it))
+            {
+                return Err("its name fits a damaged NEFF");
             }
             named.retain(|index| verdict(index).is_none());
             let is_same = |&other: &usize| {

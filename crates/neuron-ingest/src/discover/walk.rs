@@ -28,6 +28,8 @@ pub(super) struct Walk {
     /// A link waits until the real folders are done, so that a folder goes by its own name.
     visits: VecDeque<Visit>,
     seen: HashSet<PathBuf>,
+    /// The paths that led to a profile file, a fault, or a folder that another has covered.
+    fruitful: HashSet<usize>,
 }
 
 #[derive(Clone)]
@@ -59,31 +61,26 @@ impl Walk {
                 Err(cause) => walk.problems.push((None, unreadable(&path, &cause))),
             }
         }
+        let readable: Vec<_> = walk.visits.iter().map(|it| (it.root, it.path.clone())).collect();
         while let Some(visit) = walk.visits.pop_front() {
             if cancel.is_cancelled() {
                 return Err(Error::Cancelled);
-            } else if walk.seen.insert(visit.real.clone())
-                && let Err(cause) = walk.list(&visit)
-            {
+            } else if !walk.seen.insert(visit.real.clone()) {
+                walk.fruitful.insert(visit.root);
+            } else if let Err(cause) = walk.list(&visit) {
+                walk.fruitful.insert(visit.root);
                 walk.problems.push((Some(visit.run), unreadable(&visit.path, &cause)));
             }
         }
-        Ok(walk)
-    }
-
-    /// A trace that links lead to is one trace, and goes by its own path if that was found.
-    pub(super) fn drop_second_paths_to_traces(&mut self) {
-        let mut seen = HashSet::new();
-        for are_links in [false, true] {
-            for Folder { real, files, .. } in self.runs.values_mut().flatten() {
-                files.retain(|file| {
-                    let is_link = file.real != real.join(file.path.file_name().unwrap_or_default());
-                    is_link != are_links
-                        || !file.name().ends_with(".ntff")
-                        || seen.insert(file.real.clone())
-                });
-            }
+        // With no run at all, the caller has more to say than this.
+        for (_, path) in readable
+            .iter()
+            .filter(|(root, _)| !walk.runs.is_empty() && !walk.fruitful.contains(root))
+        {
+            walk.problems
+                .push((None, Severity::Error.at(path, "it has no .neff, .ntff or ntrace.pb")));
         }
+        Ok(walk)
     }
 
     fn list(&mut self, visit: &Visit) -> io::Result<()> {
@@ -119,7 +116,7 @@ impl Walk {
                 }
             } else if is_profile_file(&name) {
                 match ProfileFile::at(path.clone(), real, visit.worker.clone()) {
-                    Ok(file) => files.push(file),
+                    Ok(file) => files.push(ProfileFile { is_link: kind.is_symlink(), ..file }),
                     Err(cause) => {
                         self.problems.push((Some(visit.run.clone()), unreadable(&path, &cause)))
                     }
@@ -128,6 +125,7 @@ impl Walk {
         }
         if !files.is_empty() {
             let Visit { root, run, path, real, .. } = visit;
+            self.fruitful.insert(root);
             self.runs.entry((root, run)).or_default().push(Folder { path, real, files });
         }
         Ok(())

@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use super::{capture, uncalled};
-use crate::item::{Landing, Source};
+use crate::item::Source;
 use crate::naming::Names;
 use crate::state::Line;
 use crate::{Item, Need, Outcome, PlanOptions, Status, Store, Trace, run};
@@ -44,7 +44,7 @@ impl Books<'_> {
         let key = item.key();
         if let Source::Capture { target, .. } = &item.source {
             if self.store.state().captures.contains(&key.1) {
-                capture::clear(target);
+                capture::set_aside(target)?;
             }
             self.store.record(Line::Capturing(key.1))
         } else if self.store.state().profiles.get(&key).is_some_and(|entry| entry.inputs.is_some())
@@ -69,29 +69,20 @@ impl Books<'_> {
             Source::Capture { target, .. } if outcome.log.is_some() && capture::clear(target) => {
                 self.store.record(Line::Captured(item.key().1)).map(|()| status.clone())
             }
-            _ if *status == Status::Ingested => self.check_landing(item),
+            _ if !status.is_failure() => {
+                let entry = item
+                    .entry(*status == Status::Ingested, self.planned.explorer_version.as_deref());
+                self.store.record(Line::Profile(entry)).map(|()| status.clone())
+            }
             _ => Ok(status.clone()),
         };
         outcome.status = closed.unwrap_or_else(Status::Failed);
         Some(outcome)
     }
 
-    fn check_landing(&mut self, item: &Item) -> Result<Status, String> {
-        let status = match item.landing(&self.store.state().data_path) {
-            Landing::Whole => Status::Ingested,
-            Landing::NoFolder(folder) => Status::Unverified(folder),
-            Landing::NoTable(table) => {
-                return Err(format!("the explorer left {} empty", table.display()));
-            }
-        };
-        let entry =
-            item.entry(status == Status::Ingested, self.planned.explorer_version.as_deref());
-        self.store.record(Line::Profile(entry)).map(|()| status)
-    }
-
     fn adopt_traces(&mut self, place: usize, capture: &Item, target: &Path) -> Result<(), String> {
         self.store.record(Line::Captured(capture.key().1))?;
-        let written = capture::written_for(target).into_iter().filter(|file| file.size > 0);
+        let written = capture::written_for(target).into_iter();
         let mut traces: Vec<_> = written.map(|file| Trace::new(file, 0)).collect();
         if traces.is_empty() {
             return Err(format!("the capture wrote no trace like {}", target.display()));

@@ -10,7 +10,7 @@ use supervise::{Activity, CancelToken, Ending};
 use tempfile::TempDir;
 
 use crate::error::failed_to;
-use crate::item::Source;
+use crate::item::{Landing, Source};
 use crate::state::{log_file, staging_folder};
 use crate::{Explorer, Item, Kind, Need, Outcome, ProfileFile, Status, explorer};
 
@@ -23,7 +23,7 @@ pub(super) struct Caller<'a> {
 }
 
 impl Caller<'_> {
-    /// `Ingested` here means only that the explorer exited with 0.
+    /// For a capture, `Ingested` means only that the explorer exited with 0.
     pub(super) fn call(&self, item: Item) -> Outcome {
         let extension = if item.need == Need::Capture { "capture.log" } else { "log" };
         let (log, start) = (log_file(&self.data_path, &item.name, extension), Instant::now());
@@ -45,13 +45,21 @@ impl Caller<'_> {
         // A log that cannot be written is no reason to give up hours of work.
         let _ =
             log.write_all(format!("{:?} {:?}\n", invocation.program, invocation.args).as_bytes());
+        let before = item.landing(&self.data_path);
         let output = supervise::run_watched(&invocation, self.cancel, |activity| {
             if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = activity {
                 let _ = log.write_all(bytes);
             }
         })?;
         Ok(match output.ending {
-            Ending::Exited(0) => Status::Ingested,
+            Ending::Exited(0) if item.need == Need::Capture => Status::Ingested,
+            Ending::Exited(0) => match item.landing(&self.data_path) {
+                Landing::NoTable(table) => {
+                    Status::Failed(format!("the explorer left {} empty", table.display()))
+                }
+                whole @ Landing::Whole(..) if whole != before => Status::Ingested,
+                _ => Status::Unverified(item.output_folder(&self.data_path)),
+            },
             Ending::Cancelled => Status::Interrupted,
             _ => Status::Failed(explorer::failure(&output)),
         })

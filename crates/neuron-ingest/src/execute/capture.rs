@@ -4,9 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use crate::ProfileFile;
+use crate::error::failed_to;
+use crate::file::files_in;
 use crate::trace_name::capture_stems;
 
-/// The traces that a capture to `target` may have written, in the order of their names.
+/// The traces that a capture to `target` may have written and that are not empty, in the order of their names.
 pub(super) fn written_for(target: &Path) -> Vec<ProfileFile> {
     let (Some(folder), Some(wanted)) = (target.parent(), target.file_stem()) else {
         return Vec::new();
@@ -18,19 +20,18 @@ pub(super) fn written_for(target: &Path) -> Vec<ProfileFile> {
                 .strip_suffix(".ntff")
                 .is_some_and(|stem| capture_stems(stem).contains(&&*wanted))
     };
-    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let mut paths: Vec<_> = names
-        .filter(|name| is_written(&name.to_string_lossy()))
-        .map(|name| folder.join(name))
-        .collect();
-    paths.sort();
-    let read = |path: std::path::PathBuf| {
-        ProfileFile::at(path.clone(), path.canonicalize().ok()?, None).ok()
-    };
-    paths.into_iter().filter_map(read).collect()
+    files_in(folder, is_written).into_iter().filter(|file| file.size > 0).collect()
 }
 
-/// Removes what a capture left that did not finish, and says whether all of it has gone.
+/// Removes what a capture that failed has just left, and says whether all of it has gone.
 pub(super) fn clear(target: &Path) -> bool {
     written_for(target).iter().all(|file| fs::remove_file(&file.path).is_ok())
+}
+
+/// For a capture that was killed. The user may have made some of these files since.
+pub(super) fn set_aside(target: &Path) -> Result<(), String> {
+    written_for(target).iter().try_for_each(|file| {
+        let renamed = fs::rename(&file.path, file.path.with_added_extension("unfinished"));
+        renamed.map_err(|cause| failed_to("rename", &file.path)(cause).to_string())
+    })
 }

@@ -55,7 +55,7 @@ pub enum Status {
     Ingested,
     /// It was in already.
     UpToDate,
-    /// The explorer reported no fault, and did not make this folder. It is tried again next time.
+    /// The explorer reported no fault, and wrote no table in this folder. It is tried again next time.
     Unverified(PathBuf),
     /// It is not in, for this reason.
     Failed(String),

@@ -89,10 +89,12 @@ fn is_one_program(by_neff: &BTreeMap<usize, Vec<&Read>>) -> bool {
 
 fn program(name: String, reads: &[&Read]) -> Option<Program> {
     let (mut by_rank, mut instance_types) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
+    // A capture of one rank, beside one of several, is another execution of the first.
+    let first_rank = reads.iter().filter_map(|(trace, _)| trace.rank).min();
     for (trace, readings) in reads {
         for (core, reading) in readings.as_ref().ok()?.iter().enumerate() {
             by_rank
-                .entry((trace.rank, &trace.file.worker, core))
+                .entry((trace.rank.or(first_rank), &trace.file.worker, core))
                 .or_default()
                 .push(&reading.figures);
             instance_types.extend(reading.instance_type.clone());
