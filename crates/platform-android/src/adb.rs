@@ -1,5 +1,6 @@
 //! Calls of adb for one device, and the wait for it when it has gone.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -8,13 +9,13 @@ use supervise::{CancelToken, Ending, Invocation, Output};
 
 use crate::{Error, Options, choose, shell};
 
-/// For a call that does little.
-pub(crate) const BRIEF: Duration = Duration::from_secs(30);
+/// For a call that does little, on a device that still answers others.
+pub(crate) const BRIEF: Duration = Duration::from_secs(60);
+/// After this long a call may be waiting for a device that has frozen, so another asks.
+const SILENCE: Duration = Duration::from_secs(2);
 /// A step that loses the device this often is itself the cause.
 pub(crate) const TRIES: usize = 3;
 const POLL: Duration = Duration::from_millis(200);
-/// Bytes a second. Even Wi-Fi is faster.
-const SLOWEST_PUSH: u64 = 100_000;
 
 pub(crate) struct Adb {
     program: PathBuf,
@@ -23,7 +24,9 @@ pub(crate) struct Adb {
     pub(crate) mark: String,
     patience: Duration,
     /// How much of the patience is used up, since the last run that came to its end.
-    waited: Duration,
+    waited: Cell<Duration>,
+    /// Whether it has been lost since it was last surveyed.
+    pub(crate) was_away: Cell<bool>,
 }
 
 impl Adb {
@@ -38,7 +41,8 @@ impl Adb {
             serial,
             mark,
             patience: options.patience,
-            waited: Duration::ZERO,
+            waited: Cell::default(),
+            was_away: Cell::default(),
         })
     }
 
@@ -55,25 +59,19 @@ impl Adb {
     }
 
     /// Only `id -u` tells whether it worked. If it did, the daemon restarts, and `shell` waits for that.
-    pub(crate) fn ask_for_root(&mut self, cancel: &CancelToken) -> Result<(), Error> {
-        supervise::run(&self.invocation(&["root"], Some(self.patience_left())), cancel)?;
-        self.spending_patience(|adb| {
-            supervise::run(&adb.invocation(&["wait-for-device"], Some(adb.patience_left())), cancel)
-        })?;
+    pub(crate) fn ask_for_root(&self, cancel: &CancelToken) -> Result<(), Error> {
+        for command in ["root", "wait-for-device"] {
+            let since = Instant::now();
+            supervise::run(&self.invocation(&[command], Some(self.patience_left())), cancel)?;
+            self.charge(since);
+        }
         Ok(())
     }
 
     /// Runs a script that does no harm if it runs twice, and returns its exit code and both its outputs.
-    pub(crate) fn shell(
-        &mut self,
-        script: &str,
-        cancel: &CancelToken,
-    ) -> Result<(i32, String), Error> {
-        if self.waited >= self.patience && !self.patience.is_zero() {
-            return Err(self.lost());
-        }
-        for _ in 0..TRIES {
-            match self.try_shell(script, BRIEF, cancel)? {
+    pub(crate) fn shell(&self, script: &str, cancel: &CancelToken) -> Result<(i32, String), Error> {
+        for _ in (0..TRIES).take_while(|_| self.has_patience()) {
+            match self.try_shell(script, cancel)? {
                 Some(answer) => return Ok(answer),
                 None => self.await_return(cancel)?,
             }
@@ -85,73 +83,102 @@ impl Adb {
     pub(crate) fn try_shell(
         &self,
         script: &str,
-        timeout: Duration,
         cancel: &CancelToken,
     ) -> Result<Option<(i32, String)>, Error> {
-        let framed =
-            format!("{}; ( {script} ) 2>&1; {}", shell::begin(&self.mark), shell::end(&self.mark));
-        let output =
-            supervise::run(&self.invocation(&["shell", "-n", &framed], Some(timeout)), cancel)?;
-        if output.ending == Ending::Cancelled {
-            return Err(Error::Cancelled);
-        }
+        let output = self.call(&self.shell_call(script, BRIEF), cancel)?;
         let framed = shell::unframe(output.stdout, &self.mark);
         Ok(framed.and_then(|it| Some((it.code?, String::from_utf8_lossy(&it.body).into_owned()))))
     }
 
-    pub(crate) fn await_return(&mut self, cancel: &CancelToken) -> Result<(), Error> {
-        while self.waited < self.patience {
-            let is_back = self.spending_patience(|adb| {
-                let answer = adb.try_shell("true", adb.patience_left(), cancel);
-                answer.inspect(|it| {
-                    if it.is_none() {
-                        std::thread::sleep(POLL)
-                    }
-                })
-            })?;
-            if is_back.is_some() {
+    /// Pushes `folder` into `parent`, where it merges with any of its name.
+    pub(crate) fn push(
+        &self,
+        folder: &Path,
+        parent: &str,
+        cancel: &CancelToken,
+    ) -> Result<(), Error> {
+        let push = self.invocation(&["push".as_ref(), folder.as_os_str(), parent.as_ref()], None);
+        let mut output = self.call(&push, cancel)?;
+        if output.ending != Ending::Exited(0) {
+            self.await_return(cancel)?;
+            output = self.call(&push, cancel)?;
+        }
+        if output.ending == Ending::Cancelled {
+            Err(self.lost())
+        } else {
+            checked("push the files", output).map(drop)
+        }
+    }
+
+    pub(crate) fn await_return(&self, cancel: &CancelToken) -> Result<(), Error> {
+        self.was_away.set(true);
+        while self.has_patience() {
+            if cancel.is_cancelled() {
+                return Err(Error::Cancelled);
+            } else if self.answers(Instant::now(), cancel) {
                 return Ok(());
             }
+            std::thread::sleep(POLL);
+            self.waited.update(|waited| waited + POLL);
         }
         Err(self.lost())
     }
 
-    /// Pushes `folder` into `parent`, where it merges with any of its name.
-    pub(crate) fn push(
-        &mut self,
-        folder: &Path,
-        parent: &str,
-        bytes: u64,
-        cancel: &CancelToken,
-    ) -> Result<(), Error> {
-        let timeout = 10 * BRIEF + Duration::from_secs(bytes / SLOWEST_PUSH);
-        let push =
-            self.invocation(&["push".as_ref(), folder.as_os_str(), parent.as_ref()], Some(timeout));
-        let attempt = || checked("push the files", supervise::run(&push, cancel)?).map(drop);
-        match attempt() {
-            Err(Error::Failed { .. })
-                if self.try_shell("true", self.patience_left(), cancel)?.is_none() =>
-            {
-                self.await_return(cancel).and_then(|()| attempt())
-            }
-            other => other,
+    /// Whether to go on with a call that has shown no sign of life since `heard`, which it moves on.
+    pub(crate) fn is_still_there(&self, heard: &mut Instant, cancel: &CancelToken) -> bool {
+        let is_overdue = heard.elapsed() >= SILENCE;
+        let is_there = !is_overdue || self.answers(*heard, cancel);
+        if is_overdue {
+            *heard = Instant::now();
         }
+        is_there
     }
 
-    pub(crate) fn spending_patience<T>(&mut self, wait: impl FnOnce(&Self) -> T) -> T {
-        let since = Instant::now();
-        let result = wait(self);
-        self.waited += since.elapsed();
-        result
+    /// A call that is given up, as cancelled, if the device stops answering.
+    fn call(&self, invocation: &Invocation, cancel: &CancelToken) -> Result<Output, Error> {
+        let (stop, mut heard) = (CancelToken::new(), Instant::now());
+        let output = supervise::run_watched(invocation, &stop, |_| {
+            if !stop.is_cancelled()
+                && (cancel.is_cancelled() || !self.is_still_there(&mut heard, cancel))
+            {
+                stop.cancel();
+            }
+        })?;
+        if cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(output) }
+    }
+
+    /// If it does not, all the time since `heard` counts as waiting.
+    fn answers(&self, heard: Instant, cancel: &CancelToken) -> bool {
+        let timeout = self.patience_left().saturating_sub(heard.elapsed()).max(POLL);
+        let output = supervise::run(&self.shell_call("true", timeout), cancel);
+        let answers = output.is_ok_and(|it| shell::find(&it.stdout, &self.mark, "end").is_some());
+        if !answers {
+            self.charge(heard);
+        }
+        answers
+    }
+
+    fn shell_call(&self, script: &str, timeout: Duration) -> Invocation {
+        let framed =
+            format!("{}; ( {script} ) 2>&1; {}", shell::begin(&self.mark), shell::end(&self.mark));
+        self.invocation(&["shell", "-n", &framed], Some(timeout))
+    }
+
+    fn charge(&self, since: Instant) {
+        self.waited.update(|waited| waited + since.elapsed());
+    }
+
+    fn has_patience(&self) -> bool {
+        self.waited.get() < self.patience || self.waited.get().is_zero()
     }
 
     /// Enough for one call, even if there is none.
-    pub(crate) fn patience_left(&self) -> Duration {
-        self.patience.saturating_sub(self.waited).max(Duration::from_secs(1))
+    fn patience_left(&self) -> Duration {
+        self.patience.saturating_sub(self.waited.get()).max(Duration::from_secs(1))
     }
 
-    pub(crate) fn renew_patience(&mut self) {
-        self.waited = Duration::ZERO;
+    pub(crate) fn renew_patience(&self) {
+        self.waited.take();
     }
 
     pub(crate) fn lost(&self) -> Error {

@@ -1,23 +1,21 @@
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
-use std::{fmt, iter, thread};
+use std::time::Duration;
+use std::{fmt, iter};
 
 use machine_noise::Snapshot;
 use supervise::{CancelToken, Ending, Invocation, Output, Platform, RunName, Staging};
 use tempfile::NamedTempFile;
 
 use crate::adb::{Adb, TRIES};
-use crate::benchmark::{self, Benchmark};
+use crate::benchmark::{self, Benchmark, Loss};
 use crate::claim::{self, Claim};
-use crate::error::file_error;
 use crate::layout::Layout;
 use crate::logcat::{self, Logcats};
 use crate::shell::quoted;
-use crate::{Error, FOLDER, Notice, Options};
+use crate::survey::Survey;
+use crate::{Error, FOLDER, Notice, Options, cooling};
 
 const GOVERNOR: &str = "performance";
-const PROPERTIES: [(&str, &str); 2] =
-    [("Model", "ro.product.model"), ("Android", "ro.build.version.release")];
 
 /// A device, as a [`Platform`].
 pub struct Android {
@@ -31,14 +29,6 @@ pub struct Android {
     on_notice: Box<dyn FnMut(Notice)>,
 }
 
-#[derive(Default)]
-struct Survey {
-    is_root: bool,
-    snapshot: Snapshot,
-    facts: Vec<(String, String)>,
-    claim: Option<Claim>,
-}
-
 impl Android {
     /// Chooses the device, asks for root, and looks at it. It changes nothing else until it stages.
     pub fn connect(
@@ -47,12 +37,10 @@ impl Android {
         on_notice: impl FnMut(Notice) + 'static,
     ) -> Result<Self, Error> {
         let adb = Adb::connect(&options, cancel)?;
-        let (survey, layout, logcats, claim) = Default::default();
-        let mut device =
-            Self { options, adb, survey, layout, logcats, claim, on_notice: Box::new(on_notice) };
-        device.look(cancel)?;
-        device.adb.renew_patience();
-        Ok(device)
+        let survey = Survey::of(&adb, cancel)?;
+        adb.renew_patience();
+        let (layout, logcats, claim) = Default::default();
+        Ok(Self { options, adb, survey, layout, logcats, claim, on_notice: Box::new(on_notice) })
     }
 
     /// The device's serial.
@@ -86,43 +74,10 @@ impl Android {
         invocation.timeout = Some(crate::adb::BRIEF);
         let benchmark = Benchmark {
             set_up: "true".into(),
-            line: line_of("sh", &invocation),
+            line: format!("sh -c {}", quoted(script)),
             invocation: &invocation,
         };
-        benchmark.run(&mut self.adb, cancel)?.ok_or_else(|| self.adb.lost())
-    }
-
-    fn look(&mut self, cancel: &CancelToken) -> Result<(), Error> {
-        self.adb.ask_for_root(cancel)?;
-        let properties =
-            PROPERTIES.map(|(label, name)| format!("echo {label} $(getprop {name} 2>/dev/null)"));
-        let script = format!(
-            "echo uid $(id -u); {}; {}; {}",
-            properties.join("; "),
-            Claim::reading(),
-            Snapshot::script()
-        );
-        let (_, text) = self.adb.shell(&script, cancel)?;
-        let value = |label: &str| {
-            text.lines()
-                .find_map(|line| line.strip_prefix(label)?.strip_prefix(' '))
-                .filter(|it| !it.is_empty())
-        };
-        // An old `id` takes no flags.
-        let is_root = value("uid").is_some_and(|id| id == "0" || id.starts_with("uid=0("));
-        let facts = PROPERTIES
-            .iter()
-            .filter_map(|(label, _)| Some((label.to_string(), value(label)?.to_owned())));
-        let facts = facts
-            .chain([("Root".to_owned(), if is_root { "yes" } else { "no" }.to_owned())])
-            .collect();
-        let claim = value("claim").map(Claim::parse).transpose()?;
-        self.survey = Survey { is_root, snapshot: Snapshot::parse(&text), facts, claim };
-        Ok(())
-    }
-
-    fn boot(&self) -> &str {
-        self.survey.snapshot.boot_id().unwrap_or("-")
+        benchmark.run(&self.adb, cancel)?.map_err(|_| self.adb.lost())
     }
 
     /// The claim that is on the device, unless its run is another's and still going.
@@ -130,7 +85,7 @@ impl Android {
         let Some(mut claim) = self.survey.claim.clone() else { return Ok(None) };
         if claim.mark != self.adb.mark && (self.claim.is_some() || claim.is_live()) {
             return Err(Error::Busy { serial: self.adb.serial.clone() });
-        } else if claim.boot != self.boot() {
+        } else if claim.boot != self.survey.boot() {
             // The restart has reset them.
             claim.governors.clear();
         }
@@ -147,29 +102,24 @@ impl Android {
         // What an earlier claim saved is still what the device's owner chose.
         governors.extend(earlier.iter().flat_map(|it| it.governors.clone()));
 
-        let new_lock = || {
-            NamedTempFile::with_prefix("run-perf-").and_then(|it| it.as_file().lock().map(|()| it))
-        };
-        let lock = self.claim.take().map_or_else(new_lock, |(_, lock)| Ok(lock));
-        let lock = lock.map_err(file_error("lock", "a temporary file"))?;
+        let lock = self
+            .claim
+            .take()
+            .map_or_else(|| claim::new_lock(&self.adb.mark), |(_, lock)| Ok(lock))?;
         let claim = Claim {
             mark: self.adb.mark.clone(),
-            boot: self.boot().to_owned(),
+            boot: self.survey.boot().to_owned(),
             governors,
             lock: lock.path().to_owned(),
         };
-        let kill = earlier.map_or("true".to_owned(), |it| claim::killing(&it.mark));
+        let kill = earlier.as_ref().map_or("true".to_owned(), |it| claim::killing(&it.mark));
         let tune = claim::setting(tunable.iter().map(|it| (it.cpu, GOVERNOR)));
-        let script = format!("{} || exit; {kill}; {then}; echo $({tune})", claim.writing());
+        let script = format!("{}; {kill}; {then}; echo $({tune})", claim.writing(earlier.as_ref()));
+        earlier.iter().for_each(Claim::remove_lock);
         self.claim = Some((claim, lock));
         // Cut short, this could go on behind the back of the clean-up.
-        let (code, said) = self.adb.shell(&script, &CancelToken::new())?;
-        if code != 0 {
-            return Err(Error::Failed {
-                action: "write on the device",
-                reason: said.trim().to_owned(),
-            });
-        } else if !self.survey.is_root {
+        let said = self.checked("prepare the device", &script, &CancelToken::new())?;
+        if !self.survey.is_root {
             (self.on_notice)(Notice::NoRoot);
         } else if !said.trim().is_empty() {
             (self.on_notice)(Notice::Untuned(said.trim().to_owned()));
@@ -177,7 +127,21 @@ impl Android {
         if cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
+    fn checked(
+        &self,
+        action: &'static str,
+        script: &str,
+        cancel: &CancelToken,
+    ) -> Result<String, Error> {
+        match self.adb.shell(script, cancel)? {
+            (0, said) => Ok(said),
+            (claim::TAKEN, _) => Err(Error::Busy { serial: self.adb.serial.clone() }),
+            (_, said) => Err(Error::Failed { action, reason: said.trim().to_owned() }),
+        }
+    }
+
     fn release(&mut self, claim: &Claim) -> Result<(), Error> {
+        claim.remove_lock();
         let (_, left) = self.adb.shell(&claim.releasing(), &CancelToken::new())?;
         let reason =
             format!("{}; `run-perf restore --device {}` tries again", left.trim(), self.adb.serial);
@@ -194,51 +158,23 @@ impl Android {
         }
         self.layout = Layout::of(needs)?;
         self.logcats = self.options.logcat_folder.clone().map(Logcats::new).transpose()?;
-        let (parent, name) = FOLDER.rsplit_once('/').unwrap_or_default();
-        let (mirror, bytes) = self.layout.mirror(name)?;
+        let mirror = self.layout.mirror(&self.adb.mark)?;
         if self.abandoned_claim()?.is_some() {
             (self.on_notice)(Notice::Recovered);
         }
         self.claim_and_tune(&claim::clearing(), cancel)?;
-        self.adb.push(&mirror.path().join(name), &format!("{parent}/"), bytes, cancel)?;
+        self.adb.push(&mirror.path().join(&self.adb.mark), &format!("{FOLDER}/"), cancel)?;
         // A push from Windows has no run bits to keep.
         let chmod = self
             .layout
             .programs()
             .fold("chmod 755".to_owned(), |line, it| line + " " + &quoted(it));
-        match self.adb.shell(&chmod, cancel)? {
-            (0, _) => Ok(()),
-            (_, reason) => {
-                Err(Error::Failed { action: "push the files", reason: reason.trim().to_owned() })
-            }
-        }
-    }
-
-    fn cool(&mut self, cancel: &CancelToken) -> Result<(), Error> {
-        let (Some(limit), since) = (self.options.max_temperature, Instant::now()) else {
-            return Ok(());
-        };
-        for look in 0.. {
-            let Some(heat) =
-                Snapshot::parse(&self.adb.shell(&Snapshot::script(), cancel)?.1).hottest()
-            else {
-                self.options.max_temperature = None;
-                (self.on_notice)(Notice::NoThermometer);
-                break;
-            };
-            if heat.celsius <= limit {
-                break;
-            } else if since.elapsed() >= self.options.cooling_patience {
-                return Err(Error::TooHot { heat, limit, waited: since.elapsed() });
-            } else if look == 0 {
-                (self.on_notice)(Notice::Cooling(heat));
-            }
-            // Each look warms it a little, so they grow rarer.
-            (0..(look + 1).min(20))
-                .take_while(|_| !cancel.is_cancelled())
-                .for_each(|_| thread::sleep(Duration::from_millis(250)));
-        }
-        Ok(())
+        self.checked(
+            "push the files",
+            &format!("{}; {chmod}", claim::unpacking(&self.adb.mark)),
+            cancel,
+        )
+        .map(drop)
     }
 
     fn try_run(&mut self, invocation: &Invocation, cancel: &CancelToken) -> Result<Output, Error> {
@@ -246,45 +182,50 @@ impl Android {
             action: "run",
             reason: format!("{} was not staged", invocation.program.display()),
         };
-        let line =
-            line_of(&self.layout.program(&invocation.program).ok_or_else(unstaged)?, invocation);
+        let program = self.layout.program(&invocation.program).ok_or_else(unstaged)?;
+        let args = invocation
+            .args
+            .iter()
+            .map(|arg| self.layout.file(arg.as_ref()).map_or(quoted(arg), quoted));
+        let line = iter::once(quoted(program)).chain(args).collect::<Vec<_>>().join(" ");
         let folder = quoted(
             invocation.folder.as_ref().map_or(FOLDER.to_owned(), |it| self.layout.folder(it)),
         );
+        let mut loss = Loss::During;
         for _ in 0..TRIES {
-            self.cool(cancel)?;
+            cooling::wait(&self.adb, &mut self.options, &mut self.on_notice, cancel)?;
+            if self.adb.was_away.get() {
+                // It may have restarted, and so lost its root and its tuning.
+                self.survey = Survey::of(&self.adb, cancel)?;
+                self.claim_and_tune("true", cancel)?;
+                (self.on_notice)(Notice::Returned);
+            }
             let steps = [
                 Some(benchmark::checking_claim(&self.adb.mark)),
+                self.survey.checking_boot(),
                 Some(format!("mkdir -p {folder}; cd {folder} || exit")),
                 self.logcats.is_some().then(|| logcat::CLEARING.to_owned()),
                 self.survey.is_root.then(|| "sync; echo 3 >/proc/sys/vm/drop_caches".to_owned()),
             ];
             let set_up = steps.into_iter().flatten().collect::<Vec<_>>().join("; ");
-            if let Some(output) =
-                (Benchmark { set_up, line: line.clone(), invocation }).run(&mut self.adb, cancel)?
-            {
-                self.adb.renew_patience();
-                let logcats = self.logcats.as_mut().filter(|_| !cancel.is_cancelled());
-                if let Some(Err(reason)) = logcats.map(|it| it.save(&self.adb, cancel)) {
-                    (self.on_notice)(Notice::NoLogcat(reason));
+            match (Benchmark { set_up, line: line.clone(), invocation }).run(&self.adb, cancel)? {
+                Ok(output) => {
+                    self.adb.renew_patience();
+                    let logcats = self.logcats.as_mut().filter(|_| !cancel.is_cancelled());
+                    if let Some(Err(reason)) = logcats.map(|it| it.save(&self.adb, cancel)) {
+                        (self.on_notice)(Notice::NoLogcat(reason));
+                    }
+                    return Ok(output);
                 }
-                return Ok(output);
+                Err(own) => loss = own,
             }
-            // It may have restarted, and so lost its root and its tuning.
             self.adb.await_return(cancel)?;
-            self.look(cancel)?;
-            self.claim_and_tune("true", cancel)?;
-            (self.on_notice)(Notice::Returned);
         }
-        Err(self.adb.lost())
+        Err(match loss {
+            Loss::Before(reason) => Error::Failed { action: "start the benchmark", reason },
+            Loss::During => self.adb.lost(),
+        })
     }
-}
-
-fn line_of(program: &str, invocation: &Invocation) -> String {
-    iter::once(quoted(program))
-        .chain(invocation.args.iter().map(quoted))
-        .collect::<Vec<_>>()
-        .join(" ")
 }
 
 impl Platform for Android {

@@ -24,22 +24,41 @@ pub(crate) struct Benchmark<'a> {
     pub(crate) invocation: &'a Invocation,
 }
 
-/// A script that goes no further if another run has taken the device, and so changed the files.
+/// A script that goes no further if another run has taken the device, and so may have changed the files.
 pub(crate) fn checking_claim(mark: &str) -> String {
     format!("{} || {{ echo {NOT_OURS}; exit; }}", claim::is_held_by(mark))
 }
 
+/// Why a benchmark has no result.
+pub(crate) enum Loss {
+    /// It never began, and this is what adb said.
+    Before(String),
+    During,
+}
+
 impl Benchmark<'_> {
-    /// Returns nothing if the device was lost. However it ends, its processes are ended too.
-    pub(crate) fn run(&self, adb: &mut Adb, cancel: &CancelToken) -> Result<Option<Output>, Error> {
+    /// However it ends, its processes are ended too.
+    pub(crate) fn run(
+        &self,
+        adb: &Adb,
+        cancel: &CancelToken,
+    ) -> Result<Result<Output, Loss>, Error> {
         let mut call = adb.invocation(&["shell", "-n", &self.script(&adb.mark)], None);
         call.output_limit = self.invocation.output_limit.saturating_add(FRAME);
-        let (stop, mut watch) = (CancelToken::new(), Watch::new(&adb.mark));
+        let (stop, mut watch, mut heard) =
+            (CancelToken::new(), Watch::new(&adb.mark), Instant::now());
         let mut output = supervise::run_watched(&call, &stop, |activity| {
             if let Activity::Stdout(bytes) = activity {
                 watch.see(bytes);
             }
-            if cancel.is_cancelled() || watch.is_overdue(self.invocation.timeout) {
+            // Once it has begun, a question to the device would disturb it.
+            let mut has_frozen =
+                || watch.began.is_none() && !adb.is_still_there(&mut heard, cancel);
+            if !stop.is_cancelled()
+                && (cancel.is_cancelled()
+                    || watch.is_overdue(self.invocation.timeout)
+                    || has_frozen())
+            {
                 stop.cancel();
             }
         })?;
@@ -47,14 +66,8 @@ impl Benchmark<'_> {
         let duration =
             began.map_or(Duration::ZERO, |began| ended.unwrap_or_else(Instant::now) - began);
         let said = began.is_none().then(|| adb::last_words(&output));
-        match said {
-            Some(said) if said.contains(NOT_OURS) => {
-                return Err(Error::Busy { serial: adb.serial.clone() });
-            }
-            Some(reason) if reason.contains("too long") => {
-                return Err(Error::Failed { action: "start the benchmark", reason });
-            }
-            _ => {}
+        if said.as_ref().is_some_and(|said| said.contains(NOT_OURS)) {
+            return Err(Error::Busy { serial: adb.serial.clone() });
         }
 
         let framed = shell::unframe(std::mem::take(&mut output.stdout), &adb.mark);
@@ -65,7 +78,7 @@ impl Benchmark<'_> {
                 _ if cancel.is_cancelled() => Ending::Cancelled,
                 (_, Ending::Flooded(_), _) => Ending::Flooded(self.invocation.output_limit),
                 (Some(None), Ending::Cancelled, Some(limit)) => Ending::TimedOut(limit),
-                _ => return Ok(None),
+                _ => return Ok(Err(said.map_or(Loss::During, Loss::Before))),
             };
         if stop.is_cancelled() || matches!(ending, Ending::Flooded(_)) {
             let group = framed
@@ -73,17 +86,15 @@ impl Benchmark<'_> {
                 .filter(|it| it.code.is_none())
                 .map(|it| format!("kill -9 -{}; ", it.shell));
             let kill = group.unwrap_or_default() + &claim::killing(&adb.mark);
-            let answer = adb.spending_patience(|adb| {
-                adb.try_shell(&kill, adb.patience_left(), &CancelToken::new())
-            })?;
+            let answer = adb.try_shell(&kill, &CancelToken::new())?;
             // A device that has stalled looks like a time-out until now.
             if answer.is_none() && matches!(ending, Ending::TimedOut(_)) {
-                return Ok(None);
+                return Ok(Err(Loss::During));
             }
         }
         let mut result = Output::new(ending, duration);
         result.stdout = without_linker_warnings(framed.map(|it| it.body).unwrap_or_default());
-        Ok(Some(result))
+        Ok(Ok(result))
     }
 
     /// adbd gives each shell a process group, and sends it HUP when its client has gone. So the trap

@@ -6,12 +6,17 @@
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
+use crate::error::file_error;
 use crate::shell::quoted;
 use crate::{Error, FOLDER};
 
 pub(crate) const FILE: &str = ".run-perf";
+/// The exit code of a script that finds the device claimed by another.
+pub(crate) const TAKEN: i32 = 75;
 const FORMAT_VERSION: &str = "1";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +70,19 @@ impl Claim {
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    pub(crate) fn writing(&self) -> String {
+    /// Removes the lock file of a run that was killed on this host.
+    pub(crate) fn remove_lock(&self) {
+        let is_ours = self
+            .lock
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy() == lock_name(&self.mark));
+        if is_ours && !self.is_live() {
+            let _ = std::fs::remove_file(&self.lock);
+        }
+    }
+
+    /// A script that writes it, unless the file is not what `earlier` was when it was read.
+    pub(crate) fn writing(&self, earlier: Option<&Self>) -> String {
         let pairs: Vec<_> =
             self.governors.iter().map(|(cpu, name)| format!("{cpu}={name}")).collect();
         let line = format!(
@@ -77,8 +94,14 @@ impl Claim {
         );
         // Some shells' `echo` would act on a backslash in the path.
         let line = quoted(line.replace('\\', "/"));
+        let (path, mark) = (format!("{FOLDER}/{FILE}"), &self.mark);
+        let is_expected =
+            [Some(self), earlier].into_iter().flatten().map(|it| is_held_by(&it.mark));
+        let is_expected = is_expected.collect::<Vec<_>>().join(" || ");
         format!(
-            "mkdir -p {FOLDER} && echo {line} >{FOLDER}/{FILE}.new && mv {FOLDER}/{FILE}.new {FOLDER}/{FILE}"
+            "mkdir -p {FOLDER} || exit; if {is_expected} || [ -e {path} -a ! -s {path} ]; \
+             then echo {line} >{path}.{mark} && mv {path}.{mark} {path} || exit; \
+             else (set -C; echo {line} >{path}) || {{ [ -e {path} ] && exit {TAKEN}; exit 1; }}; fi"
         )
     }
 
@@ -92,6 +115,27 @@ impl Claim {
             clearing()
         )
     }
+}
+
+/// Makes the file that shows this run to be alive. Other users can read it.
+pub(crate) fn new_lock(mark: &str) -> Result<NamedTempFile, Error> {
+    let create = |path: &Path| File::create_new(path).and_then(|file| file.lock().map(|()| file));
+    let made = tempfile::Builder::new().prefix(&lock_name(mark)).rand_bytes(0).make(create);
+    made.map_err(file_error("lock", "a temporary file"))
+}
+
+fn lock_name(mark: &str) -> String {
+    format!("{mark}.lock")
+}
+
+/// A script that moves what was pushed to `FOLDER/<mark>` into place. Pushing there directly could
+/// replace the binary of a run that has claimed the device meanwhile.
+pub(crate) fn unpacking(mark: &str) -> String {
+    let (pushed, is_ours) = (format!("{FOLDER}/{mark}"), is_held_by(mark));
+    format!(
+        "{is_ours} || {{ rm -rf {pushed}; rmdir {FOLDER}; exit {TAKEN}; }}; \
+         for f in {pushed}/* {pushed}/.[!.]*; do [ ! -e \"$f\" ] || mv \"$f\" {FOLDER}/ || exit; done; rm -rf {pushed}"
+    )
 }
 
 pub(crate) fn is_held_by(mark: &str) -> String {
@@ -109,7 +153,7 @@ pub(crate) fn killing(mark: &str) -> String {
 /// A script that removes all but the claim.
 pub(crate) fn clearing() -> String {
     format!(
-        "for f in {FOLDER}/* {FOLDER}/.[!.]*; do [ \"$f\" = {FOLDER}/{FILE} ] || rm -rf \"$f\"; done"
+        "for f in {FOLDER}/* {FOLDER}/.[!.]*; do [ \"$f\" = {FOLDER}/{FILE} ] || rm -rf \"$f\" || exit; done"
     )
 }
 

@@ -62,7 +62,7 @@ impl Layout {
         if files.iter().any(|file| is_ours(layout.place_of(file))) {
             layout.base = "suite".into();
         }
-        layout.files = files.into_iter().map(|file| (layout.place_of(&file), file)).collect();
+        files.into_iter().try_for_each(|file| layout.add(layout.place_of(&file), file))?;
         needs.iter().try_for_each(|need| layout.add_program(need))?;
         Ok(layout)
     }
@@ -82,19 +82,27 @@ impl Layout {
                 .join(file.file_name().unwrap_or_default())
         };
         for file in blobs.chain([program.clone()]) {
-            if let Some(other) =
-                self.files.insert(place(&file), file.clone()).filter(|other| *other != file)
-            {
-                let reason = format!(
-                    "{} and {} would be one file on the device",
-                    other.display(),
-                    file.display()
-                );
-                return Err(Error::Failed { action: "stage the binaries", reason });
-            }
+            self.add(place(&file), file)?;
         }
         self.programs.insert(program.clone(), place(program));
         Ok(())
+    }
+
+    /// Links and `..` can give two files one place.
+    fn add(&mut self, place: PathBuf, file: PathBuf) -> Result<(), Error> {
+        let is_another = |other: &PathBuf| other.canonicalize().ok() != file.canonicalize().ok();
+        let Some(other) = self.files.insert(place, file.clone()).filter(is_another) else {
+            return Ok(());
+        };
+        let reason =
+            format!("{} and {} would be one file on the device", other.display(), file.display());
+        Err(Error::Failed { action: "stage the files", reason })
+    }
+
+    /// The place of a staged file that is named by its whole path.
+    pub(crate) fn file(&self, path: &Path) -> Option<String> {
+        let place = path.is_absolute().then(|| self.place_of(path))?;
+        self.files.get(&place).filter(|source| *source == path).map(|_| on_device(&place))
     }
 
     pub(crate) fn program(&self, program: &Path) -> Option<String> {
@@ -118,23 +126,21 @@ impl Layout {
             .collect()
     }
 
-    /// A temporary folder with `FOLDER`'s contents as `name`, so that one push takes all. Also its bytes.
-    pub(crate) fn mirror(&self, name: &str) -> Result<(TempDir, u64), Error> {
+    /// A temporary folder with `FOLDER`'s contents as `name`, so that one push takes all.
+    pub(crate) fn mirror(&self, name: &str) -> Result<TempDir, Error> {
         let mirror = tempfile::tempdir().map_err(file_error("make", "a temporary folder"))?;
-        let mut bytes = 0;
+
         for (place, source) in &self.files {
             let copy = mirror.path().join(name).join(place);
             let link = || {
                 fs::create_dir_all(copy.with_file_name(""))?;
                 // adb would push a symbolic link as a link.
                 let real = source.canonicalize()?;
-                fs::hard_link(&real, &copy)
-                    .and_then(|()| Ok(copy.metadata()?.len()))
-                    .or_else(|_| fs::copy(&real, &copy))
+                fs::hard_link(&real, &copy).or_else(|_| fs::copy(&real, &copy).map(drop))
             };
-            bytes += link().map_err(file_error("stage", source))?;
+            link().map_err(file_error("stage", source))?;
         }
-        Ok((mirror, bytes))
+        Ok(mirror)
     }
 }
 

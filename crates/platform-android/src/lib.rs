@@ -23,11 +23,13 @@ mod android;
 mod benchmark;
 mod choose;
 mod claim;
+mod cooling;
 mod error;
 mod layout;
 mod logcat;
 mod options;
 mod shell;
+mod survey;
 
 pub use android::Android;
 pub use error::Error;

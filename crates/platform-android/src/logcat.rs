@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use supervise::{CancelToken, RunName};
 
 use crate::Error;
-use crate::adb::{Adb, BRIEF};
+use crate::adb::Adb;
 use crate::error::file_error;
 
 pub(crate) const CLEARING: &str = "logcat -c >/dev/null 2>&1";
@@ -39,7 +39,7 @@ impl Logcats {
     pub(crate) fn save(&mut self, adb: &Adb, cancel: &CancelToken) -> Result<(), String> {
         let Some(path) = self.next.take() else { return Ok(()) };
         let answer =
-            adb.try_shell("logcat -d -v threadtime", BRIEF, cancel).map_err(|it| it.to_string())?;
+            adb.try_shell("logcat -d -v threadtime", cancel).map_err(|it| it.to_string())?;
         let (code, log) = answer.ok_or("the device did not answer")?;
         if code != 0 {
             return Err(log.trim().to_owned());

@@ -46,7 +46,7 @@ pub enum Notice {
     Untuned(String),
     /// An earlier run was killed before it could clean up.
     Recovered,
-    /// The device was lost and is back, and the run that it was in starts again.
+    /// A call broke off, and the device answers again. Any run that it was in starts again.
     Returned,
     /// A run waits, since the device is this hot.
     Cooling(Temperature),
@@ -69,7 +69,10 @@ impl fmt::Display for Notice {
                 write!(out, "a killed run left its settings on the device; they will be put back")
             }
             Self::Returned => {
-                write!(out, "the device was lost, and is back; the run that it was in starts again")
+                write!(
+                    out,
+                    "a call to the device broke off; it answers again, so it is set up afresh for this run"
+                )
             }
             Self::Cooling(heat) => write!(out, "waiting for the device to cool from {heat}"),
             Self::NoThermometer => {

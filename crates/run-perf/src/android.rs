@@ -44,6 +44,7 @@ pub(crate) fn idle_flags(flags: &RunFlags, is_android: bool) -> Result<Vec<Strin
             ("--affinitize", session.affinitize.is_some()),
             ("--prioritize", session.prioritize),
             ("--noaslr", session.noaslr),
+            ("--cpu-governor", session.cpu_governor.is_some()),
         ];
         (idle.to_vec(), "this is an Android build, so it runs on a device")
     } else {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use cli_support::Stream;
 use platform_desktop::{GovernorError, Governors};
 use text_file::counted;
@@ -21,6 +21,7 @@ pub(crate) fn restore(flags: &TargetFlags) -> Result<Exit> {
                 .then(|| format!("Put the device {} back as it was.\n", device.serial()))
         }
         None => {
+            ensure!(flags.system_root.is_dir(), "{} is not a folder", flags.system_root.display());
             let count = Governors::new(&flags.system_root).recover()?.len();
             (count > 0).then(|| format!("Put back the governors of {}.\n", counted(count, "CPU")))
         }
@@ -31,7 +32,7 @@ pub(crate) fn restore(flags: &TargetFlags) -> Result<Exit> {
     Ok(Exit::Fine)
 }
 
-/// A run that sets no governor can go on whatever comes of this.
+/// A run can go on whatever comes of this.
 pub(crate) fn before_a_run(system_root: &Path) {
     match Governors::new(system_root).recover() {
         Ok(put_back) if put_back.is_empty() => {}

@@ -90,13 +90,14 @@ impl<'a> Session<'a> {
         if flags.dry_run {
             return dry_run::print(schedule).map(|()| Exit::Fine);
         }
-        if flags.cpu_governor.is_none() {
-            restore::before_a_run(&flags.system_root);
-        }
+        restore::before_a_run(&flags.system_root);
         let mut device = android.map(|it| android::connect(&it.device, Some(it))).transpose()?;
         let cancel = signals.defer();
-        let governors =
-            flags.cpu_governor.as_ref().map(|name| Governors::new(&flags.system_root).set(name));
+        let governors = flags
+            .cpu_governor
+            .as_ref()
+            .filter(|_| device.is_none())
+            .map(|name| Governors::new(&flags.system_root).set(name));
         let governors = governors.transpose().context("--cpu-governor")?;
         let origin = origin(schedule, shard, device.as_ref())?;
         let mut journal = flags

@@ -222,10 +222,81 @@ fn a_device_that_returns_has_its_run_again() {
     phone.signal_daemon("-KILL");
     assert_ends(&phone.path("adbd.pid"));
     Command::new(phone.path("start-adbd")).status().unwrap();
-    assert!(finish(tool).worked().stderr.contains("the device was lost, and is back"));
+    assert!(finish(tool).worked().stderr.contains("it answers again"));
     assert_eq!(desk.values("r.json"), json!({"S/A": [1.0, 3.0, 4.0]}));
     assert_all_ended(&phone);
     phone.assert_as_it_was();
+}
+
+#[test]
+fn a_device_that_restarts_between_runs_is_tuned_again() {
+    let Some(phone) = Phone::get() else { return };
+    phone.write("proc/sys/kernel/random/boot_id", "first");
+    let main = "f=/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor; echo A: $(grep -c performance $f)
+        grep -q second /proc/sys/kernel/random/boot_id && exit
+        echo second >/proc/sys/kernel/random/boot_id; echo schedutil >$f; echo powersave >${f/cpu0/cpu1}";
+    let desk = android_desk(main, json!({}));
+    assert!(desk.measure("").worked().stderr.contains("set up afresh"));
+    assert_eq!(desk.values("r.json"), json!({"S/A": [1.0, 1.0]}));
+    phone.assert_as_it_was();
+}
+
+#[test]
+fn a_daemon_that_freezes_at_any_call_is_given_up() {
+    let Some(phone) = Phone::get() else { return };
+    let desk = android_desk("echo A: 1", json!({}));
+    desk.write("adb", "#!/bin/sh\ncase \"$*\" in *\"$AT\"*) kill -STOP $(cat $DEVICE_ROOT/adbd.pid);; esac; exec adb \"$@\"");
+    for call in [" push ", "drop_caches", "left="] {
+        let mut command = desk.command(&format!("{MEASURE} --adb ./adb --device-wait 1"));
+        let stopped = Finished::of(command.env("AT", call));
+        assert!(
+            stopped.code == Some(87) && stopped.stderr.contains("it is gone"),
+            "{}",
+            stopped.stderr
+        );
+        phone.signal_daemon("-CONT");
+    }
+}
+
+#[test]
+fn a_run_that_is_beaten_to_the_device_changes_none_of_its_files() {
+    let Some(phone) = Phone::get() else { return };
+    let desk = android_desk("echo A: 1", json!({}));
+    let rival = "mkdir -p $d/bin; echo rival >$d/bin/d8; echo '1 RUN_PERF_1 -  x' >$d/.run-perf";
+    desk.write("adb", format!("#!/bin/sh\nd=$DEVICE_ROOT/data/local/tmp/v8; case \"$*\" in *\"$AT\"*) {rival};; esac; exec adb \"$@\""));
+    for call in ["set -C", " push "] {
+        let refused = Finished::of(desk.command(&format!("{MEASURE} --adb ./adb")).env("AT", call));
+        assert!(
+            refused.code == Some(87) && refused.stderr.contains("another run-perf"),
+            "{}",
+            refused.stderr
+        );
+        assert_eq!(phone.text("data/local/tmp/v8/bin/d8"), "rival\n");
+        fs::remove_dir_all(phone.path("data/local/tmp/v8")).unwrap();
+    }
+}
+
+#[test]
+fn files_that_would_be_confused_and_runs_that_cannot_start_are_errors() {
+    let Some(phone) = Phone::get() else { return };
+    let refusal =
+        |desk: &Desk| Some(desk.measure("")).filter(|it| it.code == Some(87)).unwrap().stderr;
+    let desk = android_desk("", json!({"resources": ["x", "link/../x"]}));
+    ["x", "real/x", "real/sub/y"].iter().for_each(|name| desk.write(name, name));
+    std::os::unix::fs::symlink("real/sub", desk.path.join("link")).unwrap();
+    assert!(refusal(&desk).contains("would be one file on the device"));
+    assert!(
+        refusal(&android_desk("", json!({"flags": ["a".repeat(70_000)]})))
+            .contains("cannot start the benchmark")
+    );
+    phone.assert_as_it_was();
+
+    let far = android_desk("echo A: 1", json!({}));
+    let desk = android_desk("", json!({"main": far.path.join("m.js")}));
+    desk.write("d8", "#!/bin/sh\n. \"$1\"");
+    desk.measure("").worked();
+    phone.write("system/bin/rm", "#!/bin/sh\necho rm: Permission denied; exit 1");
+    assert!(refusal(&desk).contains("cannot prepare the device: rm: Permission denied"));
 }
 
 #[test]
