@@ -6,6 +6,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use sha2::{Digest, Sha256};
 
+use crate::trace_name::{TraceName, capture_stems, is_of_session};
+
 /// A file that the runtime or a capture wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -47,10 +49,17 @@ impl ProfileFile {
         self.path.parent().unwrap_or(&self.path)
     }
 
+    /// Whether it is a trace whose name is not one that the runtime gives.
+    pub(crate) fn is_replay(&self) -> bool {
+        let stem = self.stem();
+        self.name().ends_with(".ntff")
+            && !is_of_session(&stem)
+            && TraceName::of(&stem).runtime_id.is_none()
+    }
+
     /// The targets with which a capture could have written it.
     pub(crate) fn capture_targets(&self) -> [PathBuf; 3] {
-        crate::trace_name::capture_stems(&self.stem())
-            .map(|stem| self.path.with_file_name(format!("{stem}.ntff")))
+        capture_stems(&self.stem()).map(|stem| self.path.with_file_name(format!("{stem}.ntff")))
     }
 
     /// Its first `most` bytes.

@@ -23,6 +23,7 @@
 #![forbid(unsafe_code)]
 
 mod discover;
+mod draft;
 mod error;
 mod execute;
 mod explorer;

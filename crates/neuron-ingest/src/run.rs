@@ -63,8 +63,8 @@ pub struct Trace {
 impl Trace {
     pub(crate) fn new(file: ProfileFile, neff: usize) -> Self {
         let stem = file.stem().into_owned();
-        let TraceName { rank, execution, runtime_id, .. } = TraceName::of(&stem);
-        Self { file, neff, rank, execution, is_replay: runtime_id.is_none() }
+        let TraceName { rank, execution, .. } = TraceName::of(&stem);
+        Self { is_replay: file.is_replay(), file, neff, rank, execution }
     }
 }
 

@@ -12,7 +12,6 @@ use self::pair::Pairing;
 use self::walk::{Folder, Walk, unreadable};
 use crate::Severity::{self, Note, Warning};
 use crate::file::files_in;
-use crate::trace_name::TraceName;
 use crate::{Error, Neff, Problem, ProfileFile, Run, Session, Trace, ntff, run, trace_name};
 
 pub(crate) const EXECUTION: &str = "execution";
@@ -67,7 +66,7 @@ pub fn discover(paths: &[impl AsRef<Path>], cancel: &CancelToken) -> Result<Foun
 fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
     folders.sort_by(|a, b| a.path.cmp(&b.path));
     let files = folders.iter().flat_map(|folder| &folder.files);
-    let modified = files.filter(|file| !is_replay(file)).map(|file| file.modified).max();
+    let modified = files.filter(|file| !file.is_replay()).map(|file| file.modified).max();
     let (sessions, neffs, traces, problems, all_traces) = Default::default();
     let mut run =
         Run { name: name_of(&path), path, sessions, neffs, traces, problems, modified, all_traces };
@@ -96,13 +95,6 @@ fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
     add_traces(&mut run, damaged);
     find_sessions_neffs(&mut run);
     run
-}
-
-fn is_replay(file: &ProfileFile) -> bool {
-    let stem = file.stem();
-    file.name().ends_with(".ntff")
-        && !trace_name::is_of_session(&stem)
-        && TraceName::of(&stem).runtime_id.is_none()
 }
 
 fn name_of(path: &Path) -> String {
