@@ -8,7 +8,9 @@
 
 mod bench;
 mod demo;
+mod dist;
 mod false_alarms;
+mod installs;
 mod quickjs;
 mod sanitize;
 mod test;
@@ -36,6 +38,10 @@ enum Task {
         #[arg(last = true)]
         flags: Vec<OsString>,
     },
+    /// Make an archive of the tools, the C library, completions and man pages
+    Dist,
+    /// Install from git, from packages and from the archive, and run each tool
+    Installs,
     /// Run gpu-buffer's tests under ThreadSanitizer
     Tsan {
         /// Where `rust-src` of this compiler is installed, if not in the toolchain
@@ -62,6 +68,8 @@ fn main() -> anyhow::Result<()> {
         Task::Test { require_tools } => test::test(require_tools),
         Task::Demo { which: demo::Demo::Compare, flags } => demo::compare(&flags),
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
+        Task::Dist => dist::archive().map(|path| println!("{}", path.display())),
+        Task::Installs => installs::check(),
         Task::Tsan { rust_src } => sanitize::threads(rust_src.as_deref()),
         Task::FalseAlarms => false_alarms::count(),
         Task::Bench { tool, suite, zml_script } => {

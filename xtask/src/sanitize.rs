@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::workspace::{cargo, command, root, run};
+use crate::workspace::{cargo, command, printed, root, run};
 
 const LIBRARY: &str = "lib/rustlib/src/rust/library";
 
@@ -31,7 +31,5 @@ pub(crate) fn threads(prefix: Option<&Path>) -> Result<()> {
 
 fn rustc_prints(what: &str) -> Result<String> {
     let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
-    let printed = command(rustc).args(["--print", what]).output()?;
-    ensure!(printed.status.success(), "rustc cannot print its {what}");
-    Ok(String::from_utf8(printed.stdout)?.trim().to_owned())
+    printed(command(rustc).args(["--print", what]))
 }

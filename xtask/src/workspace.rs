@@ -30,6 +30,16 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// What a command that succeeds prints, less the white space at its end.
+pub(crate) fn printed(command: &mut Command) -> Result<String> {
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} ended with {}", output.status);
+    Ok(String::from_utf8(output.stdout)?.trim_end().to_owned())
+}
+
 pub(crate) fn find_tool(name: &str) -> Option<PathBuf> {
     supervise::find_tool(name.as_ref(), &env::var_os("PATH").unwrap_or_default())
 }

@@ -19,12 +19,14 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+mod generate;
 mod log;
 mod progress;
 mod signals;
 mod stream;
 
 pub use diagnostic::{Diagnostic, Level};
+pub use generate::generate;
 pub use log::{LogLevel, log};
 pub use progress::Progress;
 pub use signals::Signals;

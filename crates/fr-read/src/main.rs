@@ -13,7 +13,7 @@ mod wording;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use cli_support::{Diagnostic, Level, Stream};
 
 use crate::flags::{Flags, Format};
@@ -26,6 +26,9 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
+    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
+        return exit;
+    }
     let exit = run(&Flags::parse()).unwrap_or_else(|error| {
         let _ = Diagnostic::new(Level::Error, &format!("{error:#}")).print(Stream::Stderr);
         Exit::CouldNotRun

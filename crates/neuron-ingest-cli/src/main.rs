@@ -13,7 +13,7 @@ mod summary;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use cli_support::{Level, Signals};
 
 use crate::flags::{Command, Flags};
@@ -32,6 +32,9 @@ impl Exit {
 }
 
 fn main() -> ExitCode {
+    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
+        return exit;
+    }
     let exit = run(Flags::parse()).unwrap_or_else(|error| {
         output::say(Level::Error, &format!("{error:#}"));
         Exit::Failed

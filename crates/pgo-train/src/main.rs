@@ -12,7 +12,7 @@ mod shares;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use cli_support::{Diagnostic, Level, Stream};
 
 use crate::flags::{Command, Flags};
@@ -21,6 +21,9 @@ use crate::flags::{Command, Flags};
 const FAILURE: u8 = 1;
 
 fn main() -> ExitCode {
+    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
+        return exit;
+    }
     let flags = Flags::parse();
     let outcome = match &flags.command {
         None => node::train(&flags.node),

@@ -24,13 +24,16 @@ mod wording;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use cli_support::{Diagnostic, Level, Stream};
 
 use crate::exit::Exit;
 use crate::flags::{Command, Flags};
 
 fn main() -> ExitCode {
+    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
+        return exit;
+    }
     let flags = abbreviations::expand(std::env::args_os()).and_then(Flags::try_parse_from);
     let exit = match flags {
         Ok(Flags { command: Some(Command::Check(flags)), .. }) => check::check(&flags),

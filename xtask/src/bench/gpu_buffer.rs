@@ -1,20 +1,19 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::{Figure, Target};
-use crate::workspace::{cargo, release_binary, run};
+use crate::workspace::{cargo, printed, release_binary, run};
 
 /// Prints every case, and returns those that have targets.
 pub(super) fn figures() -> Result<Vec<Figure>> {
     run(&mut cargo("build --release --locked --package gpu-buffer-c"))?;
     let bench = release_binary("buffer-bench")?;
     let library = bench.with_file_name(format!("{DLL_PREFIX}gpu_buffer_c{DLL_SUFFIX}"));
-    let output = Command::new(bench).arg(library).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "buffer-bench ended with {}", output.status);
-    let cases = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
+    let lines = printed(Command::new(bench).arg(library))?;
+    let cases = lines.lines().map(serde_json::from_str);
     let cases: Vec<Value> = cases.collect::<Result<_, _>>()?;
     print_table(&cases, "mean", "ns a record", 1);
     print_table(&cases, "tail", "ns, 99.9th percentile", 0);

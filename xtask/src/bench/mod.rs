@@ -13,7 +13,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use supervise::{CancelToken, Ending, Invocation};
 
-use crate::workspace::find_tool;
+use crate::workspace::{find_tool, printed};
 
 const ROUNDS: usize = 15;
 
@@ -120,7 +120,5 @@ fn peak_megabytes((invocation, exit_code): &mut (Invocation, i32)) -> Result<f64
 /// `python3` may be a version manager's wrapper, whose start-up is not Python's.
 fn real_python() -> Result<PathBuf> {
     let python = find_tool("python3").context("the benchmark needs python3")?;
-    let answer = Command::new(python).args(["-c", "import sys; print(sys.executable)"]).output()?;
-    ensure!(answer.status.success(), "python3 does not run");
-    Ok(String::from_utf8(answer.stdout)?.trim().into())
+    printed(Command::new(python).args(["-c", "import sys; print(sys.executable)"])).map(Into::into)
 }

@@ -1,0 +1,65 @@
+//! The archive for those who have no Rust: tools, C library, completions and man pages.
+
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::workspace::{cargo, command, printed, release_binary, root, run};
+
+/// Each tool's package, and its name.
+pub(crate) const TOOLS: [(&str, &str); 4] = [
+    ("run-perf", "run-perf"),
+    ("pgo-train", "pgo-train"),
+    ("neuron-ingest-cli", "neuron-ingest"),
+    ("fr-read", "fr-read"),
+];
+/// What `--generate` takes, and where that goes under `share`, with `*` for the tool.
+const GENERATED: [(&str, &str); 4] = [
+    ("man", "man/man1/*.1"),
+    ("bash", "bash-completion/completions/*"),
+    ("zsh", "zsh/site-functions/_*"),
+    ("fish", "fish/vendor_completions.d/*.fish"),
+];
+
+/// Returns the archive's path. Its one folder can be copied over a prefix such as `/usr/local`.
+pub(crate) fn archive() -> Result<PathBuf> {
+    let name = format!("perfwright-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
+    let staging = tempfile::tempdir()?;
+    let top = staging.path().join(&name);
+    let mut built = PathBuf::new();
+    for (package, tool) in TOOLS {
+        built = release_binary(package)?;
+        copy_into(&built, &top.join("bin"))?;
+        for (kind, place) in GENERATED {
+            let path = top.join("share").join(place.replace('*', tool));
+            fs::create_dir_all(path.with_file_name(""))?;
+            fs::write(path, printed(command(&built).args(["--generate", kind]))? + "\n")?;
+        }
+    }
+    run(&mut cargo("build --release --locked --package gpu-buffer-c"))?;
+    let static_library =
+        if cfg!(target_env = "msvc") { "gpu_buffer_c.lib" } else { "libgpu_buffer_c.a" };
+    for library in [static_library, &format!("{DLL_PREFIX}gpu_buffer_c{DLL_SUFFIX}")] {
+        copy_into(&built.with_file_name(library), &top.join("lib"))?;
+    }
+    copy_into(&root().join("crates/gpu-buffer-c/include/gpu_buffer.h"), &top.join("include"))?;
+    let manual = top.join("share/doc/perfwright");
+    for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+        copy_into(&root().join(file), &manual)?;
+    }
+    for page in fs::read_dir(root().join("docs"))? {
+        copy_into(&page?.path(), &manual.join("docs"))?;
+    }
+
+    let archive = built.with_file_name(format!("{name}.tar.gz"));
+    run(command("tar").arg("-czf").arg(&archive).arg("-C").arg(staging.path()).arg(name))?;
+    Ok(archive)
+}
+
+pub(crate) fn copy_into(file: &Path, folder: &Path) -> Result<()> {
+    let copy = folder.join(file.file_name().unwrap_or_default());
+    let copied = fs::create_dir_all(folder).and_then(|()| fs::copy(file, copy));
+    copied.map(drop).with_context(|| format!("cannot copy {}", file.display()))
+}

@@ -1,0 +1,104 @@
+//! Installs in each way that a user can, and runs each tool's main job outside the checkout.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use mock_explorer::{Model, put};
+use serde_json::Value;
+
+use crate::dist::{self, TOOLS, copy_into};
+use crate::workspace::{cargo, command, printed, release_binary, root, run};
+
+pub(crate) fn check() -> Result<()> {
+    let explorer = release_binary("mock-explorer")?;
+    for install in [from_git, from_packages, from_archive] {
+        let folder = tempfile::tempdir()?;
+        install(folder.path())?;
+        run_main_jobs(folder.path(), &explorer)?;
+    }
+    println!("The tools work from git, from their packages and from the archive.");
+    Ok(())
+}
+
+/// The repository is made of the working tree, so that what is not yet committed is checked too.
+fn from_git(prefix: &Path) -> Result<()> {
+    let repository = prefix.join("repository");
+    run(command("git").args(["init", "--quiet"]).arg(&repository))?;
+    for args in [
+        "add --all",
+        "-c user.name=xtask -c user.email= commit --quiet --no-verify --no-gpg-sign -m tree",
+    ] {
+        let mut git = command("git");
+        run(git
+            .env("GIT_DIR", repository.join(".git"))
+            .env("GIT_WORK_TREE", root())
+            .args(args.split(' ')))?;
+    }
+    let mut install = cargo("install --quiet --debug --locked --git");
+    install.arg(format!("file://{}", repository.display())).arg("--root").arg(prefix);
+    run(install
+        .arg("--target-dir")
+        .arg(prefix.join("target"))
+        .args(TOOLS.map(|(package, _)| package)))
+}
+
+/// Cargo unpacks each package and builds it against the others' packages, as a registry would serve them.
+fn from_packages(prefix: &Path) -> Result<()> {
+    let metadata: Value =
+        serde_json::from_str(&printed(&mut cargo("metadata --no-deps --format-version 1"))?)?;
+    let packages = metadata["packages"].as_array().context("cargo lists no packages")?;
+    let published =
+        packages.iter().filter(|it| it["publish"].is_null()).filter_map(|it| it["name"].as_str());
+    let mut package = cargo("package --quiet --locked --allow-dirty --target-dir");
+    run(package.arg(prefix.join("target")).args(published.flat_map(|name| ["--package", name])))?;
+    TOOLS.iter().try_for_each(|(_, tool)| {
+        copy_into(&prefix.join("target/debug").join(tool), &prefix.join("bin"))
+    })
+}
+
+fn from_archive(prefix: &Path) -> Result<()> {
+    run(command("tar")
+        .arg("-xzf")
+        .arg(dist::archive()?)
+        .arg("--strip-components=1")
+        .arg("-C")
+        .arg(prefix))?;
+    for (_, tool) in TOOLS {
+        let page = fs::read_to_string(prefix.join(format!("share/man/man1/{tool}.1")))?;
+        ensure!(page.contains(".SH OPTIONS"), "{tool}'s man page has no options");
+        run(command("bash").arg(prefix.join("share/bash-completion/completions").join(tool)))?;
+    }
+    let mut compile = Command::new("cc");
+    compile.current_dir(prefix).arg(root().join("crates/gpu-buffer-c/tests/programs/contract.c"));
+    run(compile.args(["-Iinclude", "lib/libgpu_buffer_c.a", "-pthread", "-o", "contract"]))?;
+    printed(&mut Command::new(prefix.join("contract"))).map(drop)
+}
+
+fn run_main_jobs(prefix: &Path, explorer: &Path) -> Result<()> {
+    let suite = r#"{"name": "S", "main": "A: 42", "run_count": 1, "results_regexp": "^A: (.+)$"}"#;
+    put(&prefix.join("suite.json"), suite);
+    put(&prefix.join("profiles/run/a.neff"), Model::new("decode", 1).neff());
+    copy_into(&root().join("fixtures/pgo/raw-10.profraw"), prefix)?;
+    for dump in fs::read_dir(root().join("fixtures/flight-recorder/gloo-2.16-p2p_stuck"))? {
+        copy_into(&dump?.path(), &prefix.join("dumps"))?;
+    }
+    let jobs = [
+        ("run-perf --d8-path /bin/echo suite.json", 0, "42.0"),
+        ("pgo-train merge -o app.profdata raw-10.profraw", 0, ""),
+        ("pgo-train inspect app.profdata", 0, "main"),
+        ("neuron-ingest data profiles", 0, "1 ingested"),
+        ("fr-read dumps", 1, "the culprit is rank 1"),
+    ];
+    for (line, code, expected) in jobs {
+        let mut words = line.split(' ');
+        let mut job = Command::new(prefix.join("bin").join(words.next().unwrap_or_default()));
+        let output =
+            job.args(words).current_dir(prefix).env("NEURON_EXPLORER", explorer).output()?;
+        let has_worked = output.status.code() == Some(code)
+            && String::from_utf8_lossy(&output.stdout).contains(expected);
+        ensure!(has_worked, "`{line}` gave {output:?}");
+    }
+    Ok(())
+}
