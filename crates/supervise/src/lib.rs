@@ -2,7 +2,8 @@
 //!
 //! On Unix each child leads a process group. A run ends when the child does, and what is left of
 //! its group is killed. A time-out or a [`CancelToken`] sends TERM, and KILL two seconds later.
-//! On Linux the group also dies if this process is killed. Elsewhere only the child is ended.
+//! On Linux the group also dies if this process is killed. On Windows the child is in a job
+//! object, which ends its descendants.
 //!
 //! ```
 //! use std::time::Duration;
@@ -24,6 +25,8 @@ mod child;
 mod error;
 mod find;
 mod invocation;
+#[cfg(windows)]
+mod job;
 mod output;
 mod platform;
 #[cfg_attr(unix, path = "unix/mod.rs")]

@@ -1,4 +1,4 @@
-//! Supervision with the standard library alone: a thread for each pipe, and no process group.
+//! Supervision outside Unix: a thread for each pipe, and on Windows a job object.
 
 use std::io::{self, Read, Write};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -15,12 +15,20 @@ const LINGER: Duration = Duration::from_millis(100);
 pub(crate) struct Process {
     child: process::Child,
     started: Instant,
+    /// Dropping it ends the child's descendants.
+    family: Option<Box<dyn Send + Sync>>,
 }
 
 impl Process {
     pub(crate) fn start(invocation: &Invocation, has_input: bool) -> io::Result<Self> {
         let started = Instant::now();
-        Ok(Self { child: command(&[], invocation, has_input).spawn()?, started })
+        let child = command(&[], invocation, has_input).spawn()?;
+        // A child that has already exited cannot join a job, and needs none.
+        #[cfg(windows)]
+        let family = crate::job::around(&child).ok().map(|job| Box::new(job) as _);
+        #[cfg(not(windows))]
+        let family = None;
+        Ok(Self { child, started, family })
     }
 
     pub(crate) fn finish(
@@ -58,6 +66,7 @@ impl Process {
             }
         };
         let mut output = Output::new(ending, self.started.elapsed());
+        let family = self.family.take();
         drop(self);
         if let (Some(patience), Ending::Exited(_)) = (bounds.patience, ending) {
             let since = Instant::now();
@@ -72,6 +81,8 @@ impl Process {
                 }
             };
         }
+
+        drop(family);
 
         // The count is well above what can be in flight, and stops a grandchild that writes on.
         for (stream, bytes) in std::iter::from_fn(|| chunks.recv_timeout(LINGER).ok()).take(64) {
