@@ -61,8 +61,8 @@ impl BufferId {
         buffers.get(&self).cloned().ok_or(absence)
     }
 
-    /// Like [`Handle::write_bytes`], for a caller that has only the id. It is nearly as fast, since
-    /// each thread remembers the buffers that it uses.
+    /// Like [`Handle::write_bytes`], for a caller that has only the id. Each thread remembers the
+    /// buffers that it uses, but an ordered write is still slower this way.
     #[inline(always)]
     pub fn write_bytes(
         self,

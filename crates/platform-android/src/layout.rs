@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use supervise::Staging;
 use tempfile::TempDir;
+use text_file::normal_path;
 use walkdir::WalkDir;
 
 use crate::error::file_error;
@@ -49,7 +50,7 @@ impl Layout {
             }
         }
         let folders = needs.iter().flat_map(|it| [&*it.suite_folder, &it.folder]);
-        let folders = folders.chain(files.iter().filter_map(|file| file.parent())).map(normal);
+        let folders = folders.chain(files.iter().filter_map(|file| file.parent())).map(normal_path);
         let shared = |a: PathBuf, b: PathBuf| {
             a.iter().zip(&b).take_while(|(a, b)| a == b).map(|it| it.0).collect()
         };
@@ -118,7 +119,8 @@ impl Layout {
     }
 
     fn place_of(&self, path: &Path) -> PathBuf {
-        let path = normal(path);
+        // The device has no links, so `..` there undoes the name before it.
+        let path = normal_path(path);
         let below = path.strip_prefix(&self.anchor).unwrap_or(&path).components();
         self.base
             .components()
@@ -146,16 +148,4 @@ impl Layout {
 
 fn on_device(place: &Path) -> String {
     place.iter().fold(FOLDER.to_owned(), |path, part| path + "/" + &part.to_string_lossy())
-}
-
-/// The device has no links, so `..` there undoes the name before it.
-fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
 }

@@ -1,6 +1,6 @@
 //! The main job: suites to a schedule.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Subcommand;
@@ -70,12 +70,5 @@ fn load(flags: &RunFlags, console: &mut Console) -> Result<(Vec<Suite>, bool)> {
 
 /// The path is part of one of V8's error strings.
 fn as_python_names_it(path: &Path) -> Result<PathBuf> {
-    let mut normal = PathBuf::new();
-    for component in std::path::absolute(path)?.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            other => normal.push(other),
-        }
-    }
-    Ok(normal)
+    Ok(text_file::normal_path(&std::path::absolute(path)?))
 }

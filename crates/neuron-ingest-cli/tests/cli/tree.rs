@@ -1,11 +1,10 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use mock_explorer::{Model, put};
 use serde_json::Value;
-use test_rig::{Finished, mock_explorer};
+use test_rig::{Finished, mock_explorer, wait_for_text};
 
 pub(crate) const WORKER: &str = "in/run/execution/i-1_pid_1/100";
 pub(crate) const SYSTEM_FILES: [&str; 4] =
@@ -78,11 +77,8 @@ impl Tree {
             .env("MOCK_FAULT", format!("hang:{text}"))
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let (child, start) = (command.spawn().unwrap(), Instant::now());
-        while !fs::read_to_string(self.path("calls")).is_ok_and(|calls| calls.contains("hung")) {
-            assert!(start.elapsed() < Duration::from_secs(30));
-            std::thread::sleep(Duration::from_millis(2));
-        }
+        let child = command.spawn().unwrap();
+        wait_for_text(&self.path("calls"), "hung");
         child
     }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
-use test_rig::{assert_ends, wait_for_pid};
+use test_rig::{assert_ends, wait_for_pid, wait_for_text};
 
 use crate::desk::{Desk, Finished, MEASURE};
 use crate::phone::{OWN_GOVERNORS, Phone, add_build, android_desk};
@@ -338,7 +338,7 @@ fn a_run_waits_for_the_device_to_cool() {
     let log = fs::File::create(phone.path("tmp/said")).unwrap();
     let mut tool =
         desk.command(&format!("{MEASURE} -q --max-temperature 35")).stderr(log).spawn().unwrap();
-    phone.await_file("tmp/said");
+    wait_for_text(&phone.path("tmp/said"), "to cool");
     phone.write("tmp/cooler", "350");
     fs::rename(phone.path("tmp/cooler"), phone.path("sys/class/power_supply/battery/temp"))
         .unwrap();

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use serde_json::{Value, json};
@@ -83,14 +82,6 @@ impl Phone {
                 .unwrap()
                 .success()
         );
-    }
-
-    pub(crate) fn await_file(&self, path: &str) {
-        let start = Instant::now();
-        while self.text(path).is_empty() {
-            assert!(start.elapsed() < Duration::from_secs(30), "no {path}");
-            thread::sleep(Duration::from_millis(5));
-        }
     }
 }
 

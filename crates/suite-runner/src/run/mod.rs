@@ -132,15 +132,16 @@ impl Runner<'_> {
 
 fn needs(job: Job<'_>) -> impl Iterator<Item = Staging> {
     let Runnable { folder, main, resources, location, .. } = job.runnable;
+    // Some of V8's suites have a `main` that is a test's name, and no file.
+    let main = main.iter().map(|main| folder.value.join(main));
+    let main = main.filter(|path| path.extension().is_some() || path.exists());
+    let files: Vec<_> = main.chain(resources.iter().cloned()).collect();
+    let suite_folder = std::path::absolute(location.path())
+        .map_or_else(|_| folder.value.clone(), |suite| suite.with_file_name(""));
     job.commands.iter().map(move |(side, command)| {
-        // Some of V8's suites have a `main` that is a test's name, and no file.
-        let main = main.iter().map(|main| folder.value.join(main));
-        let main = main.filter(|path| path.extension().is_some() || path.exists());
-        let files = main.chain(resources.iter().cloned()).collect();
-        let mut staging = Staging::new(command.program.clone(), folder.value.clone(), files);
-        if let Ok(suite) = std::path::absolute(location.path()) {
-            staging.suite_folder = suite.with_file_name("");
-        }
+        let mut staging =
+            Staging::new(command.program.clone(), folder.value.clone(), files.clone());
+        staging.suite_folder.clone_from(&suite_folder);
         staging.is_secondary = *side == Side::Secondary;
         staging
     })
