@@ -2,7 +2,7 @@ use std::path::Path;
 use std::{fmt, io};
 
 use annotate_snippets::{AnnotationKind, Origin, Renderer, Snippet};
-use text_file::printable;
+use display_text::printable;
 
 use crate::Stream;
 
@@ -35,6 +35,16 @@ struct Place<'a> {
     line: usize,
     column: usize,
     text: &'a str,
+}
+
+/// Puts a message on stderr. A failure to do so is dropped, since it must not stop the work.
+pub fn say(level: Level, message: &str) {
+    let _ = Diagnostic::new(level, message).print(Stream::Stderr);
+}
+
+/// Likewise a warning.
+pub fn warn(message: &str) {
+    say(Level::Warning, message);
 }
 
 impl<'a> Diagnostic<'a> {

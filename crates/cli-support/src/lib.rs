@@ -12,22 +12,24 @@
 //!
 //! problem.print(Stream::Stderr)?;
 //! if !cancel.is_cancelled() {
-//!     Stream::Stdout.write("done\n")?;
+//!     cli_support::print("done\n")?;
 //! }
 //! # Ok(()) }
 //! ```
 #![forbid(unsafe_code)]
 
 mod diagnostic;
-mod generate;
 mod log;
+mod outputs;
 mod progress;
 mod signals;
 mod stream;
+#[doc(hidden)]
+pub mod tool;
 
-pub use diagnostic::{Diagnostic, Level};
-pub use generate::generate;
+pub use diagnostic::{Diagnostic, Level, say, warn};
 pub use log::{LogLevel, log};
+pub use outputs::check_outputs;
 pub use progress::Progress;
 pub use signals::Signals;
-pub use stream::Stream;
+pub use stream::{Stream, print};

@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-use text_file::printable;
+use display_text::printable;
 
 use crate::Stream;
 

@@ -1,7 +1,7 @@
 use std::time::{Duration, Instant};
 
+use display_text::printable;
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use text_file::printable;
 
 const REDRAW: Duration = Duration::from_millis(100);
 
@@ -53,9 +53,12 @@ impl Progress {
         }
     }
 
-    /// Runs `print` with the bar out of the way.
-    pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
-        self.bar.suspend(print)
+    /// Runs `print` with the bar, if there is one, out of the way.
+    pub fn aside<T>(progress: Option<&Self>, print: impl FnOnce() -> T) -> T {
+        match progress {
+            Some(progress) => progress.bar.suspend(print),
+            None => print(),
+        }
     }
 }
 

@@ -18,6 +18,12 @@ pub struct Signals {
 impl Signals {
     /// Until [`defer`](Self::defer), a signal ends the process at once with `exit_code`.
     pub fn install(exit_code: u8) -> io::Result<Self> {
+        Self::register(exit_code).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot handle signals: {error}"))
+        })
+    }
+
+    fn register(exit_code: u8) -> io::Result<Self> {
         let signals = Self { exit_at_once: Arc::new(true.into()), token: CancelToken::new() };
         let handled = handled()?;
         for &signal in &handled {
@@ -36,6 +42,12 @@ impl Signals {
         self.exit_at_once.store(false, Ordering::SeqCst);
         self.token
     }
+}
+
+/// Under `ulimit -f`, a write then fails as on a full disk. An ignored signal would be inherited.
+pub(crate) fn survive_the_file_size_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
 }
 
 #[cfg(unix)]

@@ -2,6 +2,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
+use display_text::Tone;
 
 /// One of this process's two outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,16 +14,22 @@ pub enum Stream {
     Stderr,
 }
 
+/// Writes a result to stdout.
+pub fn print(text: &str) -> io::Result<()> {
+    Stream::Stdout.write(text)
+}
+
 impl Stream {
-    /// Writes all of `text` now. A reader that has gone away is no error.
+    /// Writes all of `text` now. A reader that has gone away is no error, and an error names the stream.
     pub fn write(self, text: &str) -> io::Result<()> {
-        let written = match self {
-            Self::Stdout => write_patiently(&mut io::stdout().lock(), text.as_bytes()),
-            Self::Stderr => write_to_stderr(text.as_bytes()),
+        let (name, written) = match self {
+            Self::Stdout => ("stdout", write_patiently(&mut io::stdout().lock(), text.as_bytes())),
+            Self::Stderr => ("stderr", write_to_stderr(text.as_bytes())),
         };
-        written.or_else(
-            |error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
-        )
+        written.or_else(|error| match error.kind() {
+            ErrorKind::BrokenPipe => Ok(()),
+            kind => Err(io::Error::new(kind, format!("cannot write to {name}: {error}"))),
+        })
     }
 
     /// Whether it goes to a terminal.
@@ -31,6 +38,22 @@ impl Stream {
             Self::Stdout => io::stdout().is_terminal(),
             Self::Stderr => io::stderr().is_terminal(),
         }
+    }
+
+    /// Whether stdout and stderr lead to one place, as on a terminal or after `2>&1`.
+    pub fn are_both_one() -> bool {
+        #[cfg(unix)]
+        if let (Ok(out), Ok(err)) =
+            (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr()))
+        {
+            return (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino);
+        }
+        Self::Stdout.is_terminal() && Self::Stderr.is_terminal()
+    }
+
+    /// The text in this colour, if there is one and the stream has colours.
+    pub fn painted(self, tone: Option<Tone>, text: &str) -> String {
+        tone.filter(|_| self.has_colour()).map_or_else(|| text.to_owned(), |tone| tone.paint(text))
     }
 
     /// Whether to write colours to it.

@@ -66,6 +66,7 @@ fn entry(entry: Entry, with_stack: bool) -> Value {
         "output_dtypes": call.outputs().dtypes,
         "state": entry.state().name(),
         "created_ns": nanoseconds(created),
+        "started_ns": entry.started_after().and_then(|after| nanoseconds(created + after)),
         "completed_ns": entry.completed_after().and_then(|after| nanoseconds(created + after)),
         "call_site": user_frame(entry.stack()),
     });

@@ -1,6 +1,7 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+use cli_support::tool::Format;
 use flight_recorder::{Dump, Entry, Job};
 
 const AFTER_HELP: &str = "\
@@ -17,7 +18,7 @@ Examples:
 
 /// Names the rank that hung a distributed PyTorch job
 #[derive(Parser)]
-#[command(version, after_help = AFTER_HELP, max_term_width = 100, args_override_self = true)]
+#[command(version, after_help = AFTER_HELP, arg_required_else_help = true)]
 pub(crate) struct Flags {
     /// The folder of flight-recorder dumps, one for each rank, pickled or JSON
     #[arg(value_name = "DIR")]
@@ -38,12 +39,7 @@ pub(crate) struct Flags {
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
     /// Print the entries, and no verdict
-    #[arg(
-        short,
-        long = "just_print_entries",
-        alias = "just-print-entries",
-        conflicts_with = "format"
-    )]
+    #[arg(short, long, alias = "just_print_entries", conflicts_with = "format")]
     pub(crate) just_print_entries: bool,
     /// Limit -j, -o and --trace to these ranks
     #[arg(long, value_name = "RANK", num_args = 1.., value_delimiter = ',')]
@@ -52,28 +48,24 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "GROUP", num_args = 1..)]
     pg_filters: Vec<String>,
     /// Print whole stacks
-    #[arg(long = "print_stack_trace", alias = "print-stack-trace")]
+    #[arg(long, alias = "print_stack_trace")]
     pub(crate) print_stack_trace: bool,
     /// Also print every wait, and every unreadable file
     #[arg(short, long)]
     pub(crate) verbose: bool,
     /// Print at most this many findings as text
-    #[arg(long = "mismatch_cap", alias = "mismatch-cap", value_name = "N", default_value_t = 10)]
+    #[arg(long, alias = "mismatch_cap", value_name = "N", default_value_t = 10)]
     pub(crate) mismatch_cap: usize,
     /// For torchfrtrace's sake; missing ranks are always allowed
     #[arg(long)]
     allow_incomplete_ranks: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-}
-
 impl Flags {
-    pub(crate) fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.html, &self.trace, &self.output].into_iter().flatten()
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = (&Path, &'static str)> {
+        let all =
+            [(&self.html, "the page"), (&self.trace, "the timeline"), (&self.output, "the pickle")];
+        all.into_iter().filter_map(|(path, what)| Some((path.as_deref()?, what)))
     }
 
     pub(crate) fn selected_dumps<'a>(&self, job: &'a Job) -> impl Iterator<Item = &'a Dump> {

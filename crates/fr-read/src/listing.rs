@@ -2,13 +2,13 @@
 
 use std::io;
 
-use cli_support::Stream;
+use cli_support::print;
+use display_text::printable;
 use flight_recorder::{Job, user_frame};
-use text_file::printable;
 
 use crate::flags::Flags;
 
-pub(crate) fn print(job: &Job, flags: &Flags) -> io::Result<()> {
+pub(crate) fn show(job: &Job, flags: &Flags) -> io::Result<()> {
     for dump in flags.selected_dumps(job) {
         let mut text =
             format!("Rank {}: {}\n", dump.rank(), printable(&dump.path().to_string_lossy()));
@@ -27,7 +27,7 @@ pub(crate) fn print(job: &Job, flags: &Flags) -> io::Result<()> {
                 text += &format!("{:23}{}\n", "", printable(&frame.to_string()));
             }
         }
-        Stream::Stdout.write(&text)?;
+        print(&text)?;
     }
     Ok(())
 }

@@ -2,9 +2,9 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
-use cli_support::{Diagnostic, Level, Progress, Stream};
-use flight_recorder::{Job, LoadError, LoadOptions, Loading};
+use anyhow::{Result, anyhow};
+use cli_support::{Progress, warn};
+use flight_recorder::{Dump, Job, LoadError, LoadOptions, Loading};
 
 use crate::flags::Flags;
 
@@ -37,15 +37,9 @@ pub(crate) fn load(flags: &Flags) -> Result<Job> {
         other => other.into(),
     })?;
 
-    for output in flags.outputs().filter_map(|path| path.canonicalize().ok()) {
-        if job
-            .dumps()
-            .iter()
-            .any(|dump| dump.path().canonicalize().is_ok_and(|path| path == output))
-        {
-            bail!("{} is one of the dumps, and would be overwritten", output.display());
-        }
-    }
+    let dumps = job.dumps().iter().map(Dump::path);
+    let dumps = dumps.chain(job.unreadable().iter().map(|file| &*file.path));
+    cli_support::check_outputs(dumps.map(|path| (path, "one of the dumps")), flags.outputs())?;
     let mut warnings = flags.unmatched_filters(&job);
     if flags.just_print_entries {
         warnings.extend(
@@ -53,7 +47,7 @@ pub(crate) fn load(flags: &Flags) -> Result<Job> {
         );
     }
     for warning in warnings {
-        let _ = Diagnostic::new(Level::Warning, &warning).print(Stream::Stderr);
+        warn(&warning);
     }
     Ok(job)
 }

@@ -12,11 +12,11 @@ mod wording;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
-use cli_support::{Diagnostic, Level, Stream};
+use anyhow::Result;
+use cli_support::print;
+use cli_support::tool::{self, ExitCodes, Format};
 
-use crate::flags::{Flags, Format};
+use crate::flags::Flags;
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -26,30 +26,21 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
-    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
-        return exit;
-    }
-    let exit = run(&Flags::parse()).unwrap_or_else(|error| {
-        let _ = Diagnostic::new(Level::Error, &format!("{error:#}")).print(Stream::Stderr);
-        Exit::CouldNotRun
-    });
-    ExitCode::from(exit as u8)
+    let codes = ExitCodes { usage: Exit::CouldNotRun as u8, error: Exit::CouldNotRun as u8 };
+    tool::main(codes, Ok, |flags| run(&flags).map(|exit| exit as u8))
 }
 
 fn run(flags: &Flags) -> Result<Exit> {
-    for path in flags.outputs() {
-        text_file::check_writable(path)?;
-    }
+    cli_support::check_outputs([], flags.outputs())?;
     let job = load::load(flags)?;
     let diagnosis = flight_recorder::diagnose(&job);
 
     // First, so that the answer is not lost to a file that cannot be written.
     let printed = match flags.format {
-        _ if flags.just_print_entries => listing::print(&job, flags),
-        Format::Text => Stream::Stdout.write(&summary::text(&job, &diagnosis, flags)),
-        Format::Json => Stream::Stdout.write(&format!("{:#}\n", data::report(&job, &diagnosis))),
+        _ if flags.just_print_entries => listing::show(&job, flags),
+        Format::Text => print(&summary::text(&job, &diagnosis, flags)),
+        Format::Json => print(&format!("{:#}\n", data::report(&job, &diagnosis))),
     };
-    printed.context("cannot write to stdout")?;
     if let Some(path) = &flags.html {
         text_file::write(path, page::render(&job, &diagnosis)?.as_bytes())?;
     }
@@ -59,6 +50,7 @@ fn run(flags: &Flags) -> Result<Exit> {
     if let Some(path) = &flags.output {
         text_file::write_with(path, |out| data::write_pickle(out, &job, &diagnosis, flags))?;
     }
+    printed?;
     let exit = if diagnosis.verdict.is_fine() || flags.just_print_entries {
         Exit::Fine
     } else {

@@ -1,7 +1,8 @@
 //! The verdict as text. The first screen has all that an on-call engineer needs.
 
-use flight_recorder::{Diagnosis, Finding, Frame, Job, Rank, name_ranks, ranges};
-use text_file::printable;
+use cli_support::Stream;
+use display_text::{Tone, printable};
+use flight_recorder::{Diagnosis, Finding, Frame, Job, Rank, Verdict, name_ranks, ranges};
 
 use crate::flags::Flags;
 use crate::wording;
@@ -13,7 +14,12 @@ const IN_FULL: usize = 2;
 const UNREADABLE_SHOWN: usize = 3;
 
 pub(crate) fn text(job: &Job, diagnosis: &Diagnosis, flags: &Flags) -> String {
-    let mut text = wording::headline(diagnosis) + "\n";
+    let tone = match diagnosis.verdict {
+        Verdict::Inconclusive => Tone::Odd,
+        verdict if verdict.is_fine() => Tone::Good,
+        _ => Tone::Bad,
+    };
+    let mut text = Stream::Stdout.painted(Some(tone), &wording::headline(diagnosis)) + "\n";
     let findings = &diagnosis.findings;
     for (index, finding) in findings.iter().enumerate().take(flags.mismatch_cap) {
         let is_in_full = index < IN_FULL || flags.verbose;
@@ -27,7 +33,7 @@ pub(crate) fn text(job: &Job, diagnosis: &Diagnosis, flags: &Flags) -> String {
     }
     if findings.len() > flags.mismatch_cap {
         text += &format!(
-            "... and {} more findings; raise --mismatch_cap to see them\n",
+            "... and {} more findings; raise --mismatch-cap to see them\n",
             findings.len() - flags.mismatch_cap
         );
     }

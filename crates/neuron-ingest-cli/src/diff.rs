@@ -1,10 +1,12 @@
 use anyhow::{Result, bail};
-use cli_support::Signals;
+use cli_support::tool::Format;
+use cli_support::{Signals, print};
+use display_text::Align::{Left, Right};
+use display_text::{Tone, counted, printable};
 use neuron_ingest::{Change, Program};
 use serde_json::{Value, json};
-use text_file::{counted, printable};
 
-use crate::flags::{DiffFlags, Format};
+use crate::flags::DiffFlags;
 use crate::output::{self, or_dash, percent};
 use crate::{Exit, summary};
 
@@ -35,17 +37,20 @@ pub(crate) fn run(flags: &DiffFlags, signals: Signals) -> Result<Exit> {
         )?;
     } else {
         let headings = [
-            "Program",
-            ">Baseline",
-            ">Candidate",
-            ">Ratio",
-            "Compute",
-            "Memory",
-            "Busiest engine",
-            "Spills",
-            "Skew",
+            ("Program", Left),
+            ("Baseline", Right),
+            ("Candidate", Right),
+            ("Ratio", Right),
+            ("Compute", Left),
+            ("Memory", Left),
+            ("Busiest engine", Left),
+            ("Spills", Left),
+            ("Skew", Left),
         ];
-        let mut text = output::table(headings, changes.iter().map(row));
+        let mut text = output::table(
+            headings,
+            changes.iter().map(|it| (row(it), fails(it).then_some(Tone::Bad))),
+        );
         text += "\nThe ratios are of single measurements. Replays vary by about 7%.\n";
         for change in &changes {
             text.extend(
@@ -63,7 +68,7 @@ pub(crate) fn run(flags: &DiffFlags, signals: Signals) -> Result<Exit> {
                 failing.join(", ")
             );
         }
-        output::print(&text)?;
+        print(&text)?;
     }
     if changes.iter().all(|change| change.time_ratio().is_none()) {
         bail!("the runs have no program in common, so nothing was compared");

@@ -1,12 +1,14 @@
 use std::path::Path;
 
 use anyhow::Result;
+use cli_support::print;
+use cli_support::tool::Format;
+use display_text::printable;
 use neuron_ingest::{Item, Need, State};
 use serde_json::{Value, json};
 use supervise::CancelToken;
-use text_file::printable;
 
-use crate::flags::{Format, IngestFlags};
+use crate::flags::IngestFlags;
 use crate::output::{self, quoted};
 use crate::{Exit, ingest, search};
 
@@ -16,7 +18,7 @@ pub(crate) fn run(flags: &IngestFlags, data_path: &Path) -> Result<Exit> {
     let asked = explorer.as_ref().filter(|_| !state.is_empty());
     options.explorer_version = asked.map(|it| it.version(&CancelToken::new())).transpose()?;
     let plan = neuron_ingest::plan(&found.runs, &state, &options);
-    let has_errors = ingest::warn(&found, &plan);
+    let has_errors = ingest::report_left_out(&found, &plan);
 
     let args = |item: &Item| (item.need != Need::UpToDate).then(|| plan.args(item));
     if flags.common.format == Format::Json {
@@ -47,7 +49,7 @@ pub(crate) fn run(flags: &IngestFlags, data_path: &Path) -> Result<Exit> {
                 call.unwrap_or_default()
             )
         });
-        output::print(&lines.collect::<String>())?;
+        print(&lines.collect::<String>())?;
     }
     if plan.items.is_empty() {
         return Err(search::nothing_in(flags.paths(), &found.runs, !options.selection.is_all()));

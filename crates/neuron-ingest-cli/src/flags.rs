@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use cli_support::tool::{Format, Words, count, percent, seconds, words};
 use neuron_ingest::{ExecuteOptions, NameStyle, PlanOptions, Selection};
 
 const AFTER_HELP: &str = "\
@@ -25,8 +26,7 @@ Examples:
     name = "neuron-ingest",
     version,
     after_help = AFTER_HELP,
-    max_term_width = 100,
-    args_override_self = true,
+    arg_required_else_help = true,
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true
 )]
@@ -49,7 +49,8 @@ pub(crate) enum Command {
         neuron-ingest summary profiles/ --latest --json-test-results results.json")]
     Summary(SummaryFlags),
     /// Show what moved between two runs, as plain ratios
-    #[command(after_help = "Examples:\n  neuron-ingest diff profiles/before profiles/after\n  \
+    #[command(after_help = "Exits 1 for a regression, or if there is nothing to compare.\n\n\
+        Examples:\n  neuron-ingest diff profiles/before profiles/after\n  \
         neuron-ingest diff main/ branch/ --latest --fail-on-regression 10")]
     Diff(DiffFlags),
 }
@@ -80,7 +81,7 @@ pub(crate) struct IngestFlags {
     /// Give each session to the explorer whole, which links its system and device profiles
     #[arg(long, conflicts_with_all = ["program", "rank"])]
     linked: bool,
-    /// Which characters new names may have
+    /// New names are RUN:PROGRAM_CORE, or if portable have only letters, digits, _ . and -
     #[arg(long, value_enum, default_value_t = Names::Original)]
     names: Names,
     #[command(flatten)]
@@ -141,8 +142,11 @@ pub(crate) struct CallFlags {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Run this many views at once; a capture always runs alone
-    #[arg(short, long, value_name = "N", default_value = "1")]
+    #[arg(short, long, value_name = "N", default_value = "1", value_parser = count::<NonZeroUsize>)]
     jobs: NonZeroUsize,
+    /// Show no progress, only warnings and errors
+    #[arg(short, long)]
+    pub(crate) quiet: bool,
 }
 
 #[derive(Args)]
@@ -155,22 +159,11 @@ pub(crate) struct CommonFlags {
     pub(crate) format: Format,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum Names {
-    /// RUN:PROGRAM_CORE
     Original,
-    /// Only letters, digits, _ . and -, and at most 150
     Portable,
 }
-
-#[derive(Clone)]
-struct Words(Vec<String>);
 
 impl IngestFlags {
     pub(crate) fn paths(&self) -> &[PathBuf] {
@@ -204,20 +197,6 @@ impl CallFlags {
     }
 }
 
-fn words(text: &str) -> Result<Words, &'static str> {
-    shlex::split(text).map(Words).ok_or("a quote is not closed")
-}
-
 fn pattern(text: &str) -> Result<String, neuron_ingest::Error> {
     Selection::new(&[text.to_owned()], &[]).map(|_| text.to_owned())
-}
-
-fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
-    number.filter(|it: &f64| it.is_finite() && *it >= 0.0).ok_or("it must be a number, 0 or more")
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
-    duration.filter(|it| !it.is_zero()).ok_or("it must be a number above 0")
 }

@@ -1,18 +1,22 @@
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use cli_support::{Level, Progress, Signals, Stream};
+use anyhow::{Context, Result, bail};
+use cli_support::tool::Format;
+use cli_support::{Level, Progress, Signals, Stream, print, say};
+use display_text::Align::{Left, Right};
+use display_text::{Tone, counted, printable};
 use neuron_ingest::{Event, Found, Item, Kind, Need, Outcome, Plan, Severity, Status, Store};
 use serde_json::{Value, json};
-use text_file::{counted, printable};
 
-use crate::flags::{Format, IngestFlags};
+use crate::flags::IngestFlags;
 use crate::output::{self, quoted};
 use crate::{Exit, dry_run, search};
 
 pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
     let data_path = flags.data_path.as_deref().context("no data path")?;
-    if flags.dry_run {
+    if data_path == "ingest" && !data_path.exists() {
+        bail!("an ingest takes no command; for a data path of this name, write ./ingest");
+    } else if flags.dry_run {
         return dry_run::run(flags, data_path);
     }
     // The lock comes first, so that no other ingest's capture is seen half-done.
@@ -23,12 +27,12 @@ pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
     let mut options = flags.plan_options()?;
     options.explorer_version = explorer.as_ref().map(|it| it.version(&cancel)).transpose()?;
     let mut plan = neuron_ingest::plan(&found.runs, store.state(), &options);
-    let has_errors = warn(&found, &plan);
+    let has_errors = report_left_out(&found, &plan);
     let left_out = std::mem::take(&mut plan.problems);
 
-    let mut progress = Progress::on_terminal();
+    let mut progress = Progress::on_terminal().filter(|_| !flags.calls.quiet);
     let outcomes = explorer.as_ref().map_or(Vec::new(), |explorer| {
-        let show = |event: Event| show(event, &mut progress);
+        let show = |event: Event| show(event, &mut progress, flags.calls.quiet);
         neuron_ingest::execute(plan, explorer, &mut store, &flags.calls.options(), &cancel, show)
     });
     drop(progress);
@@ -38,7 +42,7 @@ pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
         let profiles: Value = outcomes.iter().map(as_json).collect();
         output::print_json(json!({"profiles": profiles}), found.all_problems().chain(&left_out))?;
     } else if let Some(explorer) = explorer.filter(|_| !outcomes.is_empty()) {
-        output::print(&as_text(&outcomes, explorer.program(), data_path))?;
+        print(&as_text(&outcomes, explorer.program(), data_path))?;
     }
     if outcomes.is_empty() {
         return Err(search::nothing_in(flags.paths(), &found.runs, !options.selection.is_all()));
@@ -47,20 +51,20 @@ pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
 }
 
 /// Says what is left out, and whether any of that is an error. Notes come as one line.
-pub(crate) fn warn(found: &Found, plan: &Plan) -> bool {
+pub(crate) fn report_left_out(found: &Found, plan: &Plan) -> bool {
     let (notes, others): (Vec<_>, Vec<_>) =
         found.all_problems().chain(&plan.problems).partition(|it| it.severity == Severity::Note);
     output::report(notes.iter().copied().take(1));
     if notes.len() > 1 {
         let more = counted(notes.len() - 1, "more such note");
-        output::say(Level::Note, &format!("`neuron-ingest list` shows {more}"));
+        say(Level::Note, &format!("`neuron-ingest list` shows {more}"));
     }
     output::report(others)
 }
 
-fn show(event: Event, progress: &mut Option<Progress>) {
+fn show(event: Event, progress: &mut Option<Progress>, is_quiet: bool) {
     match (event, progress) {
-        (Event::Started { item, done, total }, progress) => {
+        (Event::Started { item, done, total }, progress) if !is_quiet => {
             let verb = if item.need == Need::Capture { "capturing" } else { "ingesting" };
             let label = format!("{verb} {}", item.name);
             match progress {
@@ -77,8 +81,9 @@ fn show(event: Event, progress: &mut Option<Progress>) {
         (Event::Finished(Outcome { item, status: Status::Failed(reason), log, .. }), progress) => {
             let log =
                 log.as_ref().map_or(String::new(), |log| format!("\nIts log is {}", log.display()));
-            let say = || output::say(Level::Error, &format!("{}: {reason}{log}", item.name));
-            progress.as_ref().map_or_else(say, |bar| bar.suspend(say));
+            Progress::aside(progress.as_ref(), || {
+                say(Level::Error, &format!("{}: {reason}{log}", item.name))
+            });
         }
         _ => {}
     }
@@ -99,7 +104,7 @@ fn warn_of_unverified(outcomes: &[Outcome]) {
             counted(folders.len(), "profile"),
             first.display()
         );
-        output::say(Level::Warning, &message);
+        say(Level::Warning, &message);
     }
 }
 
@@ -143,8 +148,14 @@ fn as_text(outcomes: &[Outcome], explorer: &Path, data_path: &Path) -> String {
             url,
         ]
     };
-    let mut text =
-        output::table(["Profile", "Trace", "Status", ">Time", "URL"], outcomes.iter().map(row));
+    let tone = |outcome: &Outcome| match outcome.status {
+        Status::Unverified(_) => Some(Tone::Odd),
+        ref status => status.is_failure().then_some(Tone::Bad),
+    };
+    let mut text = output::table(
+        [("Profile", Left), ("Trace", Left), ("Status", Left), ("Time", Right), ("URL", Left)],
+        outcomes.iter().map(|it| (row(it), tone(it))),
+    );
     let counts = STATUSES
         .map(|status| (outcomes.iter().filter(|it| status_of(it) == status).count(), status));
     let counts = counts

@@ -1,12 +1,14 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use cli_support::Diagnostic;
+use cli_support::tool::Format;
+use cli_support::{Diagnostic, print};
+use display_text::Align::{Left, Right};
+use display_text::{printable, ranges};
 use neuron_ingest::{ProfileFile, Run, Severity, Trace};
 use serde_json::{Value, json};
-use text_file::printable;
 
-use crate::flags::{Format, ListFlags};
+use crate::flags::ListFlags;
 use crate::output::{self, or_dash};
 use crate::{Exit, search};
 
@@ -17,15 +19,27 @@ pub(crate) fn run(flags: &ListFlags) -> Result<Exit> {
         output::print_json(json!({"runs": runs}), found.all_problems())?;
     } else {
         let rows: Vec<_> = found.runs.iter().flat_map(rows_of).collect();
-        let headings = ["Run", "Worker", "Program", "Trace", "Ranks", ">NEFF", ">Traces"];
-        let mut text = if rows.is_empty() { String::new() } else { output::table(headings, rows) };
+        let headings = [
+            ("Run", Left),
+            ("Worker", Left),
+            ("Program", Left),
+            ("Trace", Left),
+            ("Ranks", Left),
+            ("NEFF", Right),
+            ("Traces", Right),
+        ];
+        let mut text = if rows.is_empty() {
+            String::new()
+        } else {
+            output::table(headings, rows.into_iter().map(|row| (row, None)))
+        };
         for problem in found.all_problems() {
             text += &format!(
                 "{}\n",
                 Diagnostic::new(output::level_of(problem), &printable(&problem.to_string()))
             );
         }
-        output::print(&text)?;
+        print(&text)?;
     }
     if found.runs.iter().all(|run| run.neffs.is_empty() && run.sessions.is_empty()) {
         return Err(search::nothing_in(&flags.paths, &[], false));
@@ -70,7 +84,8 @@ fn rows_of(run: &Run) -> Vec<[String; 7]> {
         programs.entry(key).or_insert((neff.file(), Vec::new())).1.extend(traces);
     }
     for ((worker, program, _, word), (neff, traces)) in programs {
-        let ranks = ranges(traces.iter().filter_map(|trace| trace.rank).collect());
+        let ranks = BTreeSet::from_iter(traces.iter().filter_map(|trace| trace.rank));
+        let ranks = or_dash(Some(ranks).filter(|it| !it.is_empty()), ranges);
         let traces = size(&Vec::from_iter(traces.iter().map(|trace| &trace.file)));
         rows.push([
             run.name.clone(),
@@ -84,17 +99,6 @@ fn rows_of(run: &Run) -> Vec<[String; 7]> {
     }
     rows.sort_by(|a, b| a[1].cmp(&b[1]));
     rows
-}
-
-/// Such as `0-3,8`.
-fn ranges(mut ranks: Vec<u32>) -> String {
-    ranks.sort_unstable();
-    ranks.dedup();
-    let spans = ranks.chunk_by(|a, b| a + 1 == *b).map(|span| match span {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => span[0].to_string(),
-    });
-    or_dash(spans.reduce(|all, span| all + "," + &span), |all| all)
 }
 
 fn as_json(run: &Run) -> Value {

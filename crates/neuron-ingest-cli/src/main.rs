@@ -12,17 +12,17 @@ mod summary;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
-use cli_support::{Level, Signals};
+use anyhow::Result;
+use cli_support::Signals;
+use cli_support::tool::{self, ExitCodes};
 
 use crate::flags::{Command, Flags};
 
-/// clap exits with 2 for bad usage.
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
     Fine = 0,
     Failed = 1,
+    BadUsage = 2,
 }
 
 impl Exit {
@@ -32,18 +32,12 @@ impl Exit {
 }
 
 fn main() -> ExitCode {
-    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
-        return exit;
-    }
-    let exit = run(Flags::parse()).unwrap_or_else(|error| {
-        output::say(Level::Error, &format!("{error:#}"));
-        Exit::Failed
-    });
-    ExitCode::from(exit as u8)
+    let codes = ExitCodes { usage: Exit::BadUsage as u8, error: Exit::Failed as u8 };
+    tool::main(codes, Ok, |flags| run(flags).map(|exit| exit as u8))
 }
 
 fn run(flags: Flags) -> Result<Exit> {
-    let signals = Signals::install(Exit::Failed as u8).context("cannot handle signals")?;
+    let signals = Signals::install(Exit::Failed as u8)?;
     match flags.command {
         None => ingest::run(&flags.ingest, signals),
         Some(Command::List(flags)) => list::run(&flags),

@@ -1,30 +1,21 @@
 //! What every command prints alike.
 
-use anyhow::{Context, Result};
-use cli_support::{Diagnostic, Level, Stream};
-use comfy_table::{CellAlignment, Table, presets};
+use anyhow::Result;
+use cli_support::{Level, Stream, print, say};
+use display_text::{Align, Tone, printable, shell_word};
 use neuron_ingest::{Problem, Severity};
 use serde_json::{Value, json};
-use text_file::printable;
-
-pub(crate) fn say(level: Level, message: &str) {
-    let _ = Diagnostic::new(level, message).print(Stream::Stderr);
-}
-
-pub(crate) fn print(text: &str) -> Result<()> {
-    Stream::Stdout.write(text).context("cannot write to stdout")
-}
 
 /// Prints `fields`, after the version of their layout and before the problems.
 pub(crate) fn print_json<'a>(
     fields: Value,
     problems: impl IntoIterator<Item = &'a Problem>,
 ) -> Result<()> {
-    let mut report = serde_json::Map::from_iter([("version".to_owned(), json!(1))]);
+    let mut report = serde_json::Map::from_iter([("format_version".to_owned(), json!(1))]);
     report.extend(fields.as_object().cloned().unwrap_or_default());
     let problem = |it: &Problem| json!({"severity": it.severity, "path": it.path.to_string_lossy(), "message": it.message});
     report.insert("problems".to_owned(), problems.into_iter().map(problem).collect());
-    print(&format!("{:#}\n", Value::Object(report)))
+    Ok(print(&format!("{:#}\n", Value::Object(report)))?)
 }
 
 /// Writes them to stderr, and says whether any is an error.
@@ -45,33 +36,20 @@ pub(crate) fn level_of(problem: &Problem) -> Level {
     }
 }
 
-/// A heading that starts with `>` is of a column of numbers.
+/// Each row comes with its colour, if it has one.
 pub(crate) fn table<const N: usize>(
-    headings: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
+    columns: [(&str, Align); N],
+    rows: impl IntoIterator<Item = ([String; N], Option<Tone>)>,
 ) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(headings.map(|it| it.trim_start_matches('>')));
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned())));
-    for (column, heading) in table.column_iter_mut().zip(headings) {
-        column.set_padding((0, 2));
-        if heading.starts_with('>') {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.lines().map(|line| format!("{}\n", line.trim_end())).collect()
+    let (rows, tones): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+    let lines =
+        display_text::table(&columns, rows).into_iter().zip([None].into_iter().chain(tones));
+    lines.map(|(line, tone)| Stream::Stdout.painted(tone, &line) + "\n").collect()
 }
 
-/// A word of a command that can be pasted into a shell.
+/// A word of a command that can be pasted into a shell, on one line.
 pub(crate) fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
-    let word = word.as_ref().to_string_lossy();
-    let is_plain = |it: char| it.is_ascii_alphanumeric() || "-_./:=@+,".contains(it);
-    match shlex::try_quote(&word) {
-        Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => {
-            printable(&quoted).into_owned()
-        }
-        _ => word.into_owned(),
-    }
+    printable(&shell_word(word)).into_owned()
 }
 
 pub(crate) fn or_dash<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {

@@ -1,43 +1,48 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use cli_support::{Progress, Signals};
-use neuron_ingest::{Found, Problem, Program, Severity, Summary, SummaryOptions};
+use cli_support::tool::Format;
+use cli_support::{Progress, Signals, print};
+use display_text::Align::{Left, Right};
+use neuron_ingest::{Found, Neff, Problem, Program, Severity, Summary, SummaryOptions};
 use result_tracker::{Results, RunId, Sample};
 use serde_json::{Value, json};
 use supervise::CancelToken;
 
-use crate::flags::{CallFlags, CommonFlags, Format, SummaryFlags};
+use crate::flags::{CallFlags, CommonFlags, SummaryFlags};
 use crate::output::{self, or_dash, percent};
 use crate::{Exit, search};
 
 pub(crate) fn run(flags: &SummaryFlags, signals: Signals) -> Result<Exit> {
-    flags.json_test_results.as_deref().map(text_file::check_writable).transpose()?;
     let found = one_run(&flags.run, &flags.common)?;
+    let run = &found.runs[0];
+    let files = run.neffs.iter().map(Neff::file).chain(run.traces.iter().map(|trace| &trace.file));
+    let files = files.chain(run.sessions.iter().flat_map(|it| it.system.iter().chain(&it.traces)));
+    cli_support::check_outputs(
+        files.map(|file| (&*file.path, "one of the run's files")),
+        flags.json_test_results.as_deref().map(|path| (path, "the results")),
+    )?;
     let summary = summarise(&found, &flags.calls, &signals.defer())?;
+    // First, since stdout may be full or gone.
+    let saved = flags.json_test_results.as_ref().map(|path| as_results(&summary).save(path));
     if flags.common.format == Format::Json {
         let programs: Value = summary.programs.iter().map(as_json).collect();
-        output::print_json(
-            json!({"run": found.runs[0].name, "programs": programs}),
-            &summary.problems,
-        )?;
+        output::print_json(json!({"run": run.name, "programs": programs}), &summary.problems)?;
     } else if !summary.programs.is_empty() {
         let headings = [
-            "Program",
-            "Trace",
-            ">Ranks",
-            ">Time",
-            ">Compute",
-            ">Memory",
-            "Busiest engine",
-            ">Spills",
-            ">Skew",
+            ("Program", Left),
+            ("Trace", Left),
+            ("Ranks", Right),
+            ("Time", Right),
+            ("Compute", Right),
+            ("Memory", Right),
+            ("Busiest engine", Left),
+            ("Spills", Right),
+            ("Skew", Right),
         ];
-        output::print(&output::table(headings, summary.programs.iter().map(row)))?;
+        print(&output::table(headings, summary.programs.iter().map(|it| (row(it), None))))?;
     }
-    if let Some(path) = &flags.json_test_results {
-        as_results(&summary).save(path)?;
-    }
+    saved.transpose()?;
     Ok(Exit::failed_if(errors(&summary).next().is_some()))
 }
 
@@ -64,7 +69,7 @@ pub(crate) fn one_run(path: &Path, flags: &CommonFlags) -> Result<Found> {
 pub(crate) fn summarise(found: &Found, flags: &CallFlags, cancel: &CancelToken) -> Result<Summary> {
     let mut options = SummaryOptions::default();
     (options.calls, options.selection) = (flags.options(), flags.selection()?);
-    let (run, mut progress) = (&found.runs[0], Progress::on_terminal());
+    let (run, mut progress) = (&found.runs[0], Progress::on_terminal().filter(|_| !flags.quiet));
     let mut summary = neuron_ingest::summarise(
         run,
         &search::explorer(flags)?,

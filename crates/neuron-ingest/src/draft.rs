@@ -1,7 +1,7 @@
 //! The profiles that a run's files make, before they are named.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::file::key_of;
@@ -65,11 +65,12 @@ pub(crate) fn drafts_of<'a>(
                 Source::Folder { path, real, files, is_staged: true },
             )
         });
-    let sessions = run
-        .sessions
-        .iter()
-        .filter(|it| options.linked || !it.traces.is_empty())
-        .map(|it| whole_session(run, it));
+    let mut by_folder = HashMap::<&Path, Vec<&Trace>>::new();
+    run.traces.iter().for_each(|it| by_folder.entry(it.file.folder()).or_default().push(it));
+    let sessions =
+        run.sessions.iter().filter(|it| options.linked || !it.traces.is_empty()).map(|it| {
+            whole_session(run, it, by_folder.get(&*it.folder).map_or(&[], Vec::as_slice))
+        });
     let folders = systems.chain(sessions).map(|item| Draft { run, neff: None, item });
     folders
         .chain(devices.into_iter().map(|(neff, item)| Draft {
@@ -80,13 +81,10 @@ pub(crate) fn drafts_of<'a>(
         .collect()
 }
 
-fn whole_session(run: &Run, session: &Session) -> Item {
-    let traces = run.traces.iter().filter(|trace| trace.file.folder() == session.folder);
-    let elsewhere: BTreeSet<_> = traces
-        .clone()
-        .map(|trace| trace.neff)
-        .filter(|neff| !session.neffs.contains(neff))
-        .collect();
+/// `traces` are those of single NEFFs in its folder.
+fn whole_session(run: &Run, session: &Session, traces: &[&Trace]) -> Item {
+    let mut elsewhere: BTreeSet<_> = traces.iter().map(|trace| trace.neff).collect();
+    session.neffs.iter().for_each(|neff| _ = elsewhere.remove(neff));
     let neffs = session
         .neffs
         .iter()
@@ -94,7 +92,7 @@ fn whole_session(run: &Run, session: &Session) -> Item {
         .map(|&neff| &run.neffs[neff].file)
         .chain(&session.outside_neffs);
     let files: Vec<_> = neffs
-        .chain(traces.map(|it| &it.file))
+        .chain(traces.iter().map(|it| &it.file))
         .chain(&session.traces)
         .chain(&session.system)
         .cloned()

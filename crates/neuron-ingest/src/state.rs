@@ -66,12 +66,21 @@ impl State {
             Ok(file) if file.len() > LARGEST => return Err(damage(1, "it is over 1 GiB".into())),
             _ => fs::read(&path).map_err(failed_to("read", &path))?,
         };
+        if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..])
+        {
+            return Err(damage(1, "it is in UTF-16, and must be saved as UTF-8".into()));
+        }
+        if memchr::memmem::find(&bytes, b"\r{").is_some() {
+            return Err(damage(1, "it ends in a lone CR, and must be saved with LF".into()));
+        }
         let (profiles, captures) = Default::default();
         let mut state =
             Self { data_path: data_path.to_owned(), profiles, captures, is_untidy: false };
         let mut lines = 0;
         for (text, number) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..) {
             lines = number;
+            // An editor may have added a byte-order mark.
+            let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
             match serde_json::from_slice(text) {
                 Ok(Line::NeuronIngest { version }) if version != FORMAT_VERSION => {
                     return Err(damage(

@@ -15,6 +15,10 @@ use crate::{Error, Event, Phase, Step, flags};
 const LAST_LINES: usize = 20;
 /// The share of the counts that a compiler may ignore with just a warning.
 const MOST_IGNORED: f64 = 0.1;
+const RENAMED: &str = "most functions have other symbols than in the instrumented build. \
+    Both builds need the same rustc, features and -C metadata";
+const SAME_CODE: &str = "the machine code is the same as the baseline's. \
+    The flags may not reach the compiler, or optimisation may be off";
 
 pub(crate) struct Built {
     pub(crate) binary: Binary,
@@ -40,7 +44,7 @@ impl Cycle<'_> {
         let mut writer = BufWriter::new(File::create(&log).map_err(Error::writing(&log))?);
         let (mut complaints, mut last_lines, mut written) =
             (Complaints::default(), VecDeque::new(), Ok(()));
-        let output = pgo::run_by_lines(&invocation, self.cancel, |line| {
+        let output = supervise::run_by_lines(&invocation, self.cancel, |line| {
             if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = line {
                 if written.is_ok() {
                     written = writer.write_all(bytes);
@@ -89,31 +93,45 @@ impl Built {
             return fail(format!("it said `{line}`"));
         }
         if profile.is_some_and(|profile| profile.is_renamed_in(&self.binary)) {
-            return fail("most functions have other symbols than in the instrumented build. Both builds need the same rustc, features and -C metadata".to_owned());
+            return fail(RENAMED.to_owned());
         }
-        let loss = |profile: &Profile, ignored: Vec<&Function>| {
-            let share = ignored.iter().map(|function| function.total()).sum::<u128>() as f64
-                / profile.total() as f64;
-            Some((
-                share,
+        let [sure, unsure] = profile.map_or([None, None], |profile| {
+            self.complaints
+                .ignored(profile, &self.binary)
+                .map(|ignored| Loss::of(profile, &ignored))
+        });
+        let same_sources = "Both builds need the same sources, flags and spelling of paths";
+        let sure = sure.map(|Loss { share, phrase }| (share, format!("{phrase}. {same_sources}")));
+        let unsure =
+            unsure.filter(|loss| loss.share > MOST_IGNORED).map(|Loss { phrase, .. }| {
+                let log = self.log.display();
                 format!(
-                    "{:.1}% of the counts, such as those of {},",
-                    100.0 * share,
-                    ignored.first()?.display_name()
-                ),
-            ))
-        };
-        let [sure, unsure] = profile
-            .map(|profile| {
-                self.complaints.ignored(profile, &self.binary).map(|ignored| loss(profile, ignored))
-            })
-            .unwrap_or_default();
-        let sure = sure.map(|(share, counts)| (share, format!("{counts} no longer fit the code. Both builds need the same sources, flags and spelling of paths")));
-        let unsure = unsure.filter(|(share, _)| *share > MOST_IGNORED).map(|(_, counts)| format!("{counts} no longer fit the code, unless the compiler meant another program of the build; see {}", self.log.display()));
+                    "{phrase}, unless the compiler meant another program of the build; see {log}"
+                )
+            });
         match sure {
             Some((share, sign)) if share > MOST_IGNORED => fail(sign),
-            _ if self.binary.has_code_of(baseline) => fail("the machine code is the same as the baseline's. The flags may not reach the compiler, or optimisation may be off".to_owned()),
+            _ if self.binary.has_code_of(baseline) => fail(SAME_CODE.to_owned()),
             _ => Ok(unsure.or(sure.map(|(_, warning)| warning))),
         }
+    }
+}
+
+/// The part of a profile that a compiler did not use.
+struct Loss {
+    share: f64,
+    phrase: String,
+}
+
+impl Loss {
+    fn of(profile: &Profile, ignored: &[&Function]) -> Option<Self> {
+        let counts: u128 = ignored.iter().map(|function| function.total()).sum();
+        let (share, example) =
+            (counts as f64 / profile.total() as f64, ignored.first()?.display_name());
+        let percent = 100.0 * share;
+        let phrase = format!(
+            "{percent:.1}% of the counts, such as those of {example}, no longer fit the code"
+        );
+        Some(Self { share, phrase })
     }
 }

@@ -45,6 +45,7 @@ pub fn run(
     cancel: &CancelToken,
     mut on_event: impl FnMut(Event<'_>),
 ) -> Result<Outcome, Error> {
+    flags::check_paths(plan)?;
     let verified = work::identities(&plan.verify.work)?;
     let trained: Vec<_> = plan
         .workloads
@@ -128,7 +129,7 @@ impl<'a> Cycle<'a> {
         let copied = fs::create_dir_all(&folder)
             .and_then(|()| fs::copy(&self.plan.binary, &draft))
             .and_then(|_| fs::rename(&draft, &copy));
-        copied.map_err(Error::writing(&copy))?;
+        copied.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(Error::writing(&copy))?;
         Ok(copy)
     }
 

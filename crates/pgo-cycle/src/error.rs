@@ -18,6 +18,9 @@ pub enum Error {
     /// A file or a folder of ours could not be made.
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    /// A path would not survive being put into a command.
+    #[error("cannot use {}: {cause}", path.display())]
+    Path { path: PathBuf, cause: &'static str },
     /// Another cycle has the work folder.
     #[error("another cycle is at work in {}", folder.display())]
     InUse { folder: PathBuf },

@@ -56,7 +56,7 @@ impl fmt::Display for Step<'_> {
             }
             Self::Build(Phase::Optimized) => formatter.write_str("Building with the profile"),
             Self::Train(workload) => {
-                write!(formatter, "Training on {}", text_file::printable(&workload.name))
+                write!(formatter, "Training on {}", display_text::printable(&workload.name))
             }
             Self::Merge => formatter.write_str("Merging the profiles"),
             Self::Verify => formatter.write_str("Measuring the gain"),

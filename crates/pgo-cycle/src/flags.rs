@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use crate::{Compiler, Options, Phase, Plan};
+use crate::{Compiler, Error, Options, Phase, Plan};
 
 /// Else clang says nothing of a function whose source path is spelt differently. Some builds take
 /// warnings for errors, and hand the same flags to the linker.
@@ -29,6 +29,21 @@ pub(crate) fn is_plain(path: &Path) -> bool {
     let extra = if cfg!(windows) { r"/._-+:\~" } else { "/._-+" };
     path.to_str()
         .is_some_and(|path| path.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c)))
+}
+
+/// Refuses now what would fail a later build in the compiler's or the shell's words.
+pub(crate) fn check_paths(plan: &Plan) -> Result<(), Error> {
+    let temporary = tempfile::env::temp_dir();
+    let (path, cause) = if plan.binary.to_str().is_none() {
+        (plan.binary.clone(), "it is not UTF-8, so it cannot go into a command")
+    } else if !is_plain(&plan.work_folder) && !is_plain(&temporary) {
+        let cause = "the profile's path goes into the build's flags, so this or the work folder \
+            must have only letters, digits and / . _ - +; set TMPDIR";
+        (temporary, cause)
+    } else {
+        return Ok(());
+    };
+    Err(Error::Path { path, cause })
 }
 
 /// `rustflags` are those that Cargo would use without us.

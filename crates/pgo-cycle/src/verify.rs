@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use platform_desktop::Desktop;
+use platform_desktop::{Desktop, host_name, machine_facts};
 use result_compare::{Comparison, Direction, Interval, Pairing, PrecisionRule, Settings, Verdict};
-use result_tracker::Results;
+use result_tracker::{Origin, Results};
 use suite_runner::{Engine, Schedule};
 
 use crate::cycle::Cycle;
@@ -71,7 +71,8 @@ impl Cycle<'_> {
         let schedule = self.schedule(baseline, optimized)?;
         let (mut done, planned) =
             (0, schedule.jobs().map(|job| u64::from(job.planned_runs)).sum::<u64>());
-        let outcome = schedule.run(&mut Desktop::default(), self.cancel, |event| match event {
+        let origin = Origin::now(host_name(), machine_facts("/".as_ref()));
+        let mut outcome = schedule.run(&mut Desktop::default(), self.cancel, |event| match event {
             suite_runner::Event::RunFinished { .. } => {
                 done += 1;
                 (self.on_event)(Event::Measured(done, planned.max(done)));
@@ -81,6 +82,7 @@ impl Cycle<'_> {
             }
             _ => {}
         });
+        outcome.add_origins(&schedule, &[origin]);
         let (optimized, baseline) = (outcome.primary, outcome.secondary.unwrap_or_default());
         if self.cancel.is_cancelled() {
             return Err(Error::Interrupted);

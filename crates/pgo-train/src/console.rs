@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use cli_support::{Diagnostic, Level, Progress, Stream};
+use cli_support::{Level, Progress, Stream, say};
 use pgo::Merged;
 use supervise::Activity;
 
@@ -11,21 +10,16 @@ const SKIPPED_SHOWN: usize = 5;
 
 pub(crate) struct Console {
     progress: Option<Progress>,
-    shows_output: bool,
+    /// Where the stdout of commands goes, if their output is shown.
+    echo: Option<Stream>,
     label: String,
     since: Instant,
     expected: Option<Duration>,
 }
 
 impl Console {
-    pub(crate) fn new(shows_output: bool) -> Self {
-        Self {
-            progress: None,
-            shows_output,
-            label: String::new(),
-            since: Instant::now(),
-            expected: None,
-        }
+    pub(crate) fn new(echo: Option<Stream>) -> Self {
+        Self { progress: None, echo, label: String::new(), since: Instant::now(), expected: None }
     }
 
     /// Starts a bar on a terminal.
@@ -48,14 +42,14 @@ impl Console {
     }
 
     pub(crate) fn running(&mut self, line: Activity) {
-        match line {
-            Activity::Stdout(bytes) if self.shows_output => {
-                self.write(Stream::Stdout, &String::from_utf8_lossy(bytes))
+        match (line, self.echo) {
+            (Activity::Stdout(bytes), Some(echo)) => {
+                self.write(echo, &String::from_utf8_lossy(bytes))
             }
-            Activity::Stderr(bytes) if self.shows_output => {
+            (Activity::Stderr(bytes), Some(_)) => {
                 self.write(Stream::Stderr, &String::from_utf8_lossy(bytes))
             }
-            Activity::Outlived => {
+            (Activity::Outlived, _) => {
                 self.say(Level::Note, "waiting for children that have outlived the workload")
             }
             _ => {}
@@ -104,21 +98,10 @@ impl Console {
     }
 
     pub(crate) fn say(&self, level: Level, message: &str) {
-        self.aside(|| Diagnostic::new(level, message).print(Stream::Stderr));
+        Progress::aside(self.progress.as_ref(), || say(level, message));
     }
 
     pub(crate) fn write(&self, stream: Stream, text: &str) {
-        self.aside(|| stream.write(text));
+        let _ = Progress::aside(self.progress.as_ref(), || stream.write(text));
     }
-
-    fn aside(&self, print: impl FnOnce() -> std::io::Result<()>) {
-        let _ = match &self.progress {
-            Some(progress) => progress.suspend(print),
-            None => print(),
-        };
-    }
-}
-
-pub(crate) fn print_result(text: &str) -> Result<()> {
-    Stream::Stdout.write(text).context("cannot write to stdout")
 }

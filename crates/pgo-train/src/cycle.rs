@@ -1,20 +1,19 @@
 //! `pgo-train cycle` and `pgo-train cargo`.
 
-use anyhow::{Context, Result, bail};
-use cli_support::Stream;
-use pgo_cycle::{
-    CargoTarget, Command, Event, Gain, Options, Outcome, Plan, Verify, Work, Workload,
-};
-use result_compare::Verdict;
-use result_report::Report;
+use anyhow::{Context, Result};
+use cli_support::tool::Format;
+use cli_support::{Stream, check_outputs};
+use pgo_cycle::{CargoTarget, Command, Event, Options, Plan, Verify, Work, Workload};
 use supervise::CancelToken;
 
-use crate::console::{Console, print_result};
+use crate::console::Console;
 use crate::flags::{CargoFlags, CycleFlags, SharedCycleFlags};
+use crate::outcome::deliver;
 use crate::{settings, shares};
 
 pub(crate) fn of_plan(flags: &CycleFlags) -> Result<()> {
     let plan = Plan::load(&flags.plan)?;
+    check_outputs([(&*flags.plan, "the plan")], flags.shared.page())?;
     run(
         plan,
         &flags.shared,
@@ -64,10 +63,17 @@ fn run(
 ) -> Result<()> {
     plan.balance |= flags.training.balance;
     plan.verify.runs = flags.runs.or(plan.verify.runs);
-    flags.html.as_deref().map(text_file::check_writable).transpose()?;
+    let works = plan.workloads.iter().map(|workload| &workload.work).chain([&plan.verify.work]);
+    let suites = works.filter_map(|work| match work {
+        Work::Suite { path, .. } => Some((&**path, "a suite")),
+        _ => None,
+    });
+    check_outputs(suites.chain([(&*plan.binary, "the binary")]), flags.page())?;
 
-    let mut console = Console::new(flags.verbose);
+    let echo = if flags.format == Format::Json { Stream::Stderr } else { Stream::Stdout };
+    let mut console = Console::new(flags.verbose.then_some(echo));
     let outcome = pgo_cycle::run(&plan, options, cancel, |event| match event {
+        Event::Starting(_) | Event::Shares(_) if flags.quiet => {}
         Event::Starting(step) => {
             console.write(Stream::Stderr, &format!("{step}\n"));
             console.begin(step.to_string(), None);
@@ -83,49 +89,4 @@ fn run(
     });
     console.end();
     deliver(&outcome?, flags, &console)
-}
-
-fn deliver(outcome: &Outcome, flags: &SharedCycleFlags, console: &Console) -> Result<()> {
-    let verification = &outcome.verification;
-    if verification.is_on_training_work {
-        console.warn("the gain was measured on the training work, so other work may gain less; verify on something else");
-    }
-    console.warn_of_tolerated(outcome.tolerated);
-    let report = Report::of_two_sides(
-        &verification.baseline,
-        &verification.optimized,
-        &verification.comparison,
-        None,
-    );
-    let page = flags.html.as_deref().map(|path| text_file::write(path, report.html().as_bytes()));
-    let table = if Stream::Stdout.has_colour() { report.coloured_text() } else { report.text() };
-    let (profile, binary, gain) =
-        (outcome.profile.display(), outcome.binary.display(), verification.gain());
-    print_result(&format!(
-        "\n{table}\nProfile: {profile}\nBinary: {binary}\nGain: {}\n",
-        gain_line(gain)
-    ))?;
-    page.transpose()?;
-    if gain.is_some_and(|gain| gain.verdict == Verdict::Regressed) {
-        bail!(
-            "the optimised build is slower than the baseline; the workloads may be unlike the verification"
-        );
-    }
-    Ok(())
-}
-
-fn gain_line(gain: Option<Gain>) -> String {
-    let Some(Gain { factor, interval, verdict, .. }) = gain else {
-        return "unknown, as the suite's units do not say which way is better".to_owned();
-    };
-    let interval = interval
-        .map(|ends| format!(" (95% interval {:.3} to {:.3})", ends.low, ends.high))
-        .unwrap_or_default();
-    let meaning = match verdict {
-        Verdict::Improved => "which is real",
-        Verdict::Regressed => "which is a real loss",
-        Verdict::Unchanged => "which is no change",
-        _ => "which is not proven; more runs would tell",
-    };
-    format!("{factor:.3} times{interval}, {meaning}")
 }

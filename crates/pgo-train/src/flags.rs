@@ -1,10 +1,11 @@
 //! The command line, as typed.
 
 use std::num::{NonZeroU32, NonZeroU64};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
+use cli_support::tool::{Format, Words, count, seconds, seconds_or_zero, words};
 
 const AFTER_HELP: &str = "\
 Exit codes:
@@ -17,15 +18,24 @@ Examples:
   pgo-train cargo --train 'a.txt' --verify 'b.txt'
   pgo-train cycle pgo.json5
   pgo-train merge -o app.profdata profiles/";
+const AFTER_CYCLE_HELP: &str = "\
+A plan:
+  {
+    compiler: 'clang',       // or 'cargo', or 'rustc'
+    build: 'make -B',        // it gets CFLAGS, CXXFLAGS and LDFLAGS, unless it has {flags}
+    binary: 'app',
+    workloads: [{command: '{binary} train.txt'}],
+    verify: {command: '{binary} other.txt'},
+  }
+
+Examples:
+  pgo-train cycle pgo.json5
+  pgo-train cycle --html gain.html --runs 40 pgo.json5";
 
 /// Trains, merges and verifies profile-guided builds. With no command, it trains Node
 #[derive(Parser)]
-#[command(version, after_help = AFTER_HELP, max_term_width = 100)]
-#[command(
-    args_override_self = true,
-    args_conflicts_with_subcommands = true,
-    infer_long_args = true
-)]
+#[command(version, after_help = AFTER_HELP)]
+#[command(args_conflicts_with_subcommands = true, infer_long_args = true)]
 pub(crate) struct Flags {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
@@ -36,7 +46,7 @@ pub(crate) struct Flags {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Build, train, rebuild and verify as a plan says
-    #[command(after_help = "Example:\n  pgo-train cycle --html gain.html pgo.json5")]
+    #[command(after_help = AFTER_CYCLE_HELP)]
     Cycle(CycleFlags),
     /// The same for a Cargo package, with no plan
     #[command(
@@ -45,11 +55,13 @@ pub(crate) enum Command {
     Cargo(CargoFlags),
     /// Merge profiles into the file that compilers take
     #[command(
-        after_help = "Example:\n  pgo-train merge -o app.profdata profiles/ --weighted-input 3,server.profraw"
+        after_help = "Examples:\n  pgo-train merge -o app.profdata profiles/ --weighted-input 3,server.profraw"
     )]
     Merge(MergeFlags),
     /// Show a profile's hottest functions, and how much of it is stale
-    #[command(after_help = "Example:\n  pgo-train inspect node.profdata --binary out/Release/node")]
+    #[command(
+        after_help = "Examples:\n  pgo-train inspect node.profdata --binary out/Release/node"
+    )]
     Inspect(InspectFlags),
 }
 
@@ -85,7 +97,7 @@ pub(crate) struct TrainingFlags {
     #[arg(long)]
     pub(crate) lenient: bool,
     /// How long to wait for children that outlive a workload
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds_or_zero)]
     pub(crate) wait: Duration,
 }
 
@@ -103,15 +115,27 @@ pub(crate) struct CycleFlags {
 pub(crate) struct SharedCycleFlags {
     #[command(flatten)]
     pub(crate) training: TrainingFlags,
-    /// Measure the gain in this many pairs of runs [default: 20, or as the plan says]
-    #[arg(long, value_name = "N")]
+    /// Measure the gain in this many pairs of runs [default: 20, unless a plan or suite says]
+    #[arg(long, visible_alias = "run-count", value_name = "N", value_parser = count::<NonZeroU32>)]
     pub(crate) runs: Option<NonZeroU32>,
     /// Also write a page with the comparison
     #[arg(long, value_name = "FILE")]
     pub(crate) html: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
     /// Show the output of builds and workloads
-    #[arg(short, long)]
+    #[arg(short, long, overrides_with = "quiet")]
     pub(crate) verbose: bool,
+    /// Show no progress, only warnings and errors
+    #[arg(short, long)]
+    pub(crate) quiet: bool,
+}
+
+impl SharedCycleFlags {
+    pub(crate) fn page(&self) -> Option<(&Path, &'static str)> {
+        self.html.as_deref().map(|path| (path, "the page"))
+    }
 }
 
 #[derive(Args)]
@@ -185,28 +209,8 @@ pub(crate) struct InspectFlags {
     pub(crate) format: Format,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-}
-
-#[derive(Clone)]
-pub(crate) struct Words(pub(crate) Vec<String>);
-
-fn words(text: &str) -> Result<Words, &'static str> {
-    shlex::split(text).map(Words).ok_or("a quote is not closed")
-}
-
 fn positive(text: &str) -> Result<NonZeroU32, &'static str> {
     text.trim().parse().map_err(|_| "--duration must be a positive integer")
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
-        .and_then(|number| Duration::try_from_secs_f64(number).ok())
-        .ok_or("not a number of seconds")
 }
 
 /// It becomes a folder's name.

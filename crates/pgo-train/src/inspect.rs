@@ -1,25 +1,27 @@
 //! `pgo-train inspect`.
 
 use anyhow::Result;
+use cli_support::print;
+use cli_support::tool::Format;
+use display_text::printable;
 use pgo::{Binary, Function, Profile, Staleness};
 use serde_json::{Value, json};
-use text_file::printable;
 
-use crate::console::print_result;
-use crate::flags::{Format, InspectFlags};
+use crate::flags::InspectFlags;
 
 /// Keys may be added without changing it.
-const JSON_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 
 pub(crate) fn inspect(flags: &InspectFlags) -> Result<()> {
     let profile = pgo::read_profile(&flags.profile)?;
     let binary = flags.binary.as_deref().map(Binary::read).transpose()?;
     let staleness = binary.map(|binary| profile.staleness(&binary)).transpose()?;
     let view = View { total: profile.total(), profile: &profile, staleness, top: flags.top };
-    print_result(&match flags.format {
+    print(&match flags.format {
         Format::Text => view.text(),
         Format::Json => format!("{:#}\n", view.json()),
-    })
+    })?;
+    Ok(())
 }
 
 struct View<'a> {
@@ -94,7 +96,7 @@ impl View<'_> {
         });
         let (profile, hottest) = (self.profile, self.profile.hottest());
         json!({
-            "format_version": JSON_VERSION,
+            "format_version": FORMAT_VERSION,
             "profile_format": profile.format().to_string(),
             "functions": profile.functions().len(),
             "functions_run": hottest.len(),

@@ -7,36 +7,27 @@ mod flags;
 mod inspect;
 mod merge;
 mod node;
+mod outcome;
 mod settings;
 mod shares;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
-use cli_support::{Diagnostic, Level, Stream};
+use cli_support::tool::{self, ExitCodes};
 
 use crate::flags::{Command, Flags};
 
-/// Bad usage is 2, which clap sees to.
-const FAILURE: u8 = 1;
+const CODES: ExitCodes = ExitCodes { usage: 2, error: 1 };
 
 fn main() -> ExitCode {
-    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
-        return exit;
-    }
-    let flags = Flags::parse();
-    let outcome = match &flags.command {
-        None => node::train(&flags.node),
-        Some(Command::Cycle(flags)) => cycle::of_plan(flags),
-        Some(Command::Cargo(flags)) => cycle::of_package(flags),
-        Some(Command::Merge(flags)) => merge::merge(flags),
-        Some(Command::Inspect(flags)) => inspect::inspect(flags),
-    };
-    outcome.map_or_else(
-        |error| {
-            let _ = Diagnostic::new(Level::Error, &format!("{error:#}")).print(Stream::Stderr);
-            ExitCode::from(FAILURE)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    tool::main(CODES, Ok, |flags: Flags| {
+        let outcome = match &flags.command {
+            None => node::train(&flags.node),
+            Some(Command::Cycle(flags)) => cycle::of_plan(flags),
+            Some(Command::Cargo(flags)) => cycle::of_package(flags),
+            Some(Command::Merge(flags)) => merge::merge(flags),
+            Some(Command::Inspect(flags)) => inspect::inspect(flags),
+        };
+        outcome.map(|()| 0)
+    })
 }

@@ -1,10 +1,10 @@
 //! `pgo-train merge`.
 
 use anyhow::{Result, bail};
-use cli_support::Stream;
+use cli_support::{Stream, print};
 use pgo::{Input, MergeError};
 
-use crate::console::{Console, print_result};
+use crate::console::Console;
 use crate::flags::MergeFlags;
 use crate::{settings, shares};
 
@@ -24,7 +24,7 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<()> {
     }
 
     let (options, cancel) = (settings::merging(flags.lenient)?, settings::cancel_on_signal()?);
-    let mut console = Console::new(false);
+    let mut console = Console::new(None);
     console.begin("Merging".to_owned(), None);
     let on_progress = |files: usize| console.count(files as u64, None);
     let merged = match flags.balance {
@@ -50,9 +50,9 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<()> {
         merged.tool.as_ref().map_or("pgo-train".to_owned(), |tool| tool.display().to_string());
     let line = format!(
         "Merged {} into {} with {with}\n",
-        text_file::counted(merged.files, "profile"),
+        display_text::counted(merged.files, "profile"),
         flags.output.display()
     );
     // The profile itself may have gone to stdout.
-    if flags.output.starts_with("/dev") { Ok(()) } else { print_result(&line) }
+    if flags.output.starts_with("/dev") { Ok(()) } else { Ok(print(&line)?) }
 }

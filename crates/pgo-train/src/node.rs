@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use cli_support::{Level, Stream};
+use display_text::shell_word;
 use pgo::{
     Binary, BinaryError, Fault, Format, Input, MergeOptions, TrainError, TrainEvent, Workload,
 };
@@ -58,7 +59,8 @@ pub(crate) fn train(flags: &NodeFlags) -> Result<()> {
     }
     let (merging, cancel) =
         (settings::merging(flags.training.lenient)?, settings::cancel_on_signal()?);
-    let mut node = Node { flags, root, merging, cancel, console: Console::new(true) };
+    let mut node =
+        Node { flags, root, merging, cancel, console: Console::new(Some(Stream::Stdout)) };
     node.check(&binary)?;
     text_file::check_writable(&output)?;
 
@@ -76,9 +78,11 @@ pub(crate) fn train(flags: &NodeFlags) -> Result<()> {
     if let Err(cause) = fs::remove_dir_all(&folder) {
         node.console.warn(&format!("cannot remove {}: {cause}", folder.display()));
     }
-    node.print(&format!("Profile data: {}", output.display()));
-    node.print(&format!("Next step: {}", BUILD.2));
-    Ok(())
+    Ok(cli_support::print(&format!(
+        "Profile data: {}\nNext step: {}\n",
+        output.display(),
+        BUILD.2
+    ))?)
 }
 
 fn find_root(given: Option<&Path>) -> Result<PathBuf> {
@@ -146,8 +150,8 @@ impl Node<'_> {
                 }
                 Err(error @ TrainError::Fault { .. }) => bail!(
                     "{error}\nTo use what there is: pgo-train merge --lenient -o {} {}",
-                    quoted(output),
-                    quoted(folder)
+                    shell_word(output),
+                    shell_word(folder)
                 ),
                 other => other?,
             };
@@ -240,8 +244,4 @@ fn no_profiles(folder: &Path) -> anyhow::Error {
         "No .profraw files found in {}. Build Node with PGO instrumentation using Clang.",
         folder.display()
     )
-}
-
-fn quoted(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }

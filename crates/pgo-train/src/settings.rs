@@ -3,7 +3,7 @@
 
 use std::env;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use cli_support::Signals;
 use pgo::{MergeOptions, Tools, TrainOptions};
 use supervise::CancelToken;
@@ -12,7 +12,7 @@ use crate::flags::TrainingFlags;
 
 /// A signal then ends the running child, and the work fails in good order.
 pub(crate) fn cancel_on_signal() -> Result<CancelToken> {
-    Ok(Signals::install(crate::FAILURE).context("cannot handle signals")?.defer())
+    Ok(Signals::install(crate::CODES.error)?.defer())
 }
 
 pub(crate) fn merging(is_lenient: bool) -> Result<MergeOptions> {

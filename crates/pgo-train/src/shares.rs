@@ -1,5 +1,5 @@
+use display_text::printable;
 use pgo::Share;
-use text_file::printable;
 
 /// Each input's part in a profile, or nothing if there are none.
 pub(crate) fn table<'a>(shares: impl Iterator<Item = (&'a str, Share)>) -> String {

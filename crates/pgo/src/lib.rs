@@ -22,7 +22,6 @@
 mod balance;
 mod binary;
 mod format;
-mod lines;
 mod merge;
 mod profile;
 mod staleness;
@@ -33,10 +32,7 @@ mod train;
 pub use balance::{Mix, Share, mix};
 pub use binary::{Binary, BinaryError, Instrumentation};
 pub use format::Format;
-pub use lines::run_by_lines;
-pub use merge::{
-    Damaged, Input, MergeError, MergeOptions, Merged, Survey, merge, read_profile, survey,
-};
+pub use merge::{Damaged, Input, MergeError, MergeOptions, Merged, merge, read_profile};
 pub use profile::{Function, Profile};
 pub use staleness::Staleness;
 pub use tool::{ToolError, Tools};

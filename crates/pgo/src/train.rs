@@ -5,9 +5,10 @@ use std::time::Duration;
 use std::{fs, io};
 
 use memchr::memmem;
-use supervise::{Activity, CancelToken, Ending, Invocation};
+use supervise::{Activity, CancelToken, Ending, Invocation, run_by_lines};
 
-use crate::{Damaged, Format, Input, MergeError, run_by_lines, survey};
+use crate::merge::survey;
+use crate::{Damaged, Format, Input, MergeError};
 
 const VARIABLE: &str = "LLVM_PROFILE_FILE";
 
@@ -203,7 +204,7 @@ fn run(
     if cancel.is_cancelled() {
         return Err(TrainError::Interrupted);
     }
-    let last_words = text_file::printable(
+    let last_words = display_text::printable(
         String::from_utf8_lossy(&output.stderr).trim_end().lines().next_back().unwrap_or_default(),
     )
     .into_owned();

@@ -1,5 +1,10 @@
 //! What a reader of results wants to know about the machine.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use machine_noise::Snapshot;
+
 /// This machine's name, or an empty text where the system does not say.
 pub fn host_name() -> String {
     #[cfg(unix)]
@@ -9,10 +14,17 @@ pub fn host_name() -> String {
 }
 
 /// A label and a value for each fact that the system gives, such as `CPU` and `Governor`.
-pub fn machine_facts() -> Vec<(String, String)> {
+/// The governors are those below `root`, as for [`Governors`](crate::Governors).
+pub fn machine_facts(root: &Path) -> Vec<(String, String)> {
+    let governors = Snapshot::read(root).governors().into_iter().map(|governor| governor.name);
+    let governors = Vec::from_iter(BTreeSet::from_iter(governors));
     let cores = std::thread::available_parallelism().ok();
-    let facts =
-        [("System", Some(system())), ("Cores", cores.map(|cores| cores.to_string()))].into_iter();
+    let facts = [
+        ("System", Some(system())),
+        ("Cores", cores.map(|cores| cores.to_string())),
+        ("Governor", Some(governors.join(", ")).filter(|names| !names.is_empty())),
+    ]
+    .into_iter();
     #[cfg(target_os = "linux")]
     let facts = facts.chain(linux_facts());
     facts.filter_map(|(label, value)| Some((label.to_owned(), value?))).collect()
@@ -27,14 +39,12 @@ fn system() -> String {
 }
 
 #[cfg(target_os = "linux")]
-fn linux_facts() -> [(&'static str, Option<String>); 4] {
+fn linux_facts() -> [(&'static str, Option<String>); 3] {
     use procfs::{CpuInfo, Current, LoadAverage, Meminfo};
-    let governor = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
     let gibibytes = |memory: Meminfo| memory.mem_total as f64 / f64::from(1 << 30);
     [
         ("CPU", CpuInfo::current().ok().and_then(|cpus| cpus.model_name(0).map(str::to_owned))),
         ("Memory", Meminfo::current().ok().map(|memory| format!("{:.1} GiB", gibibytes(memory)))),
-        ("Governor", governor.ok().map(|name| name.trim().to_owned())),
         ("Load at the start", LoadAverage::current().ok().map(|load| format!("{:.2}", load.one))),
     ]
 }

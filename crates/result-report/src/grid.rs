@@ -1,8 +1,8 @@
 //! The cells of a report's table, which text, Markdown and the page each lay out.
 
+use display_text::{counted, printable};
 use result_compare::{Change, Comparison, Pairing, Row, Summary, Verdict};
 use result_tracker::{PlannedTrace, Results, Series};
-use text_file::{counted, printable};
 
 use crate::Report;
 use crate::number::{percent_change, rounded, signed};

@@ -27,4 +27,3 @@ mod text;
 mod wording;
 
 pub use report::Report;
-pub use text::table;

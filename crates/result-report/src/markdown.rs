@@ -1,5 +1,5 @@
+use display_text::{counted, printable};
 use result_compare::Verdict;
-use text_file::{counted, printable};
 
 use crate::Report;
 use crate::grid::{Grid, Line};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use display_text::{counted, first_few, printable};
 use result_compare::{Change, Direction};
-use text_file::{counted, printable};
 
 use crate::Report;
 use crate::number::as_given;
@@ -34,17 +34,9 @@ impl Report<'_> {
         let (ruling, rows) = (self.ruling?, &self.comparison?.rows);
         let allowance = as_given(ruling.gate.allowance);
         let charge = |charged: &[usize], what: String| {
-            let names = charged
-                .iter()
-                .take(NAMES_SHOWN)
-                .map(|&row| printable(&rows[row].name()).into_owned());
-            let more = charged
-                .len()
-                .checked_sub(NAMES_SHOWN)
-                .filter(|&more| more > 0)
-                .map(|more| format!("{more} more"));
+            let names = charged.iter().map(|&row| printable(&rows[row].name()).into_owned());
             (!charged.is_empty())
-                .then(|| format!("{what}: {}.", Vec::from_iter(names.chain(more)).join(", ")))
+                .then(|| format!("{what}: {}.", first_few(names, NAMES_SHOWN).join(", ")))
         };
         let unfit = ruling.unfit.first().map(|caveat| format!("It cannot judge, since {caveat}."));
         let lack = unfit.or(rows.is_empty().then(|| "There are no traces.".to_owned()));

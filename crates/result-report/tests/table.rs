@@ -27,5 +27,5 @@ tiny           1.500e-7  ± 2e-9 (its own)  ms           1
 速い            -123457    ± 1.414 (0.0%)  ms           2
 a\n\u{1b}[2J     0.2500                    ms           1
 ";
-    assert_eq!(result_report::table(&results), expected[1..]);
+    assert_eq!(result_report::Report::of_one_side(&results).text(), expected[1..]);
 }

@@ -33,8 +33,11 @@ impl Results {
     }
 }
 
-/// What else run-perf writes that may be taken for results.
+/// Knows an empty file, and what else run-perf writes that may be taken for results.
 fn lookalike(text: &str) -> Option<&'static str> {
+    if text.trim().is_empty() {
+        return Some("it is empty");
+    }
     let start = text.trim_start_matches(['{', ' ', '\n', '"']);
     let kinds = [
         (

@@ -1,6 +1,7 @@
 //! Several files of one side, as one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::{Origin, Results, RunId, Shard};
 
@@ -30,13 +31,7 @@ impl Results {
         parts.sort_by_key(|(_, part)| {
             part.origins().first().map(|origin| (origin.shard, &origin.started))
         });
-        for (index, later) in parts.iter().enumerate() {
-            for earlier in &parts[..index] {
-                conflict(earlier.1, later.1)
-                    .map_or(Ok(()), |cause| Err(MergeError::new(earlier, later, cause)))?;
-            }
-        }
-
+        check_conflicts(&parts)?;
         let shards = BTreeSet::from_iter(parts.iter().flat_map(|(_, part)| shards_of(part)));
         let mut merged = Self::default();
         for (index, part) in parts.iter().enumerate() {
@@ -106,19 +101,63 @@ fn shards_of(results: &Results) -> BTreeSet<Shard> {
     results.origins().iter().filter_map(|origin| origin.shard).collect()
 }
 
-fn conflict(a: &Results, b: &Results) -> Option<&'static str> {
-    let between = |a: &Origin, b: &Origin| match (a.shard, b.shard) {
-        _ if a.role != b.role => Some("are of different sides; merge each side by itself"),
-        (None, None) => {
-            ((&a.started, &a.machine) == (&b.started, &b.machine)).then_some("hold the same runs")
+/// What no two parts may have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'a> {
+    Shard(u32),
+    Sitting(&'a str, &'a str, &'a [(String, String)]),
+    /// A digest of the values, for files that say no more.
+    Values(u64),
+}
+
+fn check_conflicts(parts: &[Part]) -> Result<(), MergeError> {
+    let (mut owners, mut first) = (HashMap::new(), None);
+    for (place, part @ (_, results)) in parts.iter().enumerate() {
+        for origin in results.origins() {
+            let (owner, model) = *first.get_or_insert((place, origin));
+            if let Some(cause) = disagreement(model, origin).filter(|_| owner != place) {
+                return Err(MergeError::new(&parts[owner], part, cause));
+            }
         }
-        (Some(one), Some(other)) if one == other => Some("hold the same shard"),
-        (Some(one), Some(other)) if one.count() == other.count() => (a.shard_set != b.shard_set)
-            .then_some("are shards of different suites, binaries or flags"),
-        _ => Some("were not split into the same number of shards"),
-    };
-    let known = a.origins().iter().find_map(|a| b.origins().iter().find_map(|b| between(a, b)));
-    known.or_else(|| (a == b && !a.traces().is_empty()).then_some("hold the same runs"))
+        for identity in identities(results) {
+            let cause = match identity {
+                Identity::Shard(_) => "hold the same shard",
+                _ => "hold the same runs",
+            };
+            let is_a_hint = matches!(identity, Identity::Values(_));
+            let owner = *owners.entry(identity).or_insert(place);
+            if owner != place && (!is_a_hint || parts[owner].1 == *results) {
+                return Err(MergeError::new(&parts[owner], part, cause));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn disagreement(a: &Origin, b: &Origin) -> Option<&'static str> {
+    if a.role != b.role {
+        Some("are of different sides; merge each side by itself")
+    } else if a.shard.map(Shard::count) != b.shard.map(Shard::count) {
+        Some("were not split into the same number of shards")
+    } else {
+        (a.shard.is_some() && a.shard_set != b.shard_set)
+            .then_some("are shards of different suites, binaries or flags")
+    }
+}
+
+fn identities(results: &Results) -> impl Iterator<Item = Identity<'_>> {
+    let of_origins = results.origins().iter().map(|Origin { shard, started, machine, .. }| {
+        shard.map_or(Identity::Sitting(started, &machine.host, &machine.facts), |shard| {
+            Identity::Shard(shard.index())
+        })
+    });
+    let mut digest = DefaultHasher::new();
+    for series in results.traces() {
+        series.graphs().hash(&mut digest);
+        series.values().iter().for_each(|value| value.to_bits().hash(&mut digest));
+    }
+    results.runnables().iter().for_each(|times| times.durations.hash(&mut digest));
+    of_origins.chain((!results.traces().is_empty()).then(|| Identity::Values(digest.finish())))
 }
 
 impl MergeError {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use chrono::{SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
 /// One sitting on one machine. Results that were resumed or merged have several.
@@ -22,6 +23,14 @@ pub struct Origin {
     pub shard_set: Option<String>,
     /// Each runnable's name, and its command line.
     pub commands: Vec<(String, String)>,
+}
+
+impl Origin {
+    /// A sitting that begins now, on the machine of this name and with these [facts](Machine::facts).
+    pub fn now(host: String, facts: Vec<(String, String)>) -> Self {
+        let started = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, true);
+        Self { started, machine: Machine { host, facts }, ..Self::default() }
+    }
 }
 
 /// A machine, as far as it bears on timings.

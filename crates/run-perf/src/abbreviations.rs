@@ -42,7 +42,8 @@ pub(crate) fn expand(
 ) -> Result<Vec<OsString>, clap::Error> {
     let mut args: Vec<OsString> = args.into_iter().collect();
     let mut command = Flags::command();
-    if args.get(1).is_some_and(|first| command.find_subcommand(first).is_some()) {
+    if args.get(1).is_some_and(|first| first == "help" || command.find_subcommand(first).is_some())
+    {
         return Ok(args);
     }
     let mut rest = args.iter_mut().skip(1);

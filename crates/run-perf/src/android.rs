@@ -1,7 +1,7 @@
 //! From flags to a device, and what cannot go with one.
 
 use anyhow::{Context, Result, bail};
-use cli_support::{Diagnostic, Level, Stream};
+use cli_support::{Level, say};
 use platform_android::{Android, Notice, Options};
 use suite_runner::Schedule;
 use supervise::CancelToken;
@@ -26,7 +26,7 @@ pub(crate) fn connect(flags: &DeviceFlags, for_runs: Option<&AndroidFlags>) -> R
     options.max_temperature = for_runs.and_then(|it| it.max_temperature);
     let show = |notice: Notice| {
         let level = if matches!(notice, Notice::Cooling(_)) { Level::Note } else { Level::Warning };
-        let _ = Diagnostic::new(level, &notice.to_string()).print(Stream::Stderr);
+        say(level, &notice.to_string());
     };
     Ok(Android::connect(options, &CancelToken::new(), show)?)
 }

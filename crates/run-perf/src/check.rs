@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
-use cli_support::Stream;
+use cli_support::{Stream, print};
+use display_text::{counted, printable};
 use suite_model::{Arch, Plan, Problem, Severity};
-use text_file::{counted, printable};
 
 use crate::exit::Exit;
 use crate::flags::CheckFlags;
-use crate::wording::diagnostic;
+use crate::problem::diagnostic;
 
 pub(crate) fn check(flags: &CheckFlags) -> Result<Exit> {
     let archs = flags.arch.as_ref().map_or(Arch::ALL, std::slice::from_ref);
@@ -30,7 +30,7 @@ pub(crate) fn check(flags: &CheckFlags) -> Result<Exit> {
                 format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"))
             }
         };
-        Stream::Stdout.write(&format!("{}: {verdict}\n", printable(&path.to_string_lossy())))?;
+        print(&format!("{}: {verdict}\n", printable(&path.to_string_lossy())))?;
         if problems.iter().any(|problem| problem.severity >= failing) {
             exit = Exit::CouldNotRun;
         }

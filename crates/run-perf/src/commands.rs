@@ -8,7 +8,7 @@ use suite_runner::{Engine, Schedule};
 
 use crate::exit::Exit;
 use crate::flags::CommandsFlags;
-use crate::session::Session;
+use crate::session::{Session, Subject};
 use crate::settings::{self, find_tool};
 
 /// The shell, and its flag for a command line.
@@ -19,7 +19,7 @@ const BUILT_IN: &str =
     ". : alias cd command eval exec exit export read set source trap type ulimit umask unset wait";
 
 pub(crate) fn commands(flags: &CommandsFlags) -> Result<Exit> {
-    let mut session = Session::begin(&flags.session, std::iter::empty(), true)?.without_suite();
+    let mut session = Session::begin(&flags.session, std::iter::empty(), Subject::Commands)?;
     let (baseline, candidate) = (flags.baseline.as_str(), flags.candidate.as_str());
     // A shell takes time, so either both sides get one or neither does.
     let default = (needs_shell(baseline) || needs_shell(candidate)).then_some(SHELL.0.as_ref());

@@ -1,15 +1,13 @@
 //! `run-perf compare`.
 
 use anyhow::Result;
-use cli_support::Stream;
+use cli_support::{Stream, warn};
+use display_text::printable;
 use result_tracker::Results;
-use text_file::printable;
 
 use crate::exit::Exit;
 use crate::flags::{CompareFlags, ReportFormat};
-use crate::outputs;
 use crate::verdicts::{self, Judge};
-use crate::wording::warn;
 
 const ERRORS_SHOWN: usize = 5;
 
@@ -17,7 +15,7 @@ pub(crate) fn compare(flags: &CompareFlags) -> Result<Exit> {
     let html = flags.report.html.as_deref();
     let inputs =
         [(flags.baseline.as_path(), "the baseline"), (flags.candidate.as_path(), "the candidate")];
-    outputs::check(inputs.into_iter(), html.map(|path| (path, "the page")).into_iter())?;
+    cli_support::check_outputs(inputs, html.map(|path| (path, "the page")))?;
     let (baseline, candidate) = (Results::load(&flags.baseline)?, Results::load(&flags.candidate)?);
 
     let planned = baseline.planned().iter().chain(candidate.planned());

@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use cli_support::Stream;
+use anyhow::{Result, ensure};
+use cli_support::tool::Format;
+use cli_support::{print, warn};
+use display_text::printable;
 use machine_noise::{Cause, Finding, Snapshot};
 use platform_android::Android;
 use serde_json::{Value, json};
 use supervise::{CancelToken, Ending, Invocation};
-use text_file::printable;
 
 use crate::android;
 use crate::exit::Exit;
-use crate::flags::{DoctorFlags, Format};
-use crate::wording::warn;
+use crate::flags::DoctorFlags;
 
 /// A shell is the one program that every machine and device has.
 const WORK: &str = "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done";
@@ -50,7 +50,7 @@ pub(crate) fn doctor(flags: &DoctorFlags) -> Result<Exit> {
         let findings: Value = findings.iter().map(with_help).collect();
         format!(
             "{:#}\n",
-            json!({"version": 1, "device": device.as_ref().map(Android::serial), "findings": findings, "noise": noise})
+            json!({"format_version": 1, "device": device.as_ref().map(Android::serial), "findings": findings, "noise": noise})
         )
     } else {
         let line = |finding: &Finding| {
@@ -61,7 +61,7 @@ pub(crate) fn doctor(flags: &DoctorFlags) -> Result<Exit> {
         };
         findings.iter().map(line).chain(noise.map(|it| advice(&it))).collect()
     };
-    Stream::Stdout.write(&text).context("cannot write to stdout")?;
+    print(&text)?;
     Ok(Exit::Fine)
 }
 

@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
-use cli_support::Stream;
+use cli_support::tool::Format;
+use cli_support::{Stream, print, warn};
+use display_text::{counted, printable};
 use serde_json::{Value, json};
 use suite_model::{Plan, Runnable, Severity};
-use text_file::{counted, printable};
 
 use crate::exit::Exit;
-use crate::flags::{Format, ListFlags};
-use crate::wording::{diagnostic, warn};
+use crate::flags::ListFlags;
+use crate::problem::diagnostic;
 
 pub(crate) fn list(flags: &ListFlags) -> Result<Exit> {
     let loaded: Vec<_> = flags.suites.iter().map(|path| Plan::load(path, flags.arch)).collect();
@@ -40,10 +41,10 @@ pub(crate) fn list(flags: &ListFlags) -> Result<Exit> {
         Format::Text => as_text(&runnables)?,
         Format::Json => format!(
             "{:#}\n",
-            json!({"runnables": Value::from_iter(runnables.into_iter().map(as_json))})
+            json!({"format_version": 1, "runnables": Value::from_iter(runnables.into_iter().map(as_json))})
         ),
     };
-    Stream::Stdout.write(&text).context("cannot write to stdout")?;
+    print(&text)?;
     Ok(Exit::Fine)
 }
 

@@ -12,46 +12,37 @@ mod dry_run;
 mod engines;
 mod exit;
 mod flags;
+mod journal;
 mod list;
 mod merge;
 mod outputs;
+mod problem;
 mod restore;
 mod run;
 mod session;
 mod settings;
 mod verdicts;
-mod wording;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
-use cli_support::{Diagnostic, Level, Stream};
+use cli_support::tool::{self, ExitCodes};
 
 use crate::exit::Exit;
 use crate::flags::{Command, Flags};
 
 fn main() -> ExitCode {
-    if let Some(exit) = cli_support::generate(Flags::command, std::env::args_os()) {
-        return exit;
-    }
-    let flags = abbreviations::expand(std::env::args_os()).and_then(Flags::try_parse_from);
-    let exit = match flags {
-        Ok(Flags { command: Some(Command::Check(flags)), .. }) => check::check(&flags),
-        Ok(Flags { command: Some(Command::List(flags)), .. }) => list::list(&flags),
-        Ok(Flags { command: Some(Command::Commands(flags)), .. }) => commands::commands(&flags),
-        Ok(Flags { command: Some(Command::Compare(flags)), .. }) => compare::compare(&flags),
-        Ok(Flags { command: Some(Command::Merge(flags)), .. }) => merge::merge(&flags),
-        Ok(Flags { command: Some(Command::Doctor(flags)), .. }) => doctor::doctor(&flags),
-        Ok(Flags { command: Some(Command::Restore(flags)), .. }) => restore::restore(&flags),
-        Ok(Flags { command: None, run }) => run::run(&run),
-        Err(usage) => {
-            let _ = usage.print();
-            Ok(if usage.use_stderr() { Exit::CouldNotRun } else { Exit::Fine })
-        }
-    };
-    let exit = exit.unwrap_or_else(|error| {
-        let _ = Diagnostic::new(Level::Error, &format!("{error:#}")).print(Stream::Stderr);
-        Exit::CouldNotRun
-    });
-    ExitCode::from(exit.code())
+    let codes = ExitCodes { usage: Exit::CouldNotRun.code(), error: Exit::CouldNotRun.code() };
+    tool::main(codes, abbreviations::expand, |flags: Flags| {
+        let exit = match &flags.command {
+            None => run::run(&flags.run),
+            Some(Command::Check(flags)) => check::check(flags),
+            Some(Command::List(flags)) => list::list(flags),
+            Some(Command::Commands(flags)) => commands::commands(flags),
+            Some(Command::Compare(flags)) => compare::compare(flags),
+            Some(Command::Merge(flags)) => merge::merge(flags),
+            Some(Command::Doctor(flags)) => doctor::doctor(flags),
+            Some(Command::Restore(flags)) => restore::restore(flags),
+        };
+        exit.map(Exit::code)
+    })
 }

@@ -1,27 +1,24 @@
 //! `run-perf merge`.
 
-use anyhow::{Context, Result};
-use cli_support::{Diagnostic, Level, Stream};
+use anyhow::Result;
+use cli_support::{Level, print, say, warn};
 use result_tracker::Results;
 
 use crate::exit::Exit;
 use crate::flags::MergeFlags;
-use crate::outputs;
-use crate::wording::warn;
 
 pub(crate) fn merge(flags: &MergeFlags) -> Result<Exit> {
     let inputs = flags.parts.iter().map(|part| (part.as_path(), "one of the files to merge"));
-    outputs::check(inputs, flags.output.iter().map(|path| (path.as_path(), "the output")))?;
+    let output = flags.output.as_deref().filter(|path| *path != "-");
+    cli_support::check_outputs(inputs, output.map(|path| (path, "the output")))?;
     let load = |path: &std::path::PathBuf| {
         Results::load(path).map(|results| (path.display().to_string(), results))
     };
     let parts: Vec<(String, Results)> = flags.parts.iter().map(load).collect::<Result<_, _>>()?;
     let merged = Results::merge(parts.iter().map(|(name, results)| (name.as_str(), results)))?;
-    match &flags.output {
+    match output {
         Some(path) => merged.save(path)?,
-        None => {
-            Stream::Stdout.write(&(merged.to_json() + "\n")).context("cannot write to stdout")?
-        }
+        None => print(&(merged.to_json() + "\n"))?,
     }
 
     let pooled =
@@ -37,6 +34,6 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<Exit> {
         "these shards are lacking, which the merged results say too: {}",
         lacking.join(", ")
     );
-    let _ = Diagnostic::new(Level::Error, &message).print(Stream::Stderr);
+    say(Level::Error, &message);
     Ok(Exit::BenchmarkFailed)
 }

@@ -1,6 +1,6 @@
 //! Where each side's results, and the report, go.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use cli_support::Stream;
@@ -25,6 +25,7 @@ impl<'a> Outputs<'a> {
     pub(crate) fn new(
         flags: &'a SessionFlags,
         inputs: impl Iterator<Item = (&'a Path, &'static str)>,
+        is_for_bots: bool,
     ) -> Result<Self> {
         let results = [&flags.json_test_results, &flags.json_test_results_secondary].map(given);
         let (html, format) = (flags.report.html.as_deref(), flags.report.format);
@@ -34,16 +35,13 @@ impl<'a> Outputs<'a> {
             (results[0], "the other side's results file"),
             (results[1], ""),
         ];
-        check(inputs, outputs.into_iter().filter_map(|(path, what)| Some((path?, what))))?;
-        let mut outputs = Self { results, html, format, is_quiet: flags.quiet };
-        if Stream::Stdout.is_terminal() {
-            outputs.default_to_text();
-        }
-        Ok(outputs)
-    }
-
-    pub(crate) fn default_to_text(&mut self) {
-        self.format.get_or_insert(ReportFormat::Text);
+        cli_support::check_outputs(
+            inputs,
+            outputs.into_iter().filter_map(|(path, what)| Some((path?, what))),
+        )?;
+        let is_for_a_person = !is_for_bots || Stream::Stdout.is_terminal();
+        let format = format.or(is_for_a_person.then_some(ReportFormat::Text));
+        Ok(Self { results, html, format, is_quiet: flags.quiet })
     }
 
     /// Writes the files, and on stdout the report or V8's text. Returns what the gate says.
@@ -73,8 +71,7 @@ impl<'a> Outputs<'a> {
         let is_stdout_free = self.format.is_none() || Stream::Stdout.is_terminal();
         let (rescue, name) =
             if is_stdout_free { (Stream::Stdout, "stdout") } else { (Stream::Stderr, "stderr") };
-        let printed =
-            rescue.write(&unsaved).with_context(|| format!("cannot write the results to {name}"));
+        let printed = rescue.write(&unsaved).context("the results are lost");
         let shown = self.show(&report, baseline.is_some(), candidate.planned().is_empty());
         match failure {
             Some(error) if printed.is_ok() => bail!("{error}; the results went to {name} instead"),
@@ -98,30 +95,4 @@ impl<'a> Outputs<'a> {
             }
         }
     }
-}
-
-/// Refuses now what would lose an output, or another file, later. Each path comes with what it is.
-pub(crate) fn check<'a>(
-    inputs: impl Iterator<Item = (&'a Path, &'static str)>,
-    outputs: impl Iterator<Item = (&'a Path, &'static str)>,
-) -> Result<()> {
-    let mut taken = Vec::from_iter(inputs.filter_map(|(path, what)| Some((identity(path)?, what))));
-    for (path, what) in outputs {
-        text_file::check_writable(path)?;
-        let Some(file) = identity(path) else { continue };
-        if let Some((_, owner)) = taken.iter().find(|(other, _)| *other == file) {
-            bail!("this would overwrite {}, which is {owner}", path.display());
-        }
-        taken.push((file, what));
-    }
-    Ok(())
-}
-
-/// The real path of a regular file, or of one that is yet to be made. Streams can be shared.
-fn identity(path: &Path) -> Option<PathBuf> {
-    if path.exists() {
-        return path.canonicalize().ok().filter(|real| real.is_file());
-    }
-    let path = std::path::absolute(path).ok()?;
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }

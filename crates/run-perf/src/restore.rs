@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use cli_support::Stream;
+use anyhow::{Result, ensure};
+use cli_support::{print, warn};
+use display_text::counted;
 use platform_desktop::{GovernorError, Governors};
-use text_file::counted;
 
 use crate::android;
 use crate::exit::Exit;
 use crate::flags::TargetFlags;
-use crate::wording::warn;
 
 pub(crate) fn restore(flags: &TargetFlags) -> Result<Exit> {
     let done = match flags.device() {
@@ -26,9 +25,7 @@ pub(crate) fn restore(flags: &TargetFlags) -> Result<Exit> {
             (count > 0).then(|| format!("Put back the governors of {}.\n", counted(count, "CPU")))
         }
     };
-    Stream::Stdout
-        .write(done.as_deref().unwrap_or("Nothing to put back.\n"))
-        .context("cannot write to stdout")?;
+    print(done.as_deref().unwrap_or("Nothing to put back.\n"))?;
     Ok(Exit::Fine)
 }
 

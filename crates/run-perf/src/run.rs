@@ -2,28 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-use clap::Subcommand;
+use anyhow::Result;
 use suite_model::{Plan, Problem, Severity};
 use suite_runner::{Schedule, Suite};
 
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::flags::{Command, RunFlags};
-use crate::session::Session;
+use crate::flags::RunFlags;
+use crate::session::{Session, Subject};
 use crate::{android, engines, settings};
 
 pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
-    let first = flags.suites[0].to_str();
-    if let Some(word) =
-        first.filter(|word| Command::has_subcommand(word) && !Path::new(word).exists())
-    {
-        bail!("`{word}` must come before any flag: run-perf {word} ...");
-    }
     let engines = flags.binary_override_path.iter().chain(&flags.binary_secondary);
     let inputs = flags.suites.iter().map(|suite| (suite.as_path(), "a suite"));
     let inputs = inputs.chain(engines.map(|engine| (engine.as_path(), "the engine")));
-    let mut session = Session::begin(&flags.session, inputs, flags.has_two_sides())?;
+    let mut session = Session::begin(
+        &flags.session,
+        inputs,
+        Subject::Suites { has_two_sides: flags.has_two_sides() },
+    )?;
     let mut options = settings::options(flags)?;
     let android = engines::are_for_android(&options)?.then_some(&flags.android);
     for message in android::idle_flags(flags, android.is_some())? {

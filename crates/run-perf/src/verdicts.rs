@@ -3,16 +3,15 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, bail};
-use cli_support::Stream;
+use cli_support::{Stream, warn};
+use display_text::printable;
 use result_compare::{Caveat, Comparison, Direction, Gate, Pairing, Ruling, Settings, Verdict};
 use result_report::Report;
 use result_tracker::Results;
-use text_file::printable;
 use trace_extract::NameFilter;
 
 use crate::exit::Exit;
 use crate::flags::{ReportFlags, ReportFormat};
-use crate::wording::warn;
 
 pub(crate) struct Judge {
     settings: Settings,
@@ -129,12 +128,10 @@ pub(crate) fn show(report: &Report, format: ReportFormat, stream: Stream) -> Res
         ReportFormat::Json => report.json(),
     };
     let written = stream.write(&text);
-    if stream == Stream::Stdout && !(format == ReportFormat::Text && stream.is_terminal()) {
+    if stream == Stream::Stdout && !(format == ReportFormat::Text && Stream::are_both_one()) {
         remind(report);
     }
-    written
-        .or_else(|error| if stream == Stream::Stdout { Err(error) } else { Ok(()) })
-        .context("cannot write the report to stdout")
+    if stream == Stream::Stdout { Ok(written?) } else { Ok(()) }
 }
 
 /// The warnings, and the gate's line unless all is well.

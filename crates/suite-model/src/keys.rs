@@ -79,3 +79,15 @@ fn nearest_key(key: &str) -> Option<String> {
         .filter(|(distance, real)| distance * 2 <= real.len().max(key.len()))
         .map(|(_, real)| real)
 }
+
+#[cfg(test)]
+#[test]
+fn the_schema_has_these_keys() {
+    let schema = std::fs::read(test_rig::fixture("../docs/schemas/suite.json")).unwrap();
+    let schema: serde_json::Value = serde_json::from_slice(&schema).unwrap();
+    let entry = &schema["$defs"]["entry"];
+    let mut keys = Vec::from_iter(entry["properties"].as_object().unwrap().keys());
+    keys.sort();
+    assert_eq!(keys, KEYS);
+    assert!(PER_ARCH.iter().all(|key| entry["patternProperties"][format!("^{key}_")].is_object()));
+}

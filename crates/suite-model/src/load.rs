@@ -115,5 +115,5 @@ fn build(mut problems: Problems, arch: Arch) -> Result<Plan, LoadError> {
     if problems.has_errors() {
         return Err(LoadError { runnables, ..LoadError::of(problems) });
     }
-    Ok(Plan { path, runnables, problems: problems.finish() })
+    Ok(Plan { runnables, problems: problems.finish() })
 }

@@ -1,5 +1,5 @@
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use trace_extract::Trace;
@@ -10,7 +10,6 @@ use crate::{Location, Problem};
 /// What a suite asks for on one architecture.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    pub(crate) path: PathBuf,
     pub(crate) runnables: Vec<Runnable>,
     pub(crate) problems: Vec<Problem>,
 }
@@ -35,12 +34,7 @@ impl Plan {
             traces: Vec::new(),
             processors: Vec::new(),
         };
-        Self { path: name.into(), runnables: vec![runnable], problems: Vec::new() }
-    }
-
-    /// The suite file, as its path was given.
-    pub fn path(&self) -> &Path {
-        &self.path
+        Self { runnables: vec![runnable], problems: Vec::new() }
     }
 
     /// What there is to run, in order.

@@ -1,8 +1,12 @@
 use std::ffi::OsString;
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// A program to run, and the bounds on it. No shell sees the arguments.
+use display_text::shell_word;
+
+/// A program to run, and the bounds on it. No shell sees the arguments, but it displays as a line
+/// that a shell could run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Invocation {
@@ -47,6 +51,17 @@ impl Invocation {
             patience: None,
             family_variable: None,
             measure_memory: false,
+        }
+    }
+}
+
+impl fmt::Display for Invocation {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let words = [shell_word(&self.program)].into_iter().chain(self.args.iter().map(shell_word));
+        let command = Vec::from_iter(words).join(" ");
+        match &self.folder {
+            Some(folder) => write!(formatter, "(cd {} && {command})", shell_word(folder)),
+            None => formatter.write_str(&command),
         }
     }
 }

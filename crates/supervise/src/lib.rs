@@ -27,6 +27,7 @@ mod find;
 mod invocation;
 #[cfg(windows)]
 mod job;
+mod lines;
 mod output;
 mod platform;
 #[cfg_attr(unix, path = "unix/mod.rs")]
@@ -38,6 +39,7 @@ pub use child::{Child, run, run_watched, run_with_input};
 pub use error::Error;
 pub use find::{find_tool, is_executable};
 pub use invocation::Invocation;
+pub use lines::run_by_lines;
 pub use output::{Activity, Ending, Output};
 pub use platform::{Platform, RunName, Staging};
 #[cfg(unix)]

@@ -13,14 +13,11 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod counted;
+mod draft;
 mod normal;
-mod printable;
 mod read;
 mod write;
 
-pub use counted::counted;
 pub use normal::normal_path;
-pub use printable::printable;
 pub use read::{ReadError, read};
 pub use write::{WriteError, check_writable, write, write_with};

@@ -1,8 +1,10 @@
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use crate::draft::Draft;
+
+type Produce<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + 'a;
 
 /// Why a file could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +21,7 @@ pub struct WriteError {
 ///
 /// A symbolic link is followed, and an existing file keeps its permissions. What cannot be
 /// replaced is written in place: a pipe, a device such as `/dev/stdout`, a mounted file, or a
-/// writable file in a read-only folder.
+/// writable file in a read-only folder. A pipe whose reader has gone is no error.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
     write_with(path, |out| out.write_all(contents))
 }
@@ -29,15 +31,14 @@ pub fn write_with(
     path: &Path,
     produce: impl Fn(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), WriteError> {
-    let contents = &|file: &File| {
-        let mut out = BufWriter::new(file);
-        produce(&mut out).and_then(|()| out.flush())
-    };
     let attempt = || match destination(path)? {
-        Destination::Stream => contents(&OpenOptions::new().append(true).open(path)?),
-        Destination::New(target) => replace(&target, contents),
-        Destination::Existing(target) => match replace(&target, contents) {
-            Err(error) if forbids_replacing(&error) => contents(&File::create(&target)?),
+        Destination::Stream => match fill(&OpenOptions::new().append(true).open(path)?, &produce) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            other => other,
+        },
+        Destination::New(target) => replace(&target, &produce),
+        Destination::Existing(target) => match replace(&target, &produce) {
+            Err(error) if forbids_replacing(&error) => overwrite(&target, &produce),
             other => other,
         },
     };
@@ -49,7 +50,7 @@ pub fn check_writable(path: &Path) -> Result<(), WriteError> {
     let attempt = || match destination(path)? {
         // Opening a pipe would block, and closing it would end its reader.
         Destination::Stream | Destination::Existing(_) => Ok(()),
-        Destination::New(target) => draft_beside(&target).map(drop),
+        Destination::New(target) => Draft::in_folder(folder_of(&target)).map(drop),
     };
     attempt().map_err(|cause| WriteError { path: path.to_owned(), cause })
 }
@@ -102,22 +103,31 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-fn replace(target: &Path, contents: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
-    let draft = draft_beside(target)?;
-    if let Ok(old) = fs::metadata(target) {
-        // Some file systems have no permissions to keep.
-        let _ = draft.as_file().set_permissions(old.permissions());
-    }
-    contents(draft.as_file())?;
-    draft.as_file().sync_all()?;
-    draft.persist(target).map(drop).map_err(|failure| failure.error)
+/// The part that makes the file longer goes first, so that a full disk leaves the old contents.
+fn overwrite(target: &Path, produce: &Produce) -> io::Result<()> {
+    let (mut file, mut bytes) = (OpenOptions::new().write(true).open(target)?, Vec::new());
+    produce(&mut bytes)?;
+    let old_length = file.seek(SeekFrom::End(0))?;
+    let (head, tail) = bytes.split_at((bytes.len() as u64).min(old_length) as usize);
+    file.write_all(tail).inspect_err(|_| _ = file.set_len(old_length))?;
+    file.rewind().and_then(|()| file.write_all(head))?;
+    file.set_len(bytes.len() as u64)
 }
 
-fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
-    // Opened by us, the draft gets the umask's permissions and errors that do not name it.
-    tempfile::Builder::new().prefix(".draft-").make_in(folder_of(target), |path| {
-        OpenOptions::new().write(true).create_new(true).open(path)
-    })
+fn replace(target: &Path, produce: &Produce) -> io::Result<()> {
+    let draft = Draft::in_folder(folder_of(target))?;
+    if let Ok(old) = fs::metadata(target) {
+        // Some file systems have no permissions to keep.
+        let _ = draft.file().set_permissions(old.permissions());
+    }
+    fill(draft.file(), produce)?;
+    draft.file().sync_all()?;
+    draft.rename_to(target)
+}
+
+fn fill(file: &File, produce: &Produce) -> io::Result<()> {
+    let mut out = BufWriter::new(file);
+    produce(&mut out).and_then(|()| out.flush())
 }
 
 fn forbids_replacing(error: &io::Error) -> bool {

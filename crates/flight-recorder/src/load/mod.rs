@@ -53,7 +53,7 @@ pub enum LoadError {
     #[error("{} and {} are both rank {rank}, so there are two runs here", first.display(), second.display())]
     TwoRuns { rank: Rank, first: PathBuf, second: PathBuf },
     /// Every dump is unreadable.
-    #[error("no dump can be read:{}", list(.0))]
+    #[error("no dump can be read:\n{}", list(.0))]
     NoneReadable(Vec<Unreadable>),
     /// The progress closure said to stop.
     #[error("cancelled")]
@@ -61,9 +61,8 @@ pub enum LoadError {
 }
 
 fn list(files: &[Unreadable]) -> String {
-    let shown =
-        files.iter().take(5).map(|file| format!("\n{}: {}", file.path.display(), file.reason));
-    shown.chain((files.len() > 5).then(|| format!("\nand {} more", files.len() - 5))).collect()
+    let lines = files.iter().map(|file| format!("{}: {}", file.path.display(), file.reason));
+    display_text::first_few(lines, 5).join("\n")
 }
 
 /// A file that was read, with what its name says.

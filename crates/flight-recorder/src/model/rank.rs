@@ -27,11 +27,7 @@ impl fmt::Display for Rank {
 /// assert_eq!(ranges(&[0, 1, 2, 4, 6, 7].map(Rank)), "0-2,4,6-7");
 /// ```
 pub fn ranges(ranks: &[Rank]) -> String {
-    let runs = ranks.chunk_by(|a, b| a.0.checked_add(1) == Some(b.0)).map(|run| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    });
-    runs.collect::<Vec<_>>().join(",")
+    display_text::ranges(ranks.iter().map(|rank| rank.0))
 }
 
 /// Names sorted ranks in a sentence: `rank 3`, or `ranks 0-4,6`. A long list is cut, and counted.

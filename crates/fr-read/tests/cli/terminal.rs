@@ -50,7 +50,7 @@ fn exit_codes_tell_fine_from_faulty_from_unable() {
         ("", &[], "--prefix"),
         ("forms-ascend", &[&"-p", &"other_"], "no flight-recorder dumps"),
         ("forms-ascend", &[&"--html", &"absent/page.html"], "cannot write"),
-        ("forms-ascend", &[&"-o", &dump], "would be overwritten"),
+        ("forms-ascend", &[&"-o", &dump], "which is one of the dumps"),
     ];
     for (folder, flags, expected) in cases {
         let finished = fr_read(&real(folder), flags);

@@ -90,14 +90,3 @@ fn bad_usage_exits_with_2() {
         assert_eq!(tree.run(&args).code, Some(2), "{args}");
     }
 }
-
-#[test]
-fn it_prints_its_man_page_and_completions() {
-    let tree = Tree::new();
-    let page = tree.run("--generate man").worked().stdout;
-    assert!(
-        page.contains(".SH \"NEURON-INGEST DIFF\"") && page.contains(r"\-\-fail\-on\-regression")
-    );
-    assert!(tree.run("--generate fish").worked().stdout.contains("-l no-capture"));
-    tree.run("--generate csh").failed_with("takes man, bash");
-}

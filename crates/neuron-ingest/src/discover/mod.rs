@@ -55,8 +55,10 @@ pub fn discover(paths: &[impl AsRef<Path>], cancel: &CancelToken) -> Result<Foun
         }
         found.runs.push(read_run(path, folders));
     }
+    let places = found.runs.iter().enumerate().map(|(place, run)| (run.path.clone(), place));
+    let places: HashMap<_, _> = places.rev().collect();
     for (path, problem) in walk.problems {
-        let run = found.runs.iter_mut().find(|run| Some(&run.path) == path.as_ref());
+        let run = path.and_then(|path| found.runs.get_mut(*places.get(&path)?));
         run.map_or(&mut found.problems, |run| &mut run.problems).push(problem);
     }
     found.runs.iter_mut().for_each(|run| run.problems.sort_by(|a, b| a.path.cmp(&b.path)));

@@ -28,6 +28,8 @@ pub enum PlanError {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a plan, in braces")]
 struct File {
+    #[serde(rename = "$schema")]
+    _for_editors: Option<String>,
     version: Option<u32>,
     compiler: Compiler,
     build: Command,

@@ -82,12 +82,12 @@ impl Format {
     }
 
     /// The number of the layout.
-    pub fn version(self) -> u32 {
+    pub(crate) fn version(self) -> u32 {
         self.word as u32
     }
 
     /// Whether it is as a program writes it, and not yet merged.
-    pub fn is_raw(self) -> bool {
+    pub(crate) fn is_raw(self) -> bool {
         self.container != Container::Indexed
     }
 

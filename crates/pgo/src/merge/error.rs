@@ -55,11 +55,5 @@ pub enum MergeError {
 }
 
 pub(crate) fn list(damaged: &[Damaged]) -> String {
-    let more = damaged
-        .len()
-        .checked_sub(DAMAGED_SHOWN)
-        .filter(|&more| more > 0)
-        .map(|more| format!("and {more} more files are damaged"));
-    Vec::from_iter(damaged.iter().take(DAMAGED_SHOWN).map(Damaged::to_string).chain(more))
-        .join("\n")
+    display_text::first_few(damaged.iter(), DAMAGED_SHOWN).join("\n")
 }

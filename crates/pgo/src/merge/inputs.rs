@@ -30,19 +30,18 @@ impl Input {
 }
 
 /// What the first bytes of some files say.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Survey {
+#[derive(Default)]
+pub(crate) struct Survey {
     /// How many files there are, damaged ones included.
-    pub files: usize,
+    pub(crate) files: usize,
     /// Each format, and the first file that has it.
-    pub formats: BTreeMap<Format, PathBuf>,
+    pub(crate) formats: BTreeMap<Format, PathBuf>,
     /// The files that are no profiles at all.
-    pub damaged: Vec<Damaged>,
+    pub(crate) damaged: Vec<Damaged>,
 }
 
 /// Looks at the start of each file. A folder with none is no error here.
-pub fn survey(inputs: &[Input]) -> Result<Survey, MergeError> {
+pub(crate) fn survey(inputs: &[Input]) -> Result<Survey, MergeError> {
     let mut survey = Survey::default();
     for file in inputs.iter().flat_map(files_of) {
         let (path, mut header) = (file?, Vec::new());

@@ -14,7 +14,9 @@ use supervise::CancelToken;
 
 pub(crate) use self::error::list;
 pub use self::error::{Damaged, MergeError};
-pub use self::inputs::{Input, Survey, survey};
+pub use self::inputs::Input;
+use self::inputs::Survey;
+pub(crate) use self::inputs::survey;
 use crate::format::{Flaw, indexed};
 use crate::{Format, Profile, Tools, tool};
 

@@ -6,9 +6,9 @@ mod samples;
 use std::collections::HashSet;
 
 use askama::Template;
+use display_text::printable;
 use result_compare::{Pairing, Verdict};
 use result_tracker::{Origin, Results};
-use text_file::printable;
 
 use self::intervals::{Axis, Mark};
 use self::samples::Chart;

@@ -131,7 +131,10 @@ impl Journal {
     fn write(&mut self, line: &Line) -> io::Result<()> {
         let mut bytes = serde_json::to_vec(line)?;
         bytes.push(b'\n');
-        self.file.write_all(&bytes)?;
-        self.file.sync_data()
+        let length = self.file.stream_position()?;
+        self.file.write_all(&bytes).and_then(|()| self.file.sync_data()).inspect_err(|_| {
+            // Half a line would spoil the next.
+            let _ = self.file.set_len(length).and_then(|()| self.file.seek(SeekFrom::End(0)));
+        })
     }
 }

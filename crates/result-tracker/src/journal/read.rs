@@ -87,9 +87,14 @@ fn why_not_torn_header(text: &[u8], is_ended: bool) -> Option<String> {
         Some(later) if later > VERSION => {
             Some(format!("has format version {later}, which needs a later Perfwright"))
         }
-        _ if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") => {
+        _ if matches!(
+            text,
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, b'"', ..] | [0, b'{', ..]
+        ) =>
+        {
             Some("is in UTF-16; save the file as UTF-8".to_owned())
         }
+        _ if text.contains(&b'\r') => Some("ends in a lone CR; save the file with LF".to_owned()),
         _ if !is_ended && (written.starts_with(START) || START.starts_with(written)) => None,
         _ => Some("is not how a journal starts".to_owned()),
     }
@@ -99,13 +104,10 @@ fn differences(theirs: &Setup, ours: &Setup) -> Vec<String> {
     let shown =
         |value: Option<&String>| value.map_or("not given".to_owned(), |value| format!("`{value}`"));
     let names = BTreeSet::from_iter(theirs.keys().chain(ours.keys())).into_iter();
-    let mut differences: Vec<String> = (names.filter(|&name| theirs.get(name) != ours.get(name)))
+    let differences: Vec<String> = (names.filter(|&name| theirs.get(name) != ours.get(name)))
         .map(|name| {
             format!("{name} was {}, and is now {}", shown(theirs.get(name)), shown(ours.get(name)))
         })
         .collect();
-    if let Some(more @ 1..) = differences.len().checked_sub(DIFFERENCES_SHOWN) {
-        differences.splice(DIFFERENCES_SHOWN.., [format!("and {more} more")]);
-    }
-    differences
+    display_text::first_few(differences.iter(), DIFFERENCES_SHOWN)
 }

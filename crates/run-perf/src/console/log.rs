@@ -6,8 +6,6 @@ use suite_model::{Problem, Severity};
 use suite_runner::{Attempt, Event, Side};
 use supervise::Ending;
 
-use crate::dry_run::shell_line;
-
 pub(super) struct Log {
     verbose: bool,
 }
@@ -41,7 +39,7 @@ impl Log {
                     );
                 }
                 if self.verbose {
-                    log(Debug, format_args!("Running command: {}", shell_line(invocation)), "");
+                    log(Debug, format_args!("Running command: {invocation}"), "");
                 }
             }
             Event::AttemptFinished { attempt, ending, stdout, stderr, .. } => {

@@ -6,14 +6,14 @@ mod log;
 use std::collections::HashSet;
 use std::time::Instant;
 
-use cli_support::{Diagnostic, Level, Progress, Stream};
+use cli_support::{Level, Progress, Stream, say};
 use suite_model::{Problem, Severity};
 use suite_runner::{Event, Schedule, Side};
 
 use self::estimate::Estimate;
 use self::log::Log;
 use crate::flags::SessionFlags;
-use crate::wording::diagnostic;
+use crate::problem::diagnostic;
 
 pub(crate) struct Console {
     /// With a log, all goes there.
@@ -58,7 +58,9 @@ impl Console {
 
     pub(crate) fn event(&mut self, event: Event) {
         if let Event::Profiled { summary, stderr, .. } = event {
-            self.aside(|| self.summaries.write(summary).and(Stream::Stderr.write(stderr)));
+            // A failure to print must not stop the runs.
+            let print = || self.summaries.write(summary).and(Stream::Stderr.write(stderr));
+            let _ = Progress::aside(self.progress.as_ref(), print);
         } else if let Some(log) = &self.log {
             log.event(event);
         } else {
@@ -108,16 +110,8 @@ impl Console {
 
     fn say(&mut self, level: Level, message: String) {
         if !self.said.contains(&message) {
-            self.aside(|| Diagnostic::new(level, &message).print(Stream::Stderr));
+            Progress::aside(self.progress.as_ref(), || say(level, &message));
             self.said.insert(message);
         }
-    }
-
-    /// Prints with the bar out of the way. A failure to print must not stop the runs.
-    fn aside(&self, print: impl FnOnce() -> std::io::Result<()>) {
-        let _ = match &self.progress {
-            Some(progress) => progress.suspend(print),
-            None => print(),
-        };
     }
 }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{Format, finite, seconds};
+use cli_support::tool::{Format, seconds};
+
+use super::finite;
 
 /// How to reach a device.
 #[derive(Args)]

@@ -9,7 +9,8 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
+use cli_support::tool::{self, Format, count, seconds};
 use suite_model::{Arch, UnknownArch};
 use trace_extract::NameFilter;
 
@@ -36,12 +37,7 @@ Examples:
 
 /// Runs V8-format benchmark suites, and says whether a change is real
 #[derive(Parser)]
-#[command(version, after_help = AFTER_HELP, max_term_width = 100)]
-#[command(
-    args_override_self = true,
-    args_conflicts_with_subcommands = true,
-    disable_help_subcommand = true
-)]
+#[command(version, after_help = AFTER_HELP, arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 pub(crate) struct Flags {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
@@ -53,28 +49,25 @@ pub(crate) struct Flags {
 pub(crate) enum Command {
     /// Compare the wall time, CPU time and peak memory of two command lines
     #[command(
-        args_override_self = true,
-        after_help = "Example:\n  run-perf commands --precision 2 'node app.js' 'node --jitless app.js'"
+        after_help = "Examples:\n  run-perf commands --precision 2 'node app.js' 'node --jitless app.js'"
     )]
     Commands(Box<CommandsFlags>),
     /// Compare two results files
-    #[command(
-        args_override_self = true,
-        after_help = "Example:\n  run-perf compare --paired --fail-on-regression 2 old.json new.json"
-    )]
+    #[command(after_help = "Exits 3 if the gate finds a regression, and 1 if it cannot judge.\n\n\
+            Examples:\n  run-perf compare --paired --fail-on-regression 2 old.json new.json")]
     Compare(CompareFlags),
     /// Join the results files of shards
     #[command(
-        after_help = "Exits 1 if a shard is lacking.\n\nExample:\n  run-perf merge -o new.json shards/new-*.json"
+        after_help = "Exits 1 if a shard is lacking.\n\nExamples:\n  run-perf merge -o new.json shards/new-*.json"
     )]
     Merge(MergeFlags),
     /// Show every problem in suites, each with its line
     #[command(
-        after_help = "Exits 87 if there is an error.\n\nExample:\n  run-perf check --strict suites/*.json"
+        after_help = "Exits 87 if there is an error.\n\nExamples:\n  run-perf check --strict suites/*.json"
     )]
     Check(CheckFlags),
     /// Show the runnables and traces of suites
-    #[command(after_help = "Example:\n  run-perf list --filter JSTests/Array/ JSTests.json")]
+    #[command(after_help = "Examples:\n  run-perf list --filter JSTests/Array/ JSTests.json")]
     List(ListFlags),
     /// Say what makes this machine or a device noisy, and what helps
     #[command(after_help = "Examples:\n  run-perf doctor\n  run-perf doctor --android")]
@@ -111,7 +104,7 @@ pub(crate) struct CommandsFlags {
     #[arg(long, value_name = "PROGRAM")]
     pub(crate) shell: Option<PathBuf>,
     /// Run this many pairs, or with --precision at least this many [default: 20]
-    #[arg(long, visible_aliases = ["repeat", "runs"], value_name = "N", help_heading = "Runs")]
+    #[arg(long, visible_aliases = ["repeat", "runs"], value_name = "N", value_parser = count::<NonZeroU32>, help_heading = "Runs")]
     pub(crate) run_count: Option<NonZeroU32>,
     /// First run each line this often, unmeasured
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Runs")]
@@ -162,12 +155,6 @@ pub(crate) struct ListFlags {
     pub(crate) format: Format,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-}
-
 fn arch(name: &str) -> Result<Arch, UnknownArch> {
     if name == "auto" { Arch::host() } else { name.parse() }
 }
@@ -180,9 +167,7 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 
 /// Returns a fraction.
 fn percent(text: &str) -> Result<f64, &'static str> {
-    let number =
-        finite(text.strip_suffix('%').unwrap_or(text)).ok().filter(|&number| number >= 0.0);
-    number.map(|number| number / 100.0).ok_or("not a percentage of 0 or more, like 2 or 0.5")
+    tool::percent(text).map(|percent| percent / 100.0)
 }
 
 fn positive_percent(text: &str) -> Result<f64, &'static str> {
@@ -190,9 +175,4 @@ fn positive_percent(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|&fraction| fraction > 0.0)
         .ok_or("not a percentage above 0, like 2 or 0.5")
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = Duration::try_from_secs_f64(finite(text)?).ok();
-    time.filter(|time| !time.is_zero()).ok_or("not a number of seconds above 0")
 }

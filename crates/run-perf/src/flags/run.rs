@@ -56,7 +56,7 @@ pub(crate) struct RunFlags {
     /// Run each runnable this often, or with --precision at least this often; 0 keeps the suite's counts
     #[arg(
         long,
-        visible_alias = "repeat",
+        visible_aliases = ["repeat", "runs"],
         value_name = "N",
         default_value_t = 0,
         allow_negative_numbers = true,

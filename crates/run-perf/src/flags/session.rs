@@ -3,6 +3,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use cli_support::tool::count;
 use platform_desktop::CpuList;
 
 use super::{ReportFlags, positive_percent};
@@ -19,6 +20,7 @@ pub(crate) struct SessionFlags {
         long,
         value_name = "N",
         default_value = "120",
+        value_parser = count::<NonZeroU32>,
         requires = "precision",
         help_heading = "Runs"
     )]
@@ -39,10 +41,10 @@ pub(crate) struct SessionFlags {
     #[arg(long, help_heading = "Runs")]
     pub(crate) ignore_exit_code: bool,
     /// Print each command, and run nothing
-    #[arg(long, help_heading = "Runs")]
+    #[arg(short = 'n', long, help_heading = "Runs")]
     pub(crate) dry_run: bool,
 
-    /// Write the results here, not to stdout
+    /// Write the results to this file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(crate) json_test_results: Option<OsString>,
     /// Likewise for the baseline

@@ -304,7 +304,9 @@ fn staging_and_runs_take_few_calls_and_a_missing_resource_comes_first() {
     let Some(phone) = Phone::get() else { return };
     let resources: Vec<_> = (0..500).map(|it| format!("{}/{it}.js", it % 50)).collect();
     let desk = android_desk(COUNT, json!({"resources": resources}));
-    desk.write("adb", "#!/bin/sh\necho \"$1 $3\" >>calls; exec adb \"$@\"");
+    // On a busy machine a slow call brings a question whether the device is there, which is not counted.
+    let count = r#"case "$*" in *'( true )'*) ;; *) echo "$1 $3" >>calls;; esac"#;
+    desk.write("adb", format!("#!/bin/sh\n{count}; exec adb \"$@\""));
     resources[1..].iter().for_each(|name| desk.write(name, ""));
     let refused = desk.measure("");
     assert!(

@@ -60,7 +60,7 @@ S/w (2 runs)
             .unwrap();
     let trace = |name: &str| json!({"name": format!("S/w/{name}"), "graphs": ["S", "w", name], "units": "score"});
     let runnable = json!({"name": "S/w", "graphs": ["S", "w"], "run_count": 1, "traces": [trace("A"), trace("Total")]});
-    assert_eq!(listed, json!({"runnables": [runnable]}));
+    assert_eq!(listed, json!({"format_version": 1, "runnables": [runnable]}));
 
     let partial = desk.run("list s.json absent.json");
     assert_eq!((partial.code, partial.stdout.as_str()), (Some(87), ""));

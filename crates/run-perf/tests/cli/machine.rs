@@ -136,7 +136,7 @@ fn a_write_that_fails_half_way_is_undone() {
 fn a_governor_that_will_not_go_back_is_an_error_and_can_be_tried_again() {
     let desk = machine(&[]);
     let (mut kernel, tool) = (Kernel::new(&desk), start(&desk));
-    kernel.serve("rrwrrir", || {});
+    kernel.serve("rrwrrrir", || {});
     let finished = Finished::from(tool.wait_with_output().unwrap());
     assert!(
         finished.code == Some(87) && finished.stderr.contains("`run-perf restore` tries again")
@@ -155,19 +155,19 @@ fn a_governor_that_will_not_go_back_is_an_error_and_can_be_tried_again() {
 
 #[test]
 fn the_governors_come_back_after_any_signal_at_any_stage() {
-    // Two looks, the setting and its check, then a look, the putting back and its check.
-    const ACCESSES: &str = "rrwrrwr";
+    // Two looks, the setting and its check, a look for the results, then a look, the putting back and its check.
+    const ACCESSES: &str = "rrwrrrwr";
     const IN_THE_RUN: usize = 0;
     let hang_up = Some(Signal::HUP).filter(|signal| !supervise::is_signal_ignored(signal.as_raw()));
     for signal in [Signal::INT, Signal::TERM, Signal::KILL].into_iter().chain(hang_up) {
-        for stage in [1, 2, 4, IN_THE_RUN, 5, 7] {
+        for stage in [1, 2, 4, IN_THE_RUN, 6, 8] {
             let desk = machine(
                 &["--pid=engine", "--hang"].map(String::from)
                     [..if stage == IN_THE_RUN { 2 } else { 0 }],
             );
             let (mut kernel, mut tool) = (Kernel::new(&desk), start(&desk));
             let send = || kill_process(Pid::from_child(&tool), signal).unwrap();
-            let (before, after) = ACCESSES.split_at(if stage == IN_THE_RUN { 4 } else { stage });
+            let (before, after) = ACCESSES.split_at(if stage == IN_THE_RUN { 5 } else { stage });
             kernel.serve(before, || (stage != IN_THE_RUN).then(send).unwrap_or_default());
             if stage == IN_THE_RUN {
                 wait_for_pid(&desk.path.join("engine"));

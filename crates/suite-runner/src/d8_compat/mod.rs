@@ -4,7 +4,7 @@ mod v8_flags;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use suite_model::Runnable;
@@ -39,10 +39,12 @@ impl Adapter {
         if self.shim.is_none() {
             self.shim = write_shim()
                 .map_err(|cause| {
-                    findings.error(
-                        format!("cannot write a temporary script for node: {}", cause.kind()),
-                        None,
-                    )
+                    let (folder, cause) = (tempfile::env::temp_dir(), cause.kind());
+                    let message = format!(
+                        "cannot write a script for node in {}: {cause}; set TMPDIR",
+                        folder.display()
+                    );
+                    findings.error(message, None)
                 })
                 .ok();
         }
@@ -88,6 +90,8 @@ impl Adapter {
 
 fn write_shim() -> std::io::Result<Shim> {
     let mut file = tempfile::Builder::new().prefix("d8-compat-").suffix(".cjs").tempfile()?;
+    // node takes its arguments for UTF-8.
+    file.path().to_str().ok_or(ErrorKind::InvalidFilename)?;
     file.write_all(include_bytes!("shell.cjs"))?;
     Ok(file.into_temp_path())
 }

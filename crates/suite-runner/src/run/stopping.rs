@@ -8,7 +8,7 @@ use crate::options::Stopping;
 use crate::{Event, Job, Side, measure};
 
 /// A trace with no value in this many runs is not waited for. It has its errors already.
-const DROUGHT: u32 = 10;
+const DROUGHT: u32 = ConfidenceRule::MIN_RUNS;
 
 /// How a runnable's runs have gone so far.
 pub(super) struct Tally<'a> {

@@ -1,4 +1,4 @@
-use cli_support::{Diagnostic, Level, Stream};
+use cli_support::{Diagnostic, Level};
 use suite_model::{Problem, Severity};
 
 pub(crate) fn diagnostic(problem: &Problem) -> Diagnostic<'_> {
@@ -12,9 +12,4 @@ pub(crate) fn diagnostic(problem: &Problem) -> Diagnostic<'_> {
         .location
         .as_ref()
         .map_or(plain, |at| plain.at(at.path(), at.line(), at.column(), at.line_text()))
-}
-
-/// A failure to warn must not stop the work.
-pub(crate) fn warn(message: &str) {
-    let _ = Diagnostic::new(Level::Warning, message).print(Stream::Stderr);
 }

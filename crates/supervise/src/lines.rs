@@ -1,16 +1,16 @@
-use supervise::{Activity, CancelToken, Invocation, Output};
+use crate::{Activity, CancelToken, Error, Invocation, Output, run_watched};
 
 /// A longer line is passed on in pieces.
 const MAX_LINE_BYTES: usize = 1 << 16;
 
-/// Like [`supervise::run_watched`], with the output in whole lines, each with its ending if it had one.
+/// Like [`run_watched`], with the output in whole lines, each with its ending if it had one.
 pub fn run_by_lines(
     invocation: &Invocation,
     cancel: &CancelToken,
     mut on_line: impl FnMut(Activity),
-) -> Result<Output, supervise::Error> {
+) -> Result<Output, Error> {
     let mut partial = [Vec::new(), Vec::new()];
-    let output = supervise::run_watched(invocation, cancel, |activity| {
+    let output = run_watched(invocation, cancel, |activity| {
         let (stream, bytes) = match activity {
             Activity::Stdout(bytes) => (0, bytes),
             Activity::Stderr(bytes) => (1, bytes),

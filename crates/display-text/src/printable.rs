@@ -4,7 +4,7 @@ use std::borrow::Cow;
 /// file cannot add a line, move the cursor or reorder what is around it.
 ///
 /// ```
-/// assert_eq!(text_file::printable("a\n\x1b[2Jé"), r"a\n\u{1b}[2Jé");
+/// assert_eq!(display_text::printable("a\n\x1b[2Jé"), r"a\n\u{1b}[2Jé");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.chars().any(acts_on_display) {
