@@ -1,12 +1,12 @@
 //! The archive for those who have no Rust: tools, C library, completions and man pages.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, EXE_EXTENSION, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::workspace::{cargo, command, printed, release_binary, root, run};
+use crate::workspace::{cargo, command, metadata, printed, root, run};
 
 /// Each tool's package, and its name.
 pub(crate) const TOOLS: [(&str, &str); 4] = [
@@ -28,9 +28,9 @@ pub(crate) fn archive() -> Result<PathBuf> {
     let name = format!("perfwright-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let top = staging.path().join(&name);
-    let mut built = PathBuf::new();
-    for (package, tool) in TOOLS {
-        built = release_binary(package)?;
+    let release = build()?;
+    for (_, tool) in TOOLS {
+        let built = release.join(tool).with_extension(EXE_EXTENSION);
         copy_into(&built, &top.join("bin"))?;
         for (kind, place) in GENERATED {
             let path = top.join("share").join(place.replace('*', tool));
@@ -38,24 +38,36 @@ pub(crate) fn archive() -> Result<PathBuf> {
             fs::write(path, printed(command(&built).args(["--generate", kind]))? + "\n")?;
         }
     }
-    run(&mut cargo("build --release --locked --package gpu-buffer-c"))?;
     let static_library =
         if cfg!(target_env = "msvc") { "gpu_buffer_c.lib" } else { "libgpu_buffer_c.a" };
     for library in [static_library, &format!("{DLL_PREFIX}gpu_buffer_c{DLL_SUFFIX}")] {
-        copy_into(&built.with_file_name(library), &top.join("lib"))?;
+        copy_into(&release.join(library), &top.join("lib"))?;
     }
     copy_into(&root().join("crates/gpu-buffer-c/include/gpu_buffer.h"), &top.join("include"))?;
     let manual = top.join("share/doc/perfwright");
     for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
         copy_into(&root().join(file), &manual)?;
     }
-    for page in fs::read_dir(root().join("docs"))? {
-        copy_into(&page?.path(), &manual.join("docs"))?;
+    for folder in ["docs", "docs/schemas"] {
+        for page in fs::read_dir(root().join(folder))? {
+            let page = page?.path();
+            if page.is_file() {
+                copy_into(&page, &manual.join(folder))?;
+            }
+        }
     }
 
-    let archive = built.with_file_name(format!("{name}.tar.gz"));
+    let archive = release.join(format!("{name}.tar.gz"));
     run(command("tar").arg("-czf").arg(&archive).arg("-C").arg(staging.path()).arg(name))?;
     Ok(archive)
+}
+
+/// One build, so that what they share is compiled once. Returns the folder of what it made.
+fn build() -> Result<PathBuf> {
+    let mut build = cargo("build --release --locked --package gpu-buffer-c");
+    run(build.args(TOOLS.iter().flat_map(|(package, _)| ["--package", package])))?;
+    Ok(Path::new(metadata()?["target_directory"].as_str().context("no target folder")?)
+        .join("release"))
 }
 
 pub(crate) fn copy_into(file: &Path, folder: &Path) -> Result<()> {

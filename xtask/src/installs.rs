@@ -6,16 +6,17 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use mock_explorer::{Model, put};
-use serde_json::Value;
 
 use crate::dist::{self, TOOLS, copy_into};
-use crate::workspace::{cargo, command, printed, release_binary, root, run};
+use crate::workspace::{cargo, command, debug_binary, metadata, printed, root, run};
 
 pub(crate) fn check() -> Result<()> {
-    let explorer = release_binary("mock-explorer")?;
+    let explorer = debug_binary("mock-explorer")?;
+    // It is new, since Cargo takes a package of one version for unchanged.
+    let target = tempfile::tempdir()?;
     for install in [from_git, from_packages, from_archive] {
         let folder = tempfile::tempdir()?;
-        install(folder.path())?;
+        install(folder.path(), target.path())?;
         run_main_jobs(folder.path(), &explorer)?;
     }
     println!("The tools work from git, from their packages and from the archive.");
@@ -23,7 +24,7 @@ pub(crate) fn check() -> Result<()> {
 }
 
 /// The repository is made of the working tree, so that what is not yet committed is checked too.
-fn from_git(prefix: &Path) -> Result<()> {
+fn from_git(prefix: &Path, target: &Path) -> Result<()> {
     let repository = prefix.join("repository");
     run(command("git").args(["init", "--quiet"]).arg(&repository))?;
     for args in [
@@ -38,27 +39,25 @@ fn from_git(prefix: &Path) -> Result<()> {
     }
     let mut install = cargo("install --quiet --debug --locked --git");
     install.arg(format!("file://{}", repository.display())).arg("--root").arg(prefix);
-    run(install
-        .arg("--target-dir")
-        .arg(prefix.join("target"))
-        .args(TOOLS.map(|(package, _)| package)))
+    run(install.arg("--target-dir").arg(target).args(TOOLS.map(|(package, _)| package)))
 }
 
 /// Cargo unpacks each package and builds it against the others' packages, as a registry would serve them.
-fn from_packages(prefix: &Path) -> Result<()> {
-    let metadata: Value =
-        serde_json::from_str(&printed(&mut cargo("metadata --no-deps --format-version 1"))?)?;
+fn from_packages(prefix: &Path, target: &Path) -> Result<()> {
+    let metadata = metadata()?;
     let packages = metadata["packages"].as_array().context("cargo lists no packages")?;
     let published =
         packages.iter().filter(|it| it["publish"].is_null()).filter_map(|it| it["name"].as_str());
+    // What an earlier install left must not pass for what this one makes.
+    TOOLS.iter().for_each(|(_, tool)| _ = fs::remove_file(target.join("debug").join(tool)));
     let mut package = cargo("package --quiet --locked --allow-dirty --target-dir");
-    run(package.arg(prefix.join("target")).args(published.flat_map(|name| ["--package", name])))?;
-    TOOLS.iter().try_for_each(|(_, tool)| {
-        copy_into(&prefix.join("target/debug").join(tool), &prefix.join("bin"))
-    })
+    run(package.arg(target).args(published.flat_map(|name| ["--package", name])))?;
+    TOOLS
+        .iter()
+        .try_for_each(|(_, tool)| copy_into(&target.join("debug").join(tool), &prefix.join("bin")))
 }
 
-fn from_archive(prefix: &Path) -> Result<()> {
+fn from_archive(prefix: &Path, _target: &Path) -> Result<()> {
     run(command("tar")
         .arg("-xzf")
         .arg(dist::archive()?)

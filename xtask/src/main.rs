@@ -9,16 +9,19 @@
 mod bench;
 mod demo;
 mod dist;
+mod embed;
 mod false_alarms;
 mod installs;
 mod quickjs;
 mod sanitize;
+mod targets;
 mod test;
 mod workspace;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::Parser;
 
 #[derive(Parser)]
@@ -29,6 +32,9 @@ enum Task {
         /// Fail if anything is skipped for want of an outside tool
         #[arg(long)]
         require_tools: bool,
+        /// Leave out `installs` and `targets`, which build everything again
+        #[arg(long)]
+        quick: bool,
     },
     /// Show a tool at work on QuickJS
     Demo {
@@ -42,6 +48,10 @@ enum Task {
     Dist,
     /// Install from git, from packages and from the archive, and run each tool
     Installs,
+    /// Build with the oldest supported Rust, and lint for Windows and macOS
+    Targets,
+    /// Build and run a program that embeds every library from outside the workspace
+    Embed,
     /// Run gpu-buffer's tests under ThreadSanitizer
     Tsan {
         /// Where `rust-src` of this compiler is installed, if not in the toolchain
@@ -65,11 +75,16 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Test { require_tools } => test::test(require_tools),
+        Task::Test { require_tools, quick } => test::test(require_tools, quick),
         Task::Demo { which: demo::Demo::Compare, flags } => demo::compare(&flags),
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
         Task::Dist => dist::archive().map(|path| println!("{}", path.display())),
         Task::Installs => installs::check(),
+        Task::Targets => {
+            let needed = || format!("this needs {}", targets::what_is_needed());
+            targets::check(&targets::oldest_rust().with_context(needed)?)
+        }
+        Task::Embed => embed::check(),
         Task::Tsan { rust_src } => sanitize::threads(rust_src.as_deref()),
         Task::FalseAlarms => false_alarms::count(),
         Task::Bench { tool, suite, zml_script } => {

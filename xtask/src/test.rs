@@ -4,6 +4,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::workspace::{cargo, command, find_tool, root, run};
+use crate::{embed, installs, targets};
 
 const C_SOURCES: [&str; 6] = [
     "fixtures/pgo/app.c",
@@ -14,7 +15,7 @@ const C_SOURCES: [&str; 6] = [
     "crates/gpu-buffer-c/tests/programs/kernels.c",
 ];
 
-pub(crate) fn test(require_tools: bool) -> Result<()> {
+pub(crate) fn test(require_tools: bool, is_quick: bool) -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
     run(cargo("doc --workspace --lib --no-deps --locked").env("RUSTDOCFLAGS", "--deny warnings"))?;
@@ -24,6 +25,17 @@ pub(crate) fn test(require_tools: bool) -> Result<()> {
     let skips = tempfile::NamedTempFile::new()?;
     run(cargo("test --workspace --locked --no-fail-fast").env("PERFWRIGHT_SKIPS", skips.path()))?;
     skipped.extend(fs::read_to_string(skips.path())?.lines().map(str::to_owned));
+
+    embed::check()?;
+    if is_quick {
+        skipped.push("the installs, and other systems (--quick)".to_owned());
+    } else {
+        installs::check()?;
+        match targets::oldest_rust() {
+            Some(prefix) => targets::check(&prefix)?,
+            None => skipped.push(format!("other systems (needs {})", targets::what_is_needed())),
+        }
+    }
 
     skipped.sort();
     skipped.dedup();

@@ -40,14 +40,27 @@ pub(crate) fn printed(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?.trim_end().to_owned())
 }
 
+pub(crate) fn metadata() -> Result<Value> {
+    Ok(serde_json::from_str(&printed(&mut cargo("metadata --no-deps --format-version 1"))?)?)
+}
+
 pub(crate) fn find_tool(name: &str) -> Option<PathBuf> {
     supervise::find_tool(name.as_ref(), &env::var_os("PATH").unwrap_or_default())
 }
 
 /// Builds a package with optimisation, and returns the path of its binary.
 pub(crate) fn release_binary(package: &str) -> Result<PathBuf> {
-    let mut build =
-        cargo("build --release --locked --message-format=json-render-diagnostics --package");
+    binary(package, "release")
+}
+
+/// Likewise without optimisation.
+pub(crate) fn debug_binary(package: &str) -> Result<PathBuf> {
+    binary(package, "dev")
+}
+
+fn binary(package: &str, profile: &str) -> Result<PathBuf> {
+    let mut build = cargo("build --locked --message-format=json-render-diagnostics --profile");
+    build.args([profile, "--package"]);
     let built = build.arg(package).stderr(Stdio::inherit()).output()?;
     ensure!(built.status.success(), "cannot build {package}");
     (serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>())

@@ -1,0 +1,45 @@
+//! The oldest Rust that we support: it builds the workspace, and lints it for Windows and macOS.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::workspace::{command, printed, root, run};
+
+const TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+const VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
+
+/// The folder with that Rust's `bin` and `lib`, if it is installed with both targets.
+pub(crate) fn oldest_rust() -> Option<PathBuf> {
+    let by_rustup =
+        || printed(command("rustup").args(["run", VERSION, "rustc", "--print", "sysroot"]));
+    let named = env::var_os("PERFWRIGHT_OLDEST_RUST").map(PathBuf::from);
+    let prefix = named.or_else(|| by_rustup().ok().map(PathBuf::from))?;
+    let version = printed(command(prefix.join("bin/rustc")).arg("--version")).ok()?;
+    let has_targets = TARGETS.iter().all(|target| prefix.join("lib/rustlib").join(target).is_dir());
+    (has_targets && version.starts_with(&format!("rustc {VERSION}."))).then_some(prefix)
+}
+
+pub(crate) fn what_is_needed() -> String {
+    format!("Rust {VERSION} with {}, in rustup or PERFWRIGHT_OLDEST_RUST", TARGETS.join(" and "))
+}
+
+pub(crate) fn check(prefix: &Path) -> Result<()> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([prefix.join("bin")].into_iter().chain(env::split_paths(&path)))?;
+    let cargo = |args: &str| {
+        let mut cargo = command(prefix.join("bin/cargo"));
+        cargo.args(args.split(' ')).env("PATH", &path).env_remove("CARGO").env_remove("RUSTC");
+        cargo.env("CARGO_TARGET_DIR", root().join("target/oldest"));
+        cargo
+    };
+    run(&mut cargo("build --quiet --locked --workspace --exclude demo-shell"))?;
+    for target in TARGETS {
+        // QuickJS is in C, and there is no C compiler for these targets.
+        let mut clippy =
+            cargo("clippy --quiet --locked --workspace --exclude demo-shell --all-targets");
+        run(clippy.args(["--target", target, "--", "--deny", "warnings"]))?;
+    }
+    Ok(())
+}
