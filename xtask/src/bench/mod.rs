@@ -2,6 +2,7 @@
 
 mod fr_read;
 mod gpu_buffer;
+mod growth;
 mod neuron_ingest;
 mod pgo_train;
 mod run_perf;
@@ -40,6 +41,8 @@ pub(crate) enum Tool {
     PgoTrain,
     GpuBuffer,
     NeuronIngest,
+    /// Every tool, at ten times its usual input
+    Growth,
 }
 
 pub(crate) fn bench(
@@ -63,6 +66,12 @@ pub(crate) fn bench(
     if only.is_none_or(|tool| tool == Tool::GpuBuffer) {
         figures.extend(gpu_buffer::figures()?);
     }
+    if only.is_none_or(|tool| tool == Tool::Growth) {
+        growth::print_table()?;
+    }
+    if figures.is_empty() {
+        return Ok(());
+    }
     println!(
         "| Measure | Ours | Peer | Peer's | Ratio | Target | Met |\n|---|---|---|---|---|---|---|"
     );
@@ -81,9 +90,17 @@ pub(crate) fn bench(
 }
 
 /// Measures two things in turn, so that drift touches both, after one round that does not count.
-fn medians<T>(mut pair: [T; 2], measure: impl Fn(&mut T) -> Result<f64>) -> Result<[f64; 2]> {
+fn medians<T>(pair: [T; 2], measure: impl Fn(&mut T) -> Result<f64>) -> Result<[f64; 2]> {
+    medians_of(ROUNDS, pair, measure)
+}
+
+fn medians_of<T>(
+    rounds: usize,
+    mut pair: [T; 2],
+    measure: impl Fn(&mut T) -> Result<f64>,
+) -> Result<[f64; 2]> {
     let mut samples = [Vec::new(), Vec::new()];
-    for round in 0..=ROUNDS {
+    for round in 0..=rounds {
         for side in [round % 2, 1 - round % 2] {
             let value = measure(&mut pair[side])?;
             samples[side].extend((round > 0).then_some(value));
@@ -91,7 +108,7 @@ fn medians<T>(mut pair: [T; 2], measure: impl Fn(&mut T) -> Result<f64>) -> Resu
     }
     Ok(samples.map(|mut values| {
         values.sort_by(f64::total_cmp);
-        values[ROUNDS / 2]
+        values[rounds / 2]
     }))
 }
 

@@ -19,32 +19,21 @@ pub(super) fn figures(script: Option<&Path>) -> Result<Vec<Figure>> {
         command.args([at(data), at(tree)]).arg("--explorer").arg(explorer);
         (command, 0)
     };
-    for (tree, count) in [("small", 200), ("usual", 2000), ("large", 20_000)] {
+    for (tree, count) in [("small", 200), ("usual", 2000)] {
         write_tree(&at(tree), count)?;
     }
     let second = |tree: &str| ingest(&format!("{tree}-data"), tree, &mock);
-    for tree in ["usual", "large"] {
-        run(second(tree).0.stdout(Stdio::null()).stderr(Stdio::null()))?;
-    }
+    run(second("usual").0.stdout(Stdio::null()).stderr(Stdio::null()))?;
     let mut find = Command::new("find");
     find.arg(at("usual")).args(["-size", "+0"]);
 
-    let mut figures = vec![
-        Figure {
-            what: "A second call on 2,000 profiles of 1 GB",
-            peer: "`find -size` on them",
-            unit: "ms",
-            medians: medians([second("usual"), (find, 0)], milliseconds)?,
-            target: Target::Under(300.0),
-        },
-        Figure {
-            what: "A second call on 20,000",
-            peer: "2,000",
-            unit: "ms",
-            medians: medians([second("large"), second("usual")], milliseconds)?,
-            target: Target::RatioAtMost(13.0),
-        },
-    ];
+    let mut figures = vec![Figure {
+        what: "A second call on 2,000 profiles of 1 GB",
+        peer: "`find -size` on them",
+        unit: "ms",
+        medians: medians([second("usual"), (find, 0)], milliseconds)?,
+        target: Target::Under(300.0),
+    }];
     if let Some(script) = script {
         let idle = at(RUNFILES).join("neuron-explorer");
         fs::create_dir_all(at(RUNFILES))?;
@@ -68,7 +57,7 @@ pub(super) fn figures(script: Option<&Path>) -> Result<Vec<Figure>> {
 }
 
 /// Each worker has a copy of each of 50 programs, and a trace of it that the script finds too.
-fn write_tree(root: &Path, count: u32) -> Result<()> {
+pub(super) fn write_tree(root: &Path, count: u32) -> Result<()> {
     for (worker, program) in (0..count).map(|index| (index / 50, index % 50)) {
         let model = Model::new(&format!("program{program}"), program);
         let stem =

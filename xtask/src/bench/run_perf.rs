@@ -57,12 +57,14 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
 
     let large = match suite {
         Some(path) => path.to_owned(),
-        None => save("large.json", large_suite())?,
+        None => save("large.json", large_suite(100))?,
     };
-    let tenfold = save("tenfold.json", tenfold(serde_json::from_slice(&fs::read(&large)?)?)?)?;
     let list = |suite: &Path| command(&run_perf, &[&"list", &suite]);
 
-    let sides = [save("baseline.json", many_results(1))?, save("candidate.json", many_results(2))?];
+    let sides = [
+        save("baseline.json", many_results(1, 5000, 100))?,
+        save("candidate.json", many_results(2, 5000, 100))?,
+    ];
     let comparisons = [
         command(&run_perf, &[&"compare", &"--paired", &"--format=json", &sides[0], &sides[1]]),
         command(&python, &[&"-c", &READ_JSON, &sides[0], &sides[1]]),
@@ -94,13 +96,6 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
             target: Target::Under(15.0),
         },
         Figure {
-            what: "`list` on ten times that suite",
-            peer: "`list` on the suite once",
-            unit: "ms",
-            medians: medians([list(&tenfold), list(&large)], milliseconds)?,
-            target: Target::RatioAtMost(12.0),
-        },
-        Figure {
             what: "`compare` on 5,000 traces of 100 pairs",
             peer: "Python's `json.load` of both files",
             unit: "ms",
@@ -110,9 +105,9 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
     ])
 }
 
-/// A little larger than V8's largest, `JSTests.json` of release 7.4.
-fn large_suite() -> Value {
-    let runnables = (0..100).map(|runnable| {
+/// With 100 runnables, a little larger than V8's largest, `JSTests.json` of release 7.4.
+pub(super) fn large_suite(runnables: u32) -> Value {
+    let runnables = (0..runnables).map(|runnable| {
         let traces = (0..7).map(|trace| json!({"name": format!("Operation-{trace}")}));
         json!({
             "name": format!("Area{runnable}"),
@@ -127,25 +122,13 @@ fn large_suite() -> Value {
     json!({"owners": ["nobody"], "total": true, "tests": Value::from_iter(runnables)})
 }
 
-fn tenfold(mut suite: Value) -> Result<Value> {
-    let tests = suite["tests"].as_array().context("the suite has no `tests`")?;
-    let copies = (0..10).flat_map(|copy| {
-        tests.iter().cloned().map(move |mut test| {
-            test["name"] = format!("{}{copy}", test["name"].as_str().unwrap_or_default()).into();
-            test
-        })
-    });
-    suite["tests"] = copies.collect();
-    Ok(suite)
-}
-
 /// One side's results file, with the numbers of its runs.
-fn many_results(seed: u64) -> Value {
+pub(super) fn many_results(seed: u64, traces: u32, runs: u32) -> Value {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let traces = (0..5000).map(|trace| {
-        let (graphs, first) = (json!(["Suite", format!("Trace{trace}")]), trace / 10 * 100);
-        let values = Value::from_iter((0..100).map(|_| 100.0 + rng.f64()));
-        let runs = Value::from_iter(first..first + 100);
+    let traces = (0..traces).map(|trace| {
+        let (graphs, first) = (json!(["Suite", format!("Trace{trace}")]), trace / 10 * runs);
+        let values = Value::from_iter((0..runs).map(|_| 100.0 + rng.f64()));
+        let runs = Value::from_iter(first..first + runs);
         (
             json!({"graphs": graphs, "units": "ms", "results": values}),
             json!({"graphs": graphs, "units": "ms", "runs": runs}),
