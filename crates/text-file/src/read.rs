@@ -24,6 +24,9 @@ pub enum ReadError {
 /// Reads a file of at most `limit` bytes in UTF-8, UTF-16 or UTF-32, with or without a byte-order
 /// mark. The text has no mark, and `\n` for each CRLF or lone CR.
 pub fn read(path: &Path, limit: u64) -> Result<String, ReadError> {
+    if path.metadata().is_ok_and(|file| file.is_file() && file.len() > limit) {
+        return Err(ReadError::TooLarge { path: path.to_owned(), limit });
+    }
     let mut bytes = Vec::new();
     // `take` also bounds a pipe or a device, which has no size to ask for.
     File::open(path)

@@ -50,6 +50,21 @@ fn the_limit_is_exact() {
     assert!(matches!(read(b"abcde", 4), Err(ReadError::TooLarge { limit: 4, .. })));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_huge_file_is_refused_by_its_size_and_is_not_read() {
+    let (file, limit) = (tempfile::NamedTempFile::new().unwrap(), 1 << 30);
+    file.as_file().set_len(limit + 1).unwrap();
+    let bytes_read = || {
+        let counters = fs::read_to_string("/proc/thread-self/io").ok()?;
+        counters.lines().find_map(|line| line.strip_prefix("rchar: ")?.parse::<u64>().ok())
+    };
+    let before = bytes_read();
+    assert!(matches!(text_file::read(file.path(), limit), Err(ReadError::TooLarge { .. })));
+    // Not every kernel keeps the count.
+    assert!(bytes_read() <= before.map(|before| before + 4096));
+}
+
 #[test]
 fn unwritable_paths_are_refused_and_nothing_is_left() {
     let folder = tempfile::tempdir().unwrap();
