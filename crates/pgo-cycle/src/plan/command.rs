@@ -1,21 +1,45 @@
 use std::fmt;
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
 const BINARY: &str = "{binary}";
 const FLAGS: &str = "{flags}";
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
 
 /// A command of a plan. `{binary}` stands for the binary's path, and in a build `{flags}` for the compiler's flags.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(untagged, expecting = "a command is a line for the shell, or a list of words")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Command {
     /// A line for the shell.
     Line(String),
     /// A program and its arguments, which no shell sees.
     Words(Vec<String>),
+}
+
+/// An untagged enum would first read a value of any depth, and so could overflow the stack.
+impl<'de> Deserialize<'de> for Command {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(LineOrWords)
+    }
+}
+
+struct LineOrWords;
+
+impl<'de> Visitor<'de> for LineOrWords {
+    type Value = Command;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a line for the shell, or a list of words")
+    }
+
+    fn visit_str<E: de::Error>(self, line: &str) -> Result<Command, E> {
+        Ok(Command::Line(line.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, words: A) -> Result<Command, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(words)).map(Command::Words)
+    }
 }
 
 impl Command {

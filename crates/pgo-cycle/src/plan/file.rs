@@ -9,8 +9,6 @@ use serde::Deserialize;
 use super::{Command, Compiler, Plan, Verify, Work, Workload};
 
 const MAX_BYTES: u64 = 1 << 20;
-/// The parser recurses, and each level takes a bracket.
-const MAX_BRACKETS_OPEN: usize = 64;
 
 /// Why a file gives no plan.
 #[derive(Debug, thiserror::Error)]
@@ -68,15 +66,8 @@ impl Plan {
     pub fn load(path: &Path) -> Result<Self, PlanError> {
         let text = text_file::read(path, MAX_BYTES)?;
         let parse = || {
-            let mut depths = text.bytes().scan(0_usize, |depth, byte| {
-                *depth = (*depth + usize::from(b"[{".contains(&byte)))
-                    .saturating_sub(b"]}".contains(&byte).into());
-                Some(*depth)
-            });
             if text.trim().is_empty() {
                 return Err("it is empty".to_owned());
-            } else if depths.any(|depth| depth > MAX_BRACKETS_OPEN) {
-                return Err(format!("its brackets are nested more than {MAX_BRACKETS_OPEN} deep"));
             }
             let file: File = json5::from_str(&text).map_err(|error| error.to_string())?;
             let absolute = std::path::absolute(path).map_err(|error| error.to_string())?;
@@ -177,8 +168,9 @@ fn count(key: &str, number: Option<f64>) -> Result<Option<NonZeroU32>, String> {
     };
     number
         .map(|number| {
-            whole(number)
-                .ok_or_else(|| format!("needs a whole number from 1 for `{key}`, not {number}"))
+            whole(number).ok_or_else(|| {
+                format!("needs a whole number from 1 to {} for `{key}`, not {number}", u32::MAX)
+            })
         })
         .transpose()
 }

@@ -1,6 +1,8 @@
 //! Reading plans. Whole cycles are tested through `pgo-train`.
 #![allow(clippy::unwrap_used)]
 
+mod limits;
+
 use pgo_cycle::{Plan, Work};
 
 const PLAN: &str = "// Ours.\n{compiler: 'clang', build: 'make -B', binary: 'out/app',\n workloads: [{command: '{binary} a', weight: 2}, {suite: 's.json'},],\n}";
@@ -36,7 +38,11 @@ fn a_plan_reads_the_same_however_it_was_saved() {
 fn each_mistake_is_named_with_the_file() {
     let cases = [
         ("weight: 2", "wieght: 2", "unknown field `wieght`"),
-        ("weight: 2", "weight: 0.5", "workload 1 needs a whole number from 1 for `weight`"),
+        (
+            "weight: 2",
+            "weight: 0.5",
+            "workload 1 needs a whole number from 1 to 4294967295 for `weight`",
+        ),
         ("weight: 2", "timeout: -1", "`timeout` in seconds"),
         ("weight: 2", "suite: 'x'", "either a `command` or a `suite`"),
         ("'{binary} a'", "'./out/app a'", "must call the binary as {binary}"),
@@ -48,7 +54,6 @@ fn each_mistake_is_named_with_the_file() {
         ("binary:", "binary: 'x', binary:", "duplicate field `binary`"),
         ("workloads:", "workloads", "line 3"),
         (PLAN, "\n", "it is empty"),
-        ("'make -B'", &"[".repeat(100_000), "nested more than 64 deep"),
     ];
     for (right, wrong, cause) in cases {
         let error = load(PLAN.replace(right, wrong)).unwrap_err();
