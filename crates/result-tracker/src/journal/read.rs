@@ -34,10 +34,12 @@ pub(super) fn contents(file: &File, path: &Path, setup: &Setup) -> Result<Conten
     let (mut bytes, mut offset, mut torn) = (Vec::new(), 0, None);
     for number in 1.. {
         bytes.clear();
-        let read = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes);
+        let read = reader.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut bytes);
         match read.map_err(|cause| JournalError::Io { path: path.to_owned(), cause })? as u64 {
             0 => break,
-            MAX_LINE_BYTES => return Err(invalid(number, "is longer than 512 MiB")),
+            length if length > MAX_LINE_BYTES => {
+                return Err(invalid(number, "is longer than 512 MiB"));
+            }
             length => offset += length,
         }
         let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii();

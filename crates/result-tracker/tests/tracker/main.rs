@@ -2,5 +2,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod journal;
+mod limits;
 mod merge;
 mod results;
