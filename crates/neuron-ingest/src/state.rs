@@ -63,6 +63,10 @@ impl State {
         let damage = |line, cause: String| Error::State { path: path.clone(), line, cause };
         let bytes = match fs::metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            // A pipe or a device has no size, and may never end.
+            Ok(file) if !file.is_file() => {
+                return Err(damage(1, "it is not a regular file".into()));
+            }
             Ok(file) if file.len() > LARGEST => return Err(damage(1, "it is over 1 GiB".into())),
             _ => fs::read(&path).map_err(failed_to("read", &path))?,
         };

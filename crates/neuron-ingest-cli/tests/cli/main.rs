@@ -9,5 +9,6 @@ mod controls;
 mod faults;
 mod incremental;
 mod layouts;
+mod limits;
 mod names;
 mod tree;

@@ -85,11 +85,15 @@ pub(super) struct Reading {
 /// The summary is an object of objects, under keys that vary. Lines of the log may surround it.
 pub(super) fn parse(stdout: &[u8]) -> Result<Vec<Reading>, String> {
     let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', stdout).map(|at| at + 1));
-    let objects = starts.filter(|&at| stdout.get(at) == Some(&b'{')).take(1000).filter_map(|at| {
+    let mut starts = starts.filter(|&at| stdout.get(at) == Some(&b'{'));
+    let objects = starts.by_ref().take(1000).filter_map(|at| {
         serde_json::Deserializer::from_slice(&stdout[at..]).into_iter::<Map<_, _>>().next()?.ok()
     });
     let mut objects = objects.filter(|object| object.values().any(Value::is_object));
-    let summary = objects.next().ok_or("the explorer printed no summary")?;
+    let summary = objects.next().ok_or_else(|| match starts.next() {
+        Some(_) => "the explorer printed no summary in the first 1000 lines that start with `{`",
+        None => "the explorer printed no summary",
+    })?;
     let reading = |fields: &Map<_, _>| {
         let instance_type = fields.get("instance_type").and_then(Value::as_str).map(str::to_owned);
         Ok(Reading { figures: Figures::of(fields)?, instance_type })
