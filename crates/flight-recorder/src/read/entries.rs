@@ -79,11 +79,12 @@ impl<'p> Entries<'p> {
     #[inline]
     pub(super) fn push(&mut self, constants: Constants, numbers: &Numbers) -> Result<(), Fault> {
         let [id, seq, p2p_seq, op_id, created, started, completed, _] = *numbers;
-        let (Ok(seq), true) = (u32::try_from(seq), self.records.len() < MAX_ENTRIES) else {
-            return Err(format!(
-                "the sequence number {seq} is out of range, or there are more entries than the limit of {MAX_ENTRIES}"
-            ));
+        let Ok(seq) = u32::try_from(seq) else {
+            return Err(format!("the sequence number {seq} is out of range: 0 to {}", u32::MAX));
         };
+        if self.records.len() == MAX_ENTRIES {
+            return Err(format!("there are more entries than the limit of {MAX_ENTRIES}"));
+        }
         let after = |time: i64| {
             if time <= 0 { f32::NAN } else { time.saturating_sub(created).max(0) as f32 }
         };

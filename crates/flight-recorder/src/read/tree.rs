@@ -9,6 +9,7 @@ use super::Fault;
 const MAX_DEPTH: u8 = 32;
 /// For values that are held at one time.
 pub(super) const MAX_VALUES: usize = 8 << 20;
+const MAX_TEXTS: usize = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Value {
@@ -129,12 +130,14 @@ pub(super) struct Checkpoint(usize, usize);
 impl<'a> Tree<'a> {
     /// Equal texts get equal ids.
     pub(super) fn add_text(&mut self, text: Cow<'a, str>) -> Result<Value, Fault> {
-        check_count(self.texts.len() * 4)?;
         let id = *self.text_ids.entry(text.clone()).or_insert_with(|| {
             let key = Key::of(&text);
             self.texts.push((text, key));
             self.texts.len() as u32 - 1
         });
+        if self.texts.len() > MAX_TEXTS {
+            return Err(format!("it has more than the limit of {MAX_TEXTS} different texts"));
+        }
         Ok(Value::Text(id))
     }
 
