@@ -6,6 +6,7 @@ mod cargo;
 mod cycle;
 mod fallback;
 mod files;
+mod limits;
 mod node;
 mod project;
 mod training;

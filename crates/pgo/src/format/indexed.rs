@@ -32,7 +32,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Profile, bool), Flaw> {
             while !data.0.is_empty() {
                 functions.push(function(name, format, &mut data, &mut is_whole)?);
                 if (functions.len() - first) * name.len() > bytes.len() * 64 {
-                    return Err(CUT_SHORT);
+                    return Err(Flaw::Damaged(
+                        "repeats a name beyond the limit of 64 times the file's size",
+                    ));
                 }
             }
             names += 1;

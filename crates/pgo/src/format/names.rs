@@ -15,11 +15,12 @@ pub(crate) fn digest(name: &[u8]) -> u64 {
 
 pub(crate) fn by_digest(section: &[u8]) -> Result<FxHashMap<u64, Box<[u8]>>, Flaw> {
     const BAD: Flaw = Flaw::Damaged("has function names that do not unpack");
+    const TOO_LARGE: Flaw = Flaw::Damaged("has more than the limit of 2 GiB of function names");
     let (mut names, mut cursor, mut room) = (FxHashMap::default(), Cursor(section), MAX_BYTES);
     cursor.skip_zeros();
     while !cursor.0.is_empty() {
         let (size, packed_size) = (cursor.leb128()?, cursor.leb128()?);
-        room = room.checked_sub(size).ok_or(BAD)?;
+        room = room.checked_sub(size).ok_or(TOO_LARGE)?;
         let block = match packed_size {
             0 => cursor.take(size)?.to_vec(),
             _ => miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(

@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
 mod damage;
+mod limits;
 mod llvm;
 mod merging;
 
