@@ -52,6 +52,15 @@ impl<'a> Matcher<'a> {
         text: &'text str,
         should_stop: &dyn Fn() -> bool,
     ) -> Result<Found<'text>, PatternError> {
+        self.find_within(time_allowed(text.len()), text, should_stop)
+    }
+
+    fn find_within<'text>(
+        &mut self,
+        allowed: Duration,
+        text: &'text str,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Found<'text>, PatternError> {
         let mut compiled = self.compiled.take().map_or_else(|| self.compile(false), Ok)?;
         if compiled.native_boundaries && boundaries_may_differ(text) {
             compiled = self.compile(true)?;
@@ -59,7 +68,6 @@ impl<'a> Matcher<'a> {
         let Compiled { regex, strides, .. } = &**self.compiled.insert(compiled);
 
         let over_limit = || PatternError::new("it reached the limit on backtracking");
-        let allowed = MAX_TIME + MAX_TIME_PER_BYTE * u32::try_from(text.len()).unwrap_or(u32::MAX);
         let since = Instant::now();
         let starts =
             text.char_indices().map(|(start, _)| start).chain([text.len()]).step_by(STRIDE);
@@ -95,6 +103,10 @@ impl<'a> Matcher<'a> {
     }
 }
 
+fn time_allowed(bytes: usize) -> Duration {
+    MAX_TIME + MAX_TIME_PER_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX)
+}
+
 /// The engine counts marks as word characters where Python does not, and the reverse for `²`.
 /// Python's `\B` also never matches an empty text.
 fn boundaries_may_differ(text: &str) -> bool {
@@ -108,8 +120,20 @@ fn boundaries_may_differ(text: &str) -> bool {
 fn refusal(error: &Error) -> String {
     match error {
         Error::CompileError(cause) if matches!(**cause, CompileError::InnerError(_)) => {
-            "it is too large to compile; lower its repeat counts".to_owned()
+            "it is too large to compile within the limit of 10 MiB; lower its repeat counts"
+                .to_owned()
         }
         other => format!("it cannot be compiled: {other}"),
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_search_that_outlasts_its_time_is_an_error() {
+    assert_eq!([0, 3_000_000].map(time_allowed), [10, 13].map(Duration::from_secs));
+    let (mut matcher, text) =
+        (Matcher::new(r"(?<=A)(\d)", Mode::Search), "x".repeat(100_000) + "A5");
+    assert!(matches!(matcher.find(&text, &|| false), Ok(Found::Match(Some("5")))));
+    let late = matcher.find_within(Duration::ZERO, &text, &|| false);
+    assert!(late.is_err_and(|error| error.to_string().contains("limit on backtracking")));
 }
