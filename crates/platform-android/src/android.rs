@@ -223,7 +223,10 @@ impl Android {
         }
         Err(match loss {
             Loss::Before(reason) => Error::Failed { action: "start the benchmark", reason },
-            Loss::During => self.adb.lost(),
+            Loss::During => Error::Failed {
+                action: "finish the benchmark",
+                reason: format!("lost the device {} in each of {TRIES} tries", self.adb.serial),
+            },
         })
     }
 }

@@ -160,3 +160,14 @@ fn without_linker_warnings(output: Vec<u8>) -> Vec<u8> {
         .collect::<Vec<_>>()
         .concat()
 }
+
+#[cfg(all(test, unix))]
+#[test]
+fn a_set_up_is_given_up_after_two_minutes() {
+    let mut watch = Watch::new("M");
+    assert!(!watch.is_overdue(Some(Duration::ZERO)));
+    watch.called -= Duration::from_secs(120);
+    assert!(watch.is_overdue(None));
+    watch.see(b"M:begin:7:\n");
+    assert!(!watch.is_overdue(None));
+}

@@ -9,6 +9,7 @@ mod conformance;
 mod desk;
 mod engines;
 mod inspection;
+mod limits;
 mod long_runs;
 mod machine;
 mod output;
