@@ -3,6 +3,7 @@
 
 mod callbacks;
 mod flushing;
+mod limits;
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code, reason = "it forks, and asks the system about threads")]
 mod process;

@@ -4,7 +4,9 @@ use suite_model::{Arch, Plan};
 use crate::{complaints, load};
 
 fn refusal(text: &str) -> String {
-    load(text).map(drop).unwrap_err().to_string()
+    let error = load(text).map(drop).unwrap_err().to_string();
+    assert!(error.contains("s.json"), "{error}");
+    error
 }
 
 /// Wraps `inner` in a level of that many variants for each count.
@@ -57,16 +59,24 @@ fn runnables_after_variants() {
 #[test]
 fn entries_after_variants_count_even_where_nothing_runs() {
     let excluded = json!({"name": "A", "archs": []});
-    assert!(
-        refusal(&multiplied(excluded, &[10; 30])).contains("more entries than the limit of 500000")
-    );
+    // Each variant is an entry, and so are the root and the leaf. What is excluded is none.
+    let with_entries = |count: usize| {
+        let groups = [&[499, 999][..], &[count - 2 - 999 * (1 + 499)]]
+            .map(|counts| multiplied(excluded.clone(), counts));
+        format!(r#"{{"tests": [{}, {}]}}"#, leaf(), groups.join(", "))
+    };
+    assert_eq!(load(&with_entries(500_000)).unwrap().runnables().len(), 1);
+    for suite in [with_entries(500_001), multiplied(excluded.clone(), &[10; 30])] {
+        assert!(refusal(&suite).contains("more entries than the limit of 500000"));
+    }
 }
 
 #[test]
 fn bytes_after_inheritance() {
     let mut heavy = leaf();
     heavy["flags"] = json!(["x".repeat(1 << 20)]);
-    assert!(refusal(&multiplied(heavy, &[257])).contains("limit of 256 MiB"));
+    assert_eq!(load(&multiplied(heavy.clone(), &[250])).unwrap().runnables().len(), 250);
+    assert!(refusal(&multiplied(heavy, &[256])).contains("limit of 256 MiB"));
 }
 
 #[test]
@@ -78,9 +88,31 @@ fn bytes_of_patterns_that_are_handed_down() {
 
 #[test]
 fn problems() {
-    let mut suite = leaf();
-    suite["flags"] = json!(vec![0; 5000]);
-    let found = complaints(&load(&suite.to_string()));
-    assert_eq!(found.len(), 1001);
-    assert!(found[1000].contains("than the 1000 shown"));
+    let found = |count: usize| {
+        let mut suite = leaf();
+        suite["flags"] = json!(vec![0; count]);
+        complaints(&load(&suite.to_string()))
+    };
+    assert_eq!(found(1000).len(), 1000);
+    for found in [found(1001), found(5000)] {
+        assert_eq!(found.len(), 1001);
+        assert!(found[1000].ends_with("s.json has more problems like these than the 1000 shown"));
+    }
+}
+
+#[test]
+fn counts_and_seconds() {
+    let with = |key: &str, number: u64| {
+        let mut suite = leaf();
+        suite[key] = number.into();
+        suite.to_string()
+    };
+    for (key, most, cause) in [
+        ("run_count", u32::MAX.into(), "to 4294967295"),
+        ("retry_count", u32::MAX.into(), "to 4294967295"),
+        ("timeout", 10_u64.pow(15), "a number of seconds"),
+    ] {
+        load(&with(key, most)).unwrap();
+        assert!(refusal(&with(key, most + 1)).contains(cause), "{key}");
+    }
 }

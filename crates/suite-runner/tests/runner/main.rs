@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod journal;
+mod limits;
 mod pairs;
 mod preflight;
 mod repeats;
