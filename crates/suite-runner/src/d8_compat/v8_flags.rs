@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use supervise::{CancelToken, Invocation};
+use supervise::{CancelToken, Ending, Invocation};
 
 /// The flags that one node's V8 knows, and for each whether it takes a value.
 pub(super) struct V8Flags(HashMap<String, bool>);
@@ -14,6 +14,9 @@ impl V8Flags {
         let output =
             supervise::run(&invocation, &CancelToken::new()).map_err(|error| error.to_string())?;
 
+        if let ending @ Ending::TimedOut(_) = output.ending {
+            return Err(format!("{} --v8-options {ending}", node.display()));
+        }
         // Each entry reads `--name (purpose)`, and on a later line `type: bool  default: ...`.
         let mut flags = HashMap::new();
         let mut name = None;
