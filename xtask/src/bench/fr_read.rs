@@ -4,7 +4,8 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 use supervise::Invocation;
 
-use super::{Figure, Target, medians, milliseconds, peak_megabytes, real_python};
+use super::measure::{medians, milliseconds, peak_megabytes, real_python};
+use super::{Figure, Target};
 use crate::workspace::{release_binary, run};
 
 /// The least that any Python tool must do, with the collector off and nothing kept.

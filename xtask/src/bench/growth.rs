@@ -9,9 +9,10 @@ use mock_explorer::{Model, put};
 use serde_json::{Value, json};
 use supervise::Invocation;
 
+use super::hangs;
+use super::measure::{medians_of, milliseconds, peak_megabytes};
 use super::neuron_ingest::write_tree;
 use super::run_perf::{large_suite, many_results};
-use super::{medians_of, milliseconds, peak_megabytes};
 use crate::workspace::{release_binary, root, run};
 
 const ROUNDS: usize = 5;
@@ -22,7 +23,7 @@ const MOST: f64 = 13.0;
 type Prepare = fn(&Path, u32) -> Result<String>;
 
 /// A package, the job, its usual size, its exit code, and its input.
-const JOBS: [(&str, &str, u32, i32, Prepare); 16] = [
+const JOBS: [(&str, &str, u32, i32, Prepare); 20] = [
     ("run-perf", "Running, runnables of 2 pairs", 100, 0, runnables),
     ("run-perf", "Resuming, pairs in the journal", 500, 0, journal),
     ("run-perf", "`list`, runnables of 7 traces", 100, 0, |at, count| suite(at, count, "list")),
@@ -33,6 +34,10 @@ const JOBS: [(&str, &str, u32, i32, Prepare); 16] = [
     ("pgo-train", "`merge`, profiles", 2500, 0, profiles),
     ("fr-read", "Diagnosing, ranks", 256, 1, |at, count| dumps(at, count, 66, "")),
     ("fr-read", "Diagnosing, steps of 64 ranks", 66, 1, |at, count| dumps(at, 64, count, "")),
+    ("fr-read", "Diagnosing, queued sends", 2000, 1, hangs::queued_sends),
+    ("fr-read", "Diagnosing, ranks beside a dead one", 1000, 1, hangs::dead_rank),
+    ("fr-read", "Diagnosing, ranks in a deadlock", 1000, 1, hangs::ring),
+    ("fr-read", "Diagnosing, pipelines that hang", 500, 1, hangs::pipelines),
     ("fr-read", "Every output, ranks", 16, 1, |at, count| dumps(at, count, 66, ALL_OUTPUTS)),
     ("neuron-ingest-cli", "A second call, profiles", 2000, 0, second_call),
     ("neuron-ingest-cli", "`list`, profiles", 2000, 0, |at, count| tree(at, count, "list in")),

@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use mock_explorer::{Model, put};
 
-use super::{Figure, Target, medians, milliseconds};
+use super::measure::{medians, milliseconds};
+use super::{Figure, Target};
 use crate::workspace::{find_tool, release_binary, run};
 
 const RUNFILES: &str = "ingest.runfiles/+neuron_packages+libpjrt_neuron/sandbox/bin";

@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use supervise::Invocation;
 
-use super::{Figure, Target, medians, milliseconds, peak_megabytes};
+use super::measure::{medians, milliseconds, peak_megabytes};
+use super::{Figure, Target};
 use crate::quickjs;
 use crate::workspace::{find_tool, release_binary, root, run};
 

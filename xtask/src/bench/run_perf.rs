@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use supervise::Invocation;
 
-use super::{Figure, Target, medians, milliseconds, peak_megabytes, real_python};
+use super::measure::{medians, milliseconds, peak_megabytes, real_python};
+use super::{Figure, Target};
 use crate::workspace::{find_tool, release_binary};
 
 /// The least that a Python runner must do with a benchmark's output.

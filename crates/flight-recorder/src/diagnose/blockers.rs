@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::habit::History;
 use super::pairing::{Counterpart, counterpart};
+use super::running;
 use crate::model::{Direction, Role};
-use crate::{Dump, Entry, Job, Rank, State};
+use crate::{Dump, Entry, Group, Job, Rank, State};
 
 #[derive(Clone, Copy)]
 pub(super) struct Blocker<'a> {
@@ -21,13 +22,33 @@ pub(super) enum Certainty {
     Certain,
 }
 
-/// `laggards` is what [`super::running::laggards`] gives.
-pub(super) fn of<'a>(
-    job: &'a Job,
-    dump: &'a Dump,
-    laggards: &[Option<(u32, Rank)>],
-) -> Vec<Blocker<'a>> {
-    let pending = dump.pending.iter().map(|&index| job.entry(dump, index));
+/// What the dumps together say of a group.
+pub(super) struct Standing {
+    /// As [`running::laggards`] gives it.
+    laggard: Option<(u32, Rank)>,
+    /// The furthest that a member got, if one may be missing and all others' last entries are in it.
+    last_seq: Option<u32>,
+}
+
+/// One for each group.
+pub(super) fn standings(job: &Job) -> Vec<Standing> {
+    let last_seq = |group: &Group| {
+        let is_missing = |rank: &Rank| job.missing.binary_search(rank).is_ok();
+        if job.missing.is_empty()
+            || (group.members_are_known && !group.members.iter().any(is_missing))
+        {
+            return None;
+        }
+        let mut lasts = group.members.iter().filter_map(|&rank| job.entries(rank).next_back());
+        lasts
+            .try_fold(0, |seq, last| std::ptr::eq(last.group(), group).then(|| last.seq().max(seq)))
+    };
+    let groups = job.groups.iter().zip(running::laggards(job));
+    groups.map(|(group, laggard)| Standing { laggard, last_seq: last_seq(group) }).collect()
+}
+
+pub(super) fn of<'a>(job: &'a Job, dump: &'a Dump, standings: &[Standing]) -> Vec<Blocker<'a>> {
+    let pending = job.pending(dump);
     let (on_host, on_device): (Vec<_>, Vec<_>) =
         pending.partition(|entry| entry.call().is_on_host());
     let mut blockers = host(job, &on_host);
@@ -35,7 +56,7 @@ pub(super) fn of<'a>(
         device(&on_device).iter().map(|&entry| Blocker { entry, certainty: Certainty::Certain }),
     );
     if dump.pending.is_empty() {
-        blockers.extend(failed(job, dump, laggards));
+        blockers.extend(failed(job, dump, standings));
     }
     if blockers.iter().any(|blocker| blocker.certainty == Certainty::Certain) {
         blockers.retain(|blocker| blocker.certainty == Certainty::Certain);
@@ -46,7 +67,7 @@ pub(super) fn of<'a>(
 /// Whether a later entry has finished, so that this one did not hold its rank up then.
 pub(super) fn is_overtaken(entry: Entry) -> bool {
     let later = &entry.dump.records[entry.index..];
-    later.iter().any(|record| !record.state.is_pending())
+    entry.dump.last_finished.is_some_and(|last| last >= entry.index)
         || later[later.len() - 1].id.wrapping_sub(later[0].id) as usize >= later.len()
 }
 
@@ -69,12 +90,10 @@ fn device<'e, 'a>(pending: &'e [Entry<'a>]) -> &'e [Entry<'a>] {
 
 /// The index of the entry that closes a message's batch, if it is in one.
 pub(super) fn batch_end(entry: Entry) -> Option<usize> {
-    let sites = entry.dump.records[entry.index..].iter().map(|record| entry.dump.site(record));
-    let (offset, site) = sites
-        .take_while(|site| site.group == entry.site().group)
-        .enumerate()
-        .find(|(_, site)| site.role != Role::PointToPoint)?;
-    (site.role == Role::BatchEnd && offset > 0).then_some(entry.index + offset)
+    let (dump, own) = (entry.dump, entry.site());
+    let end = (own.role == Role::PointToPoint).then(|| dump.messages().end_of_run(entry.index))?;
+    let site = dump.site(dump.records.get(end)?);
+    (site.role == Role::BatchEnd && site.group == own.group).then_some(end)
 }
 
 /// The oldest collective in each group, and the newest message on each route.
@@ -131,31 +150,20 @@ fn waits_on_sends_here(job: &Job, dump: &Dump) -> Option<bool> {
 }
 
 /// Where a failed collective is retired like a finished one: the one that this rank may have died in.
-fn failed<'a>(
-    job: &'a Job,
-    dump: &'a Dump,
-    laggards: &[Option<(u32, Rank)>],
-) -> Option<Blocker<'a>> {
+fn failed<'a>(job: &'a Job, dump: &'a Dump, standings: &[Standing]) -> Option<Blocker<'a>> {
     let last = job
         .entries(dump.rank)
         .next_back()
         .filter(|last| last.state() == State::Retired && last.is_collective())?;
-    let (id, group) = (last.site().group, last.group());
-    if let Some((issued, _)) = laggards[id.0 as usize].filter(|&(issued, _)| issued < last.seq()) {
+    let id = last.site().group;
+    let standing = &standings[id.0 as usize];
+    if let Some((issued, _)) = standing.laggard.filter(|&(issued, _)| issued < last.seq()) {
         let entry = job.collective(dump.rank, id, issued + 1, 0).unwrap_or(last);
         return last
             .call()
             .synchronises
             .then_some(Blocker { entry, certainty: Certainty::Certain });
     }
-    let may_lack_one = !job.missing.is_empty()
-        && (!group.members_are_known
-            || job.missing.iter().any(|rank| group.members.binary_search(rank).is_ok()));
-    let went_on = |&rank: &Rank| {
-        job.entries(rank)
-            .next_back()
-            .is_some_and(|theirs| theirs.site().group != id || theirs.seq() > last.seq())
-    };
-    (may_lack_one && !group.members.iter().any(went_on))
-        .then_some(Blocker { entry: last, certainty: Certainty::Unsure })
+    let none_went_on = standing.last_seq.is_some_and(|seq| seq <= last.seq());
+    none_went_on.then_some(Blocker { entry: last, certainty: Certainty::Unsure })
 }

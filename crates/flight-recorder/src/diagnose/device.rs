@@ -40,10 +40,8 @@ fn left_behind<'a>(wait: &Wait<'a>) -> Option<Finding<'a>> {
     // Those who finished must show that all had joined: not a failure, and not a root that left early.
     let is_proof =
         entry.call().synchronises && theirs.is_none_or(|theirs| theirs.state() == State::Completed);
-    let has_moved_on = |entry: &Entry| {
-        is_overtaken(*entry)
-            && entry.dump.pending.iter().all(|&index| is_overtaken(job.entry(entry.dump, index)))
-    };
+    let has_moved_on =
+        |entry: &Entry| is_overtaken(*entry) && job.pending(entry.dump).all(is_overtaken);
     let may_lack_one = !wait.undumped.is_empty() && !is_proof;
     if (may_lack_one && (wait.finished.len() == 1 || entry.call().is_on_host()))
         || entry.state() == State::Retired
@@ -79,19 +77,20 @@ fn behind_its_twins<'a>(wait: &Wait<'a>, twins: &Twins) -> Option<Finding<'a>> {
             && matches!(counterpart(job, entry), Counterpart::Unknown)
     };
     let (rank, peer) = (entry.rank(), entry.peer().filter(is_open)?);
-    let head = |rank| job.dump(rank).and_then(|dump| Some(job.entry(dump, *dump.pending.first()?)));
+    let head = |rank| job.pending(job.dump(rank)?).next();
     let peers_head = head(peer)?;
-    let witness = twins.ranks_like(rank).find(|&twin| {
+    let witness = twins.beyond(entry).into_iter().find(|&twin| {
         let partner = twins.partner(entry, twin);
         // Numbers compare only between ranks that are in step.
         let is_in_step = |entry: &Entry| twins.conduct(entry.rank()) == Conduct::Conforms;
-        head(twin).is_some_and(|theirs| {
-            theirs.record_id() > entry.record_id() && is_in_step(&theirs) && is_in_step(&entry)
-        }) && partner.and_then(head).is_some_and(|theirs| {
-            theirs.record_id() <= peers_head.record_id()
-                && is_in_step(&theirs)
-                && is_in_step(&peers_head)
-        })
+        let is_no_further = |theirs: &Entry| theirs.record_id() <= peers_head.record_id();
+        let heads = [
+            partner.and_then(head).filter(is_no_further),
+            head(twin),
+            Some(entry),
+            Some(peers_head),
+        ];
+        heads.iter().all(|head| head.as_ref().is_some_and(is_in_step))
     })?;
     let evidence = format!(
         "{entry} is still pending on rank {rank}. Rank {witness} has finished the same message, and its peer is no further on than rank {peer}."

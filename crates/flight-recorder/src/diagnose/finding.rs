@@ -141,6 +141,11 @@ impl<'a> Finding<'a> {
         Self { expected, found, ..self }
     }
 
+    pub(super) fn is_mismatch(&self) -> bool {
+        use Kind::{DtypeMismatch, OperationMismatch, SizeMismatch, SkippedCollective};
+        matches!(self.kind, SkippedCollective | OperationMismatch | SizeMismatch | DtypeMismatch)
+    }
+
     /// The group in which it shows.
     pub fn group(&self) -> Option<&'a Group> {
         self.expected.or(self.found).map(Entry::group)

@@ -5,31 +5,31 @@ use std::hash::BuildHasher;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::repeats::{Repeat, repeats};
 use super::twins::Twins;
+use crate::model::Site;
 use crate::{Dump, Entry, Job, Rank};
 
-/// A number for each of a dump's sites, equal for the same step of the program on any rank.
+/// A number that is equal for the same step of the program on any rank.
+pub(super) fn step_key(entry: Entry) -> u64 {
+    key_of(entry.job, entry.site())
+}
+
+/// Likewise for each of a dump's sites.
 pub(super) fn step_keys(job: &Job, dump: &Dump) -> Vec<u64> {
-    let keys = dump.sites.iter().map(|site| {
-        let group = job.group(site.group);
-        // Shapes may change from step to step, so they stand in only where there is no stack.
-        let sizes = site.call.signature.sizes.filter(|_| site.stack.is_empty());
-        FxBuildHasher.hash_one((&group.desc, site.call.operation(), &site.stack, sizes))
-    });
-    keys.collect()
+    dump.sites.iter().map(|site| key_of(job, site)).collect()
+}
+
+fn key_of(job: &Job, site: &Site) -> u64 {
+    // Shapes may change from step to step, so they stand in only where there is no stack.
+    let sizes = site.call.signature.sizes.filter(|_| site.stack.is_empty());
+    FxBuildHasher.hash_one((&job.group(site.group).desc, site.call.operation(), &site.stack, sizes))
 }
 
 /// A rank's entries as steps, with the longest earlier repeat of what leads up to each.
 pub(super) struct History {
     pub(super) steps: Vec<u64>,
     repeats: Vec<Repeat>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Repeat {
-    length: usize,
-    /// Where it first ended.
-    end: usize,
 }
 
 /// An entry that broke a long repeat, in a way that never came again.
@@ -54,6 +54,11 @@ impl History {
     /// The earlier entry at the same point of the program as the last one.
     pub(super) fn last_time(&self) -> Option<usize> {
         self.repeats.last().filter(|repeat| repeat.length > 0).map(|repeat| repeat.end)
+    }
+
+    /// Whether it went on with something that usually comes later.
+    pub(super) fn is_jump(&self, Departure { index, usual }: Departure) -> bool {
+        self.steps[usual..index].contains(&self.steps[index])
     }
 
     pub(super) fn departures(&self) -> Vec<Departure> {
@@ -89,10 +94,9 @@ pub(super) fn is_routine(entry: Entry) -> bool {
 /// Whether a rank broke its routine at this entry, or jumped to another part of it in its last two steps.
 pub(super) fn has_left_routine(entry: Entry) -> bool {
     let history = History::of(entry.job, entry.dump);
-    history.departures().into_iter().any(|Departure { index, usual }| {
+    history.departures().into_iter().any(|departure @ Departure { index, usual }| {
         index == entry.index
-            || (history.steps.len() - index <= 2 * (index - usual)
-                && history.steps[usual..index].contains(&history.steps[index]))
+            || (history.steps.len() - index <= 2 * (index - usual) && history.is_jump(departure))
     })
 }
 
@@ -104,12 +108,13 @@ pub(super) fn deviants(job: &Job, entries: &[Entry], twins: &Twins) -> Vec<Rank>
         let is_recent = |&Departure { index, usual }: &Departure| {
             index <= entry.index && history.steps.len() - index <= 2 * (index - usual) + 8
         };
-        let turns =
-            history.departures().into_iter().filter(is_recent).map(|Departure { index, usual }| {
+        let turns = history.departures().into_iter().filter(is_recent).map(
+            |departure @ Departure { index, .. }| {
                 let turn = [history.steps[index - 1], history.steps[index]];
-                let is_jump = history.steps[usual..index].contains(&turn[1]);
+                let is_jump = history.is_jump(departure);
                 (turn, history.steps[..index].windows(2).any(|pair| pair == turn), is_jump)
-            });
+            },
+        );
         (entry.rank(), turns.collect::<Vec<_>>())
     };
     let departed: Vec<_> = entries.par_iter().map(recent).collect();
@@ -144,45 +149,6 @@ fn takers(job: &Job, ranks: Vec<Rank>, [from, to]: [u64; 2]) -> (usize, usize) {
         (usize::from(onward.any(|pair| keys[pair[1].site as usize] == to)), usize::from(has_passed))
     });
     votes.reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1))
-}
-
-/// For each prefix, its longest ending that also ended earlier. A suffix automaton gives all in linear time.
-fn repeats(steps: &[u64]) -> Vec<Repeat> {
-    #[derive(Clone, Default)]
-    struct Node {
-        length: usize,
-        end: usize,
-        link: Option<usize>,
-        next: FxHashMap<u64, usize>,
-    }
-    let mut nodes = vec![Node::default()];
-    let mut last = 0;
-    let found = steps.iter().enumerate().map(|(end, &step)| {
-        let new = nodes.len();
-        nodes.push(Node { length: end + 1, end, ..Node::default() });
-        let mut at = Some(std::mem::replace(&mut last, new));
-        while let Some(node) = at.filter(|&node| !nodes[node].next.contains_key(&step)) {
-            nodes[node].next.insert(step, new);
-            at = nodes[node].link;
-        }
-        let link = at.map_or(0, |parent| {
-            let (old, length) = (nodes[parent].next[&step], nodes[parent].length + 1);
-            if nodes[old].length == length {
-                return old;
-            }
-            let split = nodes.len();
-            nodes.push(Node { length, ..nodes[old].clone() });
-            nodes[old].link = Some(split);
-            while let Some(node) = at.filter(|&node| nodes[node].next.get(&step) == Some(&old)) {
-                nodes[node].next.insert(step, split);
-                at = nodes[node].link;
-            }
-            split
-        });
-        nodes[new].link = Some(link);
-        Repeat { length: nodes[link].length, end: nodes[link].end }
-    });
-    found.collect()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashSet;
 
 use super::waits::{Wait, Waits};
-use crate::{Job, Rank};
+use crate::{Entry, Job, Rank};
 
 /// Ranks that each wait, through the others, for themselves.
 pub(super) struct Knot<'w, 'a> {
@@ -14,6 +14,18 @@ pub(super) struct Knot<'w, 'a> {
     pub(super) waits: Vec<&'w Wait<'a>>,
     /// Whether they wait for nobody else that has a dump.
     pub(super) is_closed: bool,
+}
+
+impl<'a> Knot<'_, 'a> {
+    /// An operation in which the rank is waited for.
+    pub(super) fn wait_for(&self, rank: Rank) -> Option<Entry<'a>> {
+        self.waits.iter().find(|wait| wait.absent.contains(&rank)).map(|wait| wait.entry)
+    }
+
+    /// The operation in which it waits.
+    pub(super) fn place_of(&self, rank: Rank) -> Option<Entry<'a>> {
+        self.waits.iter().flat_map(|wait| &wait.entries).find(|entry| entry.rank() == rank).copied()
+    }
 }
 
 /// Goes by the waits that `counts`, less those of the `named` ranks.

@@ -6,12 +6,15 @@ mod cycles;
 mod dead;
 mod device;
 mod finding;
+mod gaps;
 mod habit;
 mod knots;
 mod lateness;
 mod mismatch;
 mod numbering;
+mod order;
 mod pairing;
+mod repeats;
 mod rivals;
 mod running;
 mod skip;
@@ -45,7 +48,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
         .or_else(|| running::finishing(&findings))
         .filter(|_| !findings.is_empty());
     let doubt = hint.or_else(|| running::doubt(&waits)).or_else(|| numbering::doubt(job, &waits));
-    if let Some(doubt) = doubt.filter(|_| !findings.iter().any(is_mismatch)) {
+    if let Some(doubt) = doubt.filter(|_| !findings.iter().any(Finding::is_mismatch)) {
         findings
             .iter_mut()
             .for_each(|finding| finding.blame = finding.blame.max(Blame::Candidates));
@@ -62,7 +65,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     findings.extend(skips);
     findings.sort_by_key(|finding| (finding.blame, finding.kind, finding.ranks.first().copied()));
 
-    let verdict = if findings.iter().any(is_mismatch) {
+    let verdict = if findings.iter().any(Finding::is_mismatch) {
         Verdict::Mismatch
     } else if !findings.is_empty() {
         Verdict::Hang
@@ -76,10 +79,6 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
         if verdict.is_fine() && !findings.is_empty() { Verdict::Running } else { verdict }
     };
     conclude(verdict, findings, waits)
-}
-
-fn is_mismatch(finding: &Finding) -> bool {
-    finding.kind <= Kind::DtypeMismatch
 }
 
 fn too_little_evidence<'a>(job: &'a Job, waits: &Waits<'a>) -> Option<Finding<'a>> {

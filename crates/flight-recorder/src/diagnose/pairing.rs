@@ -1,6 +1,6 @@
 //! Which send goes with which receive. Their numbers differ, so they pair in order for each peer.
 
-use crate::model::Role;
+use crate::model::Direction;
 use crate::{Entry, Job};
 
 #[derive(Clone, Copy)]
@@ -16,46 +16,23 @@ pub(super) enum Counterpart<'a> {
 }
 
 pub(super) fn counterpart<'a>(job: &'a Job, entry: Entry<'a>) -> Counterpart<'a> {
-    let (site, rank) = (entry.site(), entry.rank());
-    let Some(peer) =
-        site.peer.and_then(|peer| job.dump(peer)).filter(|_| site.call.direction.is_some())
+    let site = entry.site();
+    let Some((peer, direction)) =
+        site.peer.and_then(|peer| job.dump(peer)).zip(site.call.direction)
     else {
         return Counterpart::Unknown;
     };
-    let is_same_route = |other: &Entry| {
-        let other = other.site();
-        other.group == site.group
-            && other.peer == site.peer
-            && other.call.direction == site.call.direction
-    };
-    let is_opposite = |other: &Entry| {
-        let other = other.site();
-        other.group == site.group
-            && other.peer == Some(rank)
-            && other.call.direction.is_some()
-            && other.call.direction != site.call.direction
-    };
-    // A receive from any source may have taken any send.
-    let is_countable = |dump: &crate::Dump| {
-        dump.is_whole
-            && !dump.sites.iter().any(|site| site.role == Role::PointToPoint && site.peer.is_none())
-    };
-    if is_countable(entry.dump) && is_countable(peer) {
-        let place = job.entries(rank).take(entry.index).filter(is_same_route).count();
-        return job
-            .entries(peer.rank)
-            .filter(is_opposite)
-            .nth(place)
-            .map_or(Counterpart::NotIssued, Counterpart::Found);
+    let opposite = if direction == Direction::Send { Direction::Receive } else { Direction::Send };
+    let (ours, theirs) = (entry.dump.messages(), peer.messages());
+    let only_pending = !(ours.are_countable && theirs.are_countable);
+    let queue = ours.on((site.group, peer.rank, direction), only_pending);
+    let answers = theirs.on((site.group, entry.rank(), opposite), only_pending);
+    let in_turn = answers.get(queue.partition_point(|&index| index < entry.index));
+    let of_peer = |&index: &usize| job.entry(peer, index);
+    if !only_pending {
+        return in_turn.map(of_peer).map_or(Counterpart::NotIssued, Counterpart::Found);
     }
-    let pending =
-        |dump: &'a crate::Dump| dump.pending.iter().map(move |&index| job.entry(dump, index));
-    let place = pending(entry.dump)
-        .take_while(|other| other.index < entry.index)
-        .filter(is_same_route)
-        .count();
-    let mut opposite = pending(peer).filter(is_opposite);
     // Gloo's delivered sends linger, so there the queues do not line up.
-    let found = if site.call.is_on_host() { opposite.next_back() } else { opposite.nth(place) };
-    found.map_or(Counterpart::Unknown, Counterpart::Probably)
+    let found = if site.call.is_on_host() { answers.last() } else { in_turn };
+    found.map(of_peer).map_or(Counterpart::Unknown, Counterpart::Probably)
 }

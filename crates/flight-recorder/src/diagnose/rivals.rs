@@ -115,7 +115,7 @@ fn at_odds(job: &Job, waits: &Waits, twins: &Twins) -> Vec<Rank> {
 /// not wait for sends at that point, or that rank has answered since.
 fn idle_senders(job: &Job, waits: &Waits) -> Vec<Rank> {
     let is_idle = |&(dump, blockers): &(&Dump, &Vec<Blocker>)| {
-        let mut pending = dump.pending.iter().map(|&index| job.entry(dump, index));
+        let mut pending = job.pending(dump);
         let is_to_missing = |own: &Entry| own.peer().is_some_and(|peer| job.dump(peer).is_none());
         let Some(last) = pending.clone().rfind(is_to_missing) else { return false };
         let is_answer =

@@ -1,7 +1,7 @@
 //! A culprit may have gone wrong long before it shows, by leaving out a collective that its next
 //! one happened to match.
 
-use super::habit::{Departure, History, step_keys};
+use super::habit::{Departure, History, step_key};
 use super::twins::{Conduct, Twins, with_id};
 use super::{Blame, Finding, Kind};
 use crate::{Entry, Job, Rank};
@@ -22,11 +22,11 @@ pub(super) fn find<'a>(job: &'a Job, twins: &Twins, earlier: &[Finding]) -> Vec<
     let skipped = suspects.into_iter().filter(is_new).take(MOST_SUSPECTS).filter_map(|(rank, twin)| {
         let dump = job.dump(rank)?;
         let history = History::of(job, dump);
-        history.departures().into_iter().find_map(|Departure { index, usual }| {
+        history.departures().into_iter().find_map(|departure @ Departure { index, usual }| {
             let own = job.entry(dump, index);
             let theirs = with_id(job, twin, own.record_id()).filter(|theirs| theirs.is_collective() && theirs.group().members.len() > 1)?;
-            let is_skip = history.steps[usual..index].contains(&history.steps[index])
-                && step_keys(job, theirs.dump)[theirs.record().site as usize] == history.steps[usual]
+            let is_skip = history.is_jump(departure)
+                && step_key(theirs) == history.steps[usual]
                 && twins.conduct(rank) == Conduct::Deviates;
             let evidence = format!("Rank {rank} went on to {own} where its own earlier steps, and its peers, have {}.", theirs.call());
             is_skip.then(|| Finding::new(Kind::SkippedCollective, Blame::Culprits, vec![rank], evidence, NEXT_STEP).at(None, Some(own)))
@@ -40,10 +40,9 @@ pub(super) fn trace_back<'a>(job: &'a Job, finding: &mut Finding<'a>) {
     let ([rank], Blame::Culprits) = (&finding.ranks[..], finding.blame) else { return };
     let Some(dump) = job.dump(*rank).filter(|_| finding.kind != Kind::DeviceFault) else { return };
     let history = History::of(job, dump);
-    let skipped = |Departure { index, usual }: Departure| -> Option<(Entry, Entry)> {
+    let skipped = |departure @ Departure { index, usual }: Departure| -> Option<(Entry, Entry)> {
         let own = job.entry(dump, index);
-        // It went on with something that usually comes later.
-        if !own.is_collective() || !history.steps[usual..index].contains(&history.steps[index]) {
+        if !own.is_collective() || !history.is_jump(departure) {
             return None;
         }
         let peers = own.group().members.iter().filter(|peer| *peer != rank);
@@ -51,22 +50,19 @@ pub(super) fn trace_back<'a>(job: &'a Job, finding: &mut Finding<'a>) {
             job.collective(peer, own.site().group, own.seq(), own.record().later_in_batch)
         });
         let peer = theirs.next()?;
-        (step_keys(job, peer.dump)[peer.record().site as usize] == history.steps[usual])
-            .then_some((peer, own))
+        (step_key(peer) == history.steps[usual]).then_some((peer, own))
     };
     let Some((expected, found)) = history.departures().into_iter().find_map(skipped) else {
         return;
     };
-    if finding.kind > Kind::OperationMismatch
-        && finding.kind <= Kind::DtypeMismatch
-        && found.stack().len() == 0
+    if matches!(finding.kind, Kind::SizeMismatch | Kind::DtypeMismatch) && found.stack().len() == 0
     {
         return;
     }
     finding.evidence = format!(
         "Rank {rank} left out {expected}, which it had made at this point of every earlier step. Its next call, {}, took that number. {}",
         found.call(),
-        if finding.seq() == Some(found.seq()) && finding.kind <= Kind::DtypeMismatch { "" } else { &finding.evidence },
+        if finding.seq() == Some(found.seq()) && finding.is_mismatch() { "" } else { &finding.evidence },
     )
     .trim_end()
     .to_owned();

@@ -96,12 +96,7 @@ fn claims<'a>(job: &'a Job, waits: &Waits<'a>) -> BTreeMap<Rank, Vec<Claim<'a>>>
     // Hosts run ahead, so a sound rank would have issued even what is still queued on the others.
     let mut furthest: BTreeMap<GroupId, Entry> = BTreeMap::new();
     for dump in job.dumps.iter().filter(|dump| !waits.mismatched.contains(&dump.rank)) {
-        for entry in dump
-            .pending
-            .iter()
-            .map(|&index| job.entry(dump, index))
-            .filter(|entry| entry.is_collective())
-        {
+        for entry in job.pending(dump).filter(|entry| entry.is_collective()) {
             furthest
                 .entry(entry.site().group)
                 .and_modify(|last| *last = if entry.seq() > last.seq() { entry } else { *last })

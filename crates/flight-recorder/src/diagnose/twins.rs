@@ -25,6 +25,10 @@ pub(super) struct Twins<'a> {
     job: &'a Job,
     /// A digest of each rank's places in the groups that carry messages.
     stages: FxHashMap<Rank, u64>,
+    /// The ranks of each stage that have a dump.
+    members: FxHashMap<u64, Vec<Rank>>,
+    /// For each stage, the number of each rank's oldest pending entry, in rising order.
+    heads: FxHashMap<u64, Vec<(u32, Rank)>>,
     /// For a stage and a record's number: each call, and how many ranks made it. Most diagnoses never ask.
     votes: OnceCell<FxHashMap<(u64, u32), FxHashMap<u64, u32>>>,
 }
@@ -47,16 +51,30 @@ impl<'a> Twins<'a> {
                 *stage = stage.wrapping_add(FxBuildHasher.hash_one((&group.desc, place + 1)));
             }
         }
-        Self { job, stages, votes: OnceCell::new() }
+        let (members, heads, votes) = Default::default();
+        let mut twins = Self { job, stages, members, heads, votes };
+        for dump in &job.dumps {
+            let stage = twins.stage(dump.rank);
+            twins.members.entry(stage).or_default().push(dump.rank);
+            let head = job.pending(dump).next().map(|head| (head.record_id(), dump.rank));
+            twins.heads.entry(stage).or_default().extend(head);
+        }
+        twins.heads.values_mut().for_each(|heads| heads.sort_unstable());
+        twins
     }
 
     /// The ranks of the same stage, this one included.
     pub(super) fn ranks_like(&self, rank: Rank) -> impl Iterator<Item = Rank> {
-        self.job
-            .dumps
-            .iter()
-            .map(|dump| dump.rank)
-            .filter(move |&other| self.stage(other) == self.stage(rank))
+        self.members.get(&self.stage(rank)).into_iter().flatten().copied()
+    }
+
+    /// The twins whose oldest pending entry comes after this one, sorted.
+    pub(super) fn beyond(&self, entry: Entry) -> Vec<Rank> {
+        let heads = &self.heads[&self.stage(entry.rank())];
+        let first = heads.partition_point(|&(id, _)| id <= entry.record_id());
+        let mut ranks = Vec::from_iter(heads[first..].iter().map(|&(_, rank)| rank));
+        ranks.sort_unstable();
+        ranks
     }
 
     /// Who is to a twin what a message's peer is to its own rank.

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Finding;
 use super::blockers::{self, Blocker, Certainty};
 use super::pairing::{Counterpart, counterpart};
-use super::{Finding, running};
 use crate::model::GroupId;
 use crate::{Entry, Job, Rank, State};
 
@@ -33,7 +33,8 @@ pub struct Wait<'a> {
 }
 
 impl Wait<'_> {
-    pub(super) fn is_sure(&self) -> bool {
+    /// Whether the waiters are held up by it. If not, they may as well be in their own code.
+    pub fn is_sure(&self) -> bool {
         self.certainty >= Certainty::Likely
     }
 }
@@ -50,21 +51,23 @@ pub(super) struct Waits<'a> {
 
 impl<'a> Waits<'a> {
     pub(super) fn of(job: &'a Job, mismatches: &[Finding<'a>]) -> Self {
-        let laggards = running::laggards(job);
+        let standings = blockers::standings(job);
         let blockers =
-            job.dumps.par_iter().map(|dump| blockers::of(job, dump, &laggards)).collect();
+            job.dumps.par_iter().map(|dump| blockers::of(job, dump, &standings)).collect();
         let mismatched =
             mismatches.iter().flat_map(|finding| finding.ranks.iter().copied()).collect();
         let mut waits = Self { blockers, mismatched, ..Self::default() };
 
         let mut collectives: BTreeMap<(GroupId, u32), Vec<Blocker>> = BTreeMap::new();
+        let all = waits.blockers.iter().flatten();
+        let active = all.map(|blocker| (blocker.entry.rank(), blocker.entry.index)).collect();
         let mut messages = Vec::new();
         for &blocker in waits.blockers.iter().flatten() {
             let entry = blocker.entry;
             if entry.is_collective() {
                 collectives.entry((entry.site().group, entry.seq())).or_default().push(blocker);
             } else {
-                messages.extend(waits.message(job, blocker));
+                messages.extend(message(job, blocker, &active));
             }
         }
         waits.list = collectives
@@ -101,35 +104,6 @@ impl<'a> Waits<'a> {
     pub(super) fn is_idle(&self, job: &Job, rank: Rank) -> bool {
         job.position(rank).and_then(|index| self.blockers.get(index)).is_some_and(Vec::is_empty)
     }
-
-    /// A matched pair is one wait, which its lower rank yields.
-    fn message(&self, job: &'a Job, Blocker { entry, certainty }: Blocker<'a>) -> Option<Wait<'a>> {
-        let mut wait = Wait::new(vec![entry], certainty);
-        let Some(peer) = entry.peer() else {
-            // Any member might send it.
-            let others = entry.group().members.iter().filter(|&&rank| rank != entry.rank());
-            (wait.absent, wait.undumped) = others.partition(|&&rank| job.dump(rank).is_some());
-            return Some(wait);
-        };
-        let Some(position) = job.position(peer) else {
-            wait.undumped.push(peer);
-            return Some(wait);
-        };
-        let is_active = |other: Entry| {
-            self.blockers[position].iter().any(|blocker| blocker.entry.index == other.index)
-        };
-        match counterpart(job, entry) {
-            _ if entry.call().is_on_host() => wait.absent.push(peer),
-            Counterpart::Found(other) | Counterpart::Probably(other) if is_active(other) => {
-                return (entry.rank() < peer).then(|| Wait::new(vec![entry, other], certainty));
-            }
-            Counterpart::Found(other) if other.state() == State::Completed => {
-                wait.finished.push(peer)
-            }
-            _ => wait.absent.push(peer),
-        }
-        Some(wait)
-    }
 }
 
 impl<'a> Wait<'a> {
@@ -163,7 +137,7 @@ fn collective<'a>(job: &'a Job, mut blockers: Vec<Blocker<'a>>) -> Wait<'a> {
         if wait.waiters.binary_search(&member).is_ok() {
             continue;
         }
-        let mut pending = dump.pending.iter().map(|&index| job.entry(dump, index));
+        let mut pending = job.pending(dump);
         let is_queued = pending
             .any(|entry| entry.site().group == id && entry.seq() == seq && entry.is_collective());
         let has_issued = job.issued(member, id).is_some_and(|issued| issued >= seq);
@@ -173,4 +147,33 @@ fn collective<'a>(job: &'a Job, mut blockers: Vec<Blocker<'a>>) -> Wait<'a> {
         wait.undumped.clone_from(&job.missing);
     }
     wait
+}
+
+/// A matched pair is one wait, which its lower rank yields. `active` are all blockers, by index.
+fn message<'a>(
+    job: &'a Job,
+    Blocker { entry, certainty }: Blocker<'a>,
+    active: &FxHashSet<(Rank, usize)>,
+) -> Option<Wait<'a>> {
+    let mut wait = Wait::new(vec![entry], certainty);
+    let Some(peer) = entry.peer() else {
+        // Any member might send it.
+        let others = entry.group().members.iter().filter(|&&rank| rank != entry.rank());
+        (wait.absent, wait.undumped) = others.partition(|&&rank| job.dump(rank).is_some());
+        return Some(wait);
+    };
+    if job.dump(peer).is_none() {
+        wait.undumped.push(peer);
+        return Some(wait);
+    }
+    let is_active = |other: Entry| active.contains(&(peer, other.index));
+    match counterpart(job, entry) {
+        _ if entry.call().is_on_host() => wait.absent.push(peer),
+        Counterpart::Found(other) | Counterpart::Probably(other) if is_active(other) => {
+            return (entry.rank() < peer).then(|| Wait::new(vec![entry, other], certainty));
+        }
+        Counterpart::Found(other) if other.state() == State::Completed => wait.finished.push(peer),
+        _ => wait.absent.push(peer),
+    }
+    Some(wait)
 }

@@ -124,11 +124,13 @@ fn draft(
         records,
         sites: sites.collect(),
         pending: Vec::new(),
+        last_finished: None,
         tracks: Vec::new(),
         has_worked,
         has_retired: false,
         has_unrecorded: false,
         counts_messages: false,
+        messages: Default::default(),
     };
     if dump.sites.iter().any(|site| site.role == Role::BatchEnd) {
         batches::share_states(&mut dump);
@@ -227,4 +229,5 @@ fn list_pending(dump: &mut Dump) {
             && dump.site(&dump.records[index]).role != Role::BatchEnd
     };
     dump.pending = (0..dump.len()).filter(is_pending).collect();
+    dump.last_finished = dump.records.iter().rposition(|record| !record.state.is_pending());
 }

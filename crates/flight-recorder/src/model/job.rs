@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use super::{Entry, Frame, Rank, Record, Site};
+use super::{Entry, Frame, Messages, Rank, Record, Site};
 
 /// All that the dumps say of one job.
 #[derive(Debug)]
@@ -24,6 +25,8 @@ pub struct Dump {
     pub(crate) sites: Vec<Site>,
     /// Indexes of the records that are pending, without the ends of batches.
     pub(crate) pending: Vec<usize>,
+    /// The index of the last record that is not pending.
+    pub(crate) last_finished: Option<usize>,
     /// In the order of their groups.
     pub(crate) tracks: Vec<Track>,
     /// Whether it has every entry since the rank began.
@@ -38,6 +41,7 @@ pub struct Dump {
     pub(crate) has_unrecorded: bool,
     /// Whether its sequence numbers count messages too, so that they do not compare between ranks.
     pub(crate) counts_messages: bool,
+    pub(crate) messages: OnceLock<Messages>,
 }
 
 /// How far one rank has got in one group, whether or not its dump still has the entries.
@@ -152,6 +156,14 @@ impl Job {
         dump.track(group).map(|track| track.issued).or(dump.is_whole.then_some(0))
     }
 
+    /// A dump's pending entries, oldest first.
+    pub(crate) fn pending<'a>(
+        &'a self,
+        dump: &'a Dump,
+    ) -> impl DoubleEndedIterator<Item = Entry<'a>> + Clone {
+        dump.pending.iter().map(move |&index| self.entry(dump, index))
+    }
+
     pub(crate) fn group(&self, id: GroupId) -> &Group {
         &self.groups[id.0 as usize]
     }
@@ -183,6 +195,10 @@ impl Dump {
 
     pub(crate) fn site(&self, record: &Record) -> &Site {
         &self.sites[record.site as usize]
+    }
+
+    pub(crate) fn messages(&self) -> &Messages {
+        self.messages.get_or_init(|| Messages::of(self))
     }
 
     pub(crate) fn track(&self, group: GroupId) -> Option<&Track> {
