@@ -26,13 +26,18 @@ pub(crate) fn check() -> Result<()> {
 /// The repository is made of the working tree, so that what is not yet committed is checked too.
 fn from_git(prefix: &Path, target: &Path) -> Result<()> {
     let repository = prefix.join("repository");
-    run(command("git").args(["init", "--quiet"]).arg(&repository))?;
+    // Under a git hook, these would lead to the developer's own repository.
+    let git = || {
+        let mut git = command("git");
+        git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
+        git
+    };
+    run(git().args(["init", "--quiet"]).arg(&repository))?;
     for args in [
         "add --all",
         "-c user.name=xtask -c user.email= commit --quiet --no-verify --no-gpg-sign -m tree",
     ] {
-        let mut git = command("git");
-        run(git
+        run(git()
             .env("GIT_DIR", repository.join(".git"))
             .env("GIT_WORK_TREE", root())
             .args(args.split(' ')))?;

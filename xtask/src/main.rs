@@ -33,7 +33,7 @@ enum Task {
         #[arg(long)]
         require_tools: bool,
         /// Leave out `installs` and `targets`, which build everything again
-        #[arg(long)]
+        #[arg(long, conflicts_with = "require_tools")]
         quick: bool,
     },
     /// Show a tool at work on QuickJS

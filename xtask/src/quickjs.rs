@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::workspace::{cargo, find_tool};
+use crate::workspace::{cargo, find_tool, printed};
 
 const SOURCES: [&str; 8] = [
     "qjs.c",
@@ -24,9 +24,8 @@ pub(crate) fn clang() -> Result<PathBuf> {
 
 /// The command that builds `qjs` in the current folder, less any flags for profiles.
 pub(crate) fn build_command() -> Result<Vec<String>> {
-    let metadata = cargo("metadata --locked --format-version 1").output()?;
-    ensure!(metadata.status.success(), "cargo metadata failed");
-    let metadata: Value = serde_json::from_slice(&metadata.stdout)?;
+    let metadata = printed(&mut cargo("metadata --locked --format-version 1"))?;
+    let metadata: Value = serde_json::from_str(&metadata)?;
     let package = metadata["packages"]
         .as_array()
         .into_iter()

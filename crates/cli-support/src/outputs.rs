@@ -15,8 +15,6 @@ pub fn check_outputs<'a>(
             return Err(overwriting(path, owner));
         }
     }
-    // A job may have thousands of inputs, and a new file is none of them.
-    taken.retain(|file, _| file.exists());
     for (input, what) in inputs.into_iter().take_while(|_| !taken.is_empty()) {
         if let Some((path, _)) = identity(input).and_then(|file| taken.get(&file)) {
             return Err(overwriting(path, what));

@@ -7,12 +7,15 @@ use std::io;
 pub enum Error {
     /// The size is 0, or above [`MAX_SIZE`](crate::MAX_SIZE).
     #[error("a buffer's size must be from 1 byte to 1 GiB, and not {size}")]
+    #[non_exhaustive]
     Size { size: usize },
     /// The system has no memory for the two halves.
     #[error("no memory for two halves of {size} bytes")]
+    #[non_exhaustive]
     Memory { size: usize },
     /// The system would not start a thread.
     #[error("cannot start a callback thread: {cause}")]
+    #[non_exhaustive]
     Thread { cause: io::Error },
     /// The alignment is no power of two.
     #[error("a record's alignment must be a power of two")]
@@ -31,6 +34,7 @@ pub enum Error {
     WouldDeadlock,
     /// The callback panicked since this was last reported. The flush or destroy itself is done.
     #[error("the callback panicked, and may have missed any of {records} records: {message}")]
+    #[non_exhaustive]
     CallbackPanicked {
         /// How many records were in the batches that it panicked on.
         records: u64,

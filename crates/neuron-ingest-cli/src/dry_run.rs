@@ -18,7 +18,7 @@ pub(crate) fn run(flags: &IngestFlags, data_path: &Path) -> Result<Exit> {
     let asked = explorer.as_ref().filter(|_| !state.is_empty());
     options.explorer_version = asked.map(|it| it.version(&CancelToken::new())).transpose()?;
     let plan = neuron_ingest::plan(&found.runs, &state, &options);
-    let has_errors = ingest::report_left_out(&found, &plan);
+    let has_errors = ingest::report_left_out(&found, &plan, flags.calls.quiet);
 
     let args = |item: &Item| (item.need != Need::UpToDate).then(|| plan.args(item));
     if flags.common.format == Format::Json {

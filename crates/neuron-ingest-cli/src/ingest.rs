@@ -27,7 +27,7 @@ pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
     let mut options = flags.plan_options()?;
     options.explorer_version = explorer.as_ref().map(|it| it.version(&cancel)).transpose()?;
     let mut plan = neuron_ingest::plan(&found.runs, store.state(), &options);
-    let has_errors = report_left_out(&found, &plan);
+    let has_errors = report_left_out(&found, &plan, flags.calls.quiet);
     let left_out = std::mem::take(&mut plan.problems);
 
     let mut progress = Progress::on_terminal().filter(|_| !flags.calls.quiet);
@@ -51,9 +51,10 @@ pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
 }
 
 /// Says what is left out, and whether any of that is an error. Notes come as one line.
-pub(crate) fn report_left_out(found: &Found, plan: &Plan) -> bool {
-    let (notes, others): (Vec<_>, Vec<_>) =
+pub(crate) fn report_left_out(found: &Found, plan: &Plan, is_quiet: bool) -> bool {
+    let (mut notes, others): (Vec<_>, Vec<_>) =
         found.all_problems().chain(&plan.problems).partition(|it| it.severity == Severity::Note);
+    notes.retain(|_| !is_quiet);
     output::report(notes.iter().copied().take(1));
     if notes.len() > 1 {
         let more = counted(notes.len() - 1, "more such note");

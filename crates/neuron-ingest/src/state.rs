@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use text_file::LockFile;
 
 use crate::error::failed_to;
 use crate::{Error, Kind};
@@ -145,7 +146,7 @@ impl Line {
 pub struct Store {
     state: State,
     log: File,
-    _lock: File,
+    _lock: LockFile,
 }
 
 impl Store {
@@ -167,7 +168,7 @@ impl Store {
                 .map_err(|it| failed_to("write", &path)(it.cause))?;
         }
         let log = File::options().append(true).open(&path).map_err(failed_to("write", &path))?;
-        Ok(Self { state, log, _lock: lock })
+        Ok(Self { state, log, _lock: lock.into() })
     }
 
     /// What it holds.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pgo::{Binary, Input, MergeOptions, Merged, Share, Tools, TrainEvent};
 use supervise::CancelToken;
+use text_file::LockFile;
 
 use crate::{
     Compiler, Error, Event, Options, Phase, Plan, Step, Verification, Workload, cargo, flags, work,
@@ -105,14 +106,14 @@ pub fn run(
 }
 
 /// Makes the folder, and keeps other cycles out of it while the file is open.
-fn claim(folder: &Path) -> Result<File, Error> {
+fn claim(folder: &Path) -> Result<LockFile, Error> {
     let path = folder.join("lock");
     let file = fs::create_dir_all(folder)
         .and_then(|()| File::create(&path))
         .map_err(Error::writing(&path))?;
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => Err(Error::InUse { folder: folder.to_owned() }),
-        _ => Ok(file),
+        _ => Ok(file.into()),
     }
 }
 

@@ -73,7 +73,7 @@ fn run(
     let echo = if flags.format == Format::Json { Stream::Stderr } else { Stream::Stdout };
     let mut console = Console::new(flags.verbose.then_some(echo));
     let outcome = pgo_cycle::run(&plan, options, cancel, |event| match event {
-        Event::Starting(_) | Event::Shares(_) if flags.quiet => {}
+        Event::Starting(_) | Event::Shares(_) | Event::Running(_) if flags.quiet => {}
         Event::Starting(step) => {
             console.write(Stream::Stderr, &format!("{step}\n"));
             console.begin(step.to_string(), None);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use machine_noise::Snapshot;
 use serde::{Deserialize, Serialize};
+use text_file::LockFile;
 
 const FORMAT_VERSION: u64 = 1;
 /// A restart clears it, as it resets the governors.
@@ -23,7 +24,7 @@ pub struct Governors {
 #[must_use = "dropping it puts the governors back"]
 pub struct SetGovernors {
     governors: Governors,
-    lock: Option<File>,
+    lock: Option<LockFile>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,7 +128,7 @@ impl Governors {
         }
     }
 
-    fn lock(&self) -> Result<File, GovernorError> {
+    fn lock(&self) -> Result<LockFile, GovernorError> {
         let path = self.root.join(STATE_FOLDER).join("lock");
         let failed = |cause: io::Error| GovernorError::State {
             path: path.clone(),
@@ -139,7 +140,7 @@ impl Governors {
         });
         let lock = lock.map_err(failed)?;
         match lock.try_lock() {
-            Ok(()) => Ok(lock),
+            Ok(()) => Ok(lock.into()),
             Err(TryLockError::WouldBlock) => Err(GovernorError::Busy),
             Err(TryLockError::Error(cause)) => Err(failed(cause)),
         }

@@ -125,10 +125,13 @@ fn check_conflicts(parts: &[Part]) -> Result<(), MergeError> {
                 _ => "hold the same runs",
             };
             let is_a_hint = matches!(identity, Identity::Values(_));
-            let owner = *owners.entry(identity).or_insert(place);
-            if owner != place && (!is_a_hint || parts[owner].1 == *results) {
+            let earlier: &mut Vec<usize> = owners.entry(identity).or_default();
+            let is_same =
+                |&&owner: &&usize| owner != place && (!is_a_hint || parts[owner].1 == *results);
+            if let Some(&owner) = earlier.iter().find(is_same) {
                 return Err(MergeError::new(&parts[owner], part, cause));
             }
+            earlier.push(place);
         }
     }
     Ok(())

@@ -32,7 +32,7 @@ impl Capture<'_> {
 
     /// Adds to stream 0 or 1, and drops what is over the limit.
     pub(crate) fn push(&mut self, stream: usize, bytes: &[u8]) {
-        self.tell(if stream == 0 { Activity::Stdout(bytes) } else { Activity::Stderr(bytes) });
+        self.tell(Activity::of_stream(stream, bytes));
         let buffer = &mut self.streams[stream];
         if self.is_tail {
             buffer.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL)..]);

@@ -51,6 +51,12 @@ pub struct Child {
     process: system::Process,
 }
 
+impl std::fmt::Debug for Child {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Child").field("program", &self.program).finish_non_exhaustive()
+    }
+}
+
 pub(crate) struct Bounds {
     pub(crate) patience: Option<Duration>,
     /// As `NAME=value`.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use display_text::shell_word;
 
 /// A program to run, and the bounds on it. No shell sees the arguments, but it displays as a line
-/// that a shell could run.
+/// that a shell could run, less the changes to the environment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Invocation {

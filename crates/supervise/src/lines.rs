@@ -19,7 +19,7 @@ pub fn run_by_lines(
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             partial[stream].extend(piece);
             if piece.ends_with(b"\n") || partial[stream].len() >= MAX_LINE_BYTES {
-                on_line(of_stream(stream, &partial[stream]));
+                on_line(Activity::of_stream(stream, &partial[stream]));
                 partial[stream].clear();
             }
         }
@@ -28,10 +28,6 @@ pub fn run_by_lines(
         .iter()
         .enumerate()
         .filter(|(_, rest)| !rest.is_empty())
-        .for_each(|(stream, rest)| on_line(of_stream(stream, rest)));
+        .for_each(|(stream, rest)| on_line(Activity::of_stream(stream, rest)));
     output
-}
-
-fn of_stream(stream: usize, bytes: &[u8]) -> Activity<'_> {
-    if stream == 0 { Activity::Stdout(bytes) } else { Activity::Stderr(bytes) }
 }

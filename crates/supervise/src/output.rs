@@ -85,3 +85,10 @@ pub enum Activity<'a> {
     /// This comes several times a second.
     Tick,
 }
+
+impl<'a> Activity<'a> {
+    /// Stream 0 is stdout, and 1 is stderr.
+    pub(crate) fn of_stream(stream: usize, bytes: &'a [u8]) -> Self {
+        if stream == 0 { Self::Stdout(bytes) } else { Self::Stderr(bytes) }
+    }
+}

@@ -3,13 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::time::Duration;
 
 use supervise::{CancelToken, Child, Ending, Invocation, Output, find_tool};
 use tempfile::TempDir;
-use test_rig::{assert_ends, mock_d8, wait_for_pid};
+use test_rig::{assert_ends, mock_d8, wait_for_pid, write_executable};
 
 fn mock(steps: &[&str]) -> (Invocation, TempDir) {
     let folder = tempfile::tempdir().unwrap();
@@ -20,11 +18,6 @@ fn mock(steps: &[&str]) -> (Invocation, TempDir) {
 
 fn run(invocation: &Invocation) -> Output {
     supervise::run(invocation, &CancelToken::new()).unwrap()
-}
-
-fn write_program(path: &Path, contents: &[u8]) {
-    fs::write(path, contents).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 #[test]
@@ -159,15 +152,15 @@ fn a_script_needs_no_first_line_and_other_faults_are_explained() {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("program");
     let mut invocation = Invocation::new(&program, ["a b"]);
-    write_program(&program, b"echo \"$1\"");
+    write_executable(&program, b"echo \"$1\"");
     assert_eq!(run(&invocation).stdout, b"a b\n");
 
     let refusal = |invocation: &Invocation| {
         supervise::run(invocation, &CancelToken::new()).unwrap_err().to_string()
     };
-    write_program(&program, b"\x7fELF\0\0");
+    write_executable(&program, b"\x7fELF\0\0");
     assert!(refusal(&invocation).contains("format"));
-    write_program(&program, b"#!/bin/sh\r\n");
+    write_executable(&program, b"#!/bin/sh\r\n");
     assert!(refusal(&invocation).contains("interpreter"));
     let mut measured = invocation.clone();
     measured.measure_memory = true;
@@ -185,8 +178,8 @@ fn tools_are_found_in_order_and_only_if_executable() {
     folders.iter().try_for_each(fs::create_dir).unwrap();
     let [plain, first, second] = folders.each_ref().map(|folder| folder.join("tool-1.2"));
     fs::write(&plain, "").unwrap();
-    write_program(&first, b"");
-    write_program(&second, b"");
+    write_executable(&first, b"");
+    write_executable(&second, b"");
     let path = std::env::join_paths(&folders).unwrap();
 
     assert_eq!(find_tool("tool-1.2".as_ref(), &path), Some(first));

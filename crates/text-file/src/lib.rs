@@ -14,10 +14,12 @@
 #![forbid(unsafe_code)]
 
 mod draft;
+mod lock;
 mod normal;
 mod read;
 mod write;
 
+pub use lock::LockFile;
 pub use normal::normal_path;
 pub use read::{ReadError, read};
 pub use write::{WriteError, check_writable, write, write_with};

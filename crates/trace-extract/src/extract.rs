@@ -9,6 +9,12 @@ pub struct Extractor<'a> {
     searches: Vec<Search<'a>>,
 }
 
+impl std::fmt::Debug for Extractor<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Extractor").field("traces", &self.traces).finish_non_exhaustive()
+    }
+}
+
 enum Search<'a> {
     Output { rule: &'a Rule, value: Matcher<'a>, stddev: Option<Matcher<'a>> },
     Total(&'a [Option<usize>]),

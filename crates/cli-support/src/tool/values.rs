@@ -27,7 +27,7 @@ pub fn count<Count: FromStr>(text: &str) -> Result<Count, &'static str> {
 
 /// Takes `2` and `2%` alike, and returns 2.
 pub fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').parse().ok();
+    let number = text.strip_suffix('%').unwrap_or(text).trim().parse().ok();
     number
         .filter(|number: &f64| number.is_finite() && *number >= 0.0)
         .ok_or("not a percentage of 0 or more, like 2 or 0.5")

@@ -67,7 +67,7 @@ impl Command {
                 let quoted = if cfg!(windows) {
                     format!("\"{binary}\"")
                 } else {
-                    shlex::try_quote(&binary).unwrap_or_default().into_owned()
+                    display_text::shell_word(&*binary)
                 };
                 // The path is quoted here, so quotes of the plan's own would become part of it.
                 let line = line

@@ -8,6 +8,8 @@ use std::fs::{File, TryLockError};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use text_file::LockFile;
+
 pub use self::line::{FinishedRun, Setup, SideRun};
 use self::line::{Line, VERSION};
 use crate::Origin;
@@ -16,7 +18,7 @@ use crate::Origin;
 #[derive(Debug)]
 pub struct Journal {
     path: PathBuf,
-    file: File,
+    file: LockFile,
     origins: Vec<Origin>,
     /// By [`FinishedRun::job`].
     earlier: HashMap<usize, Vec<FinishedRun>>,
@@ -88,6 +90,7 @@ impl Journal {
             .create(true)
             .truncate(false)
             .open(path)
+            .map(LockFile::from)
             .map_err(failed)?;
         // Some cluster file systems have no locks, and a journal is still of use there.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {

@@ -65,6 +65,7 @@ pub(crate) fn launch_failure(output: &Output) -> Option<io::Error> {
 }
 
 /// A shell drops variables with names like `a.b`, so `env` must put them back.
+#[allow(clippy::disallowed_methods, reason = "they are only handed on, as any spawn does")]
 fn restore_odd_variables(invocation: &Invocation) -> Vec<OsString> {
     let mut variables: BTreeMap<_, _> =
         std::env::vars_os().map(|(name, value)| (name, Some(value))).collect();
