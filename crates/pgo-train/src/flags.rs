@@ -21,8 +21,8 @@ Examples:
 const AFTER_CYCLE_HELP: &str = "\
 A plan:
   {
-    compiler: 'clang',       // or 'cargo', or 'rustc'
-    build: 'make -B',        // it gets CFLAGS, CXXFLAGS and LDFLAGS, unless it has {flags}
+    compiler: 'clang',          // or 'cargo', or 'rustc'
+    build: 'make -B CC=clang',  // it gets CFLAGS, CXXFLAGS and LDFLAGS, unless it has {flags}
     binary: 'app',
     workloads: [{command: '{binary} train.txt'}],
     verify: {command: '{binary} other.txt'},

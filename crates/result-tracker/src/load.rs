@@ -26,10 +26,25 @@ impl Results {
     /// Reads a results file of up to 1 GiB, written by us or by any release of V8's runner.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
         let text = text_file::read(path, MAX_BYTES)?;
-        let file = serde_json::from_str(&text)
-            .map_err(|error| lookalike(&text).map_or(error.to_string(), str::to_owned));
+        let file = serde_json::from_str(&text).map_err(|error| {
+            lookalike(&text).map_or_else(|| explain(&error, &text), str::to_owned)
+        });
         file.and_then(File::into_results)
             .map_err(|cause| LoadError::Invalid { path: path.to_owned(), cause })
+    }
+}
+
+/// Python writes numbers that are not finite, which JSON does not have.
+fn explain(error: &serde_json::Error, text: &str) -> String {
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    match ["NaN", "Infinity"].into_iter().find(|word| rest.starts_with(word)) {
+        Some(word) => format!(
+            "it has {word} at line {} column {}, and a value must be finite",
+            error.line(),
+            error.column()
+        ),
+        None => error.to_string(),
     }
 }
 
@@ -143,7 +158,10 @@ impl Extension {
             Some(later) if later > FORMAT_VERSION => {
                 Err(format!("it has format version {later}, which needs a later Perfwright"))
             }
-            _ => Err("`perfwright` has no known `version`".to_owned()),
+            _ => Err(format!(
+                "`perfwright` has the `version` {}, and not {FORMAT_VERSION}",
+                value["version"]
+            )),
         }
     }
 }

@@ -20,6 +20,8 @@ use crate::number::as_given;
 #[template(path = "page.html")]
 struct Page<'a> {
     headline: String,
+    /// The verdict that most needs attention.
+    worst: &'static str,
     /// The gate's line, and whether it passes.
     gate: Option<(String, bool)>,
     warnings: Vec<String>,
@@ -74,6 +76,7 @@ impl Report<'_> {
             })
             .collect();
         traces.sort_by_key(|trace| trace.line.verdict);
+        let worst = traces.first().map_or("", |trace| trace.class);
         let overall = self.comparison.and_then(|comparison| comparison.overall.as_ref());
         if let Some((line, overall)) = grid.overall.as_ref().zip(overall) {
             traces.insert(0, Trace::new(line, mark(&overall.change), None));
@@ -82,6 +85,7 @@ impl Report<'_> {
         let lines_of = |error: &String| Vec::from_iter(error.lines().map(printable)).join("\n");
         let page = Page {
             headline: self.headline(),
+            worst,
             gate: self.gate_line().zip(self.ruling.map(|ruling| ruling.passes())),
             warnings: self.warnings(),
             errors: self.errors().iter().map(lines_of).collect(),

@@ -67,3 +67,13 @@ fn parts_that_do_not_belong_together_are_refused() {
     let whole = part("T", "ms", |_| {});
     assert_eq!(merge(&[&whole, &whole]).unwrap_err(), "a and b hold the same runs");
 }
+
+#[test]
+fn a_file_given_twice_is_refused_beside_one_with_the_same_values() {
+    let mut twice = Results::default();
+    twice.add_sample(&["A".into()], "ms", Sample::new(RunId(0), 1.0));
+    let mut other = twice.clone();
+    other.add_error("a run was lost");
+    let error = Results::merge([("a", &other), ("b", &twice), ("c", &twice)]).unwrap_err();
+    assert_eq!(error.to_string(), "b and c hold the same runs");
+}

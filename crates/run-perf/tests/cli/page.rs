@@ -18,7 +18,7 @@ fn two_sides_show_intervals_samples_commands_and_the_machine() {
     );
     let Some(page) = document(&desk) else { return };
     assert!(
-        page.contains("<h1>1 improved</h1>") && page.contains(r#"<tr class="improved">"#),
+        page.contains("\"improved\">1 improved</h1>") && page.contains(r#"<tr class="improved">"#),
         "{page}"
     );
     assert_eq!(page.matches(r#"class="interval""#).count(), 1);
@@ -40,7 +40,7 @@ fn one_side_shows_its_samples() {
     desk.measure("--html page.html");
     let Some(page) = document(&desk) else { return };
     assert!(
-        page.contains("<h1>Results of 1 trace</h1>") && page.contains(r#"points="250,300 750,0""#),
+        page.contains(">Results of 1 trace</h1>") && page.contains(r#"points="250,300 750,0""#),
         "{page}"
     );
     assert!(page.contains("<h2>Commands</h2>") && !page.contains(r#"class="interval""#));
