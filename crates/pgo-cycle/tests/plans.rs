@@ -55,3 +55,13 @@ fn each_mistake_is_named_with_the_file() {
         assert!(error.contains("pgo.json5") && error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn brackets_in_strings_and_comments_neither_hide_nesting_nor_add_to_it() {
+    for level in ["[']',", r#"["\"]","#, "[/*/]*/", "[//]\n", "[//]\u{2028}", "['//',"] {
+        let error = load(PLAN.replace("'make -B'", &level.repeat(100_000))).unwrap_err();
+        assert!(error.contains("nested more than 64 deep"), "{level}: {error}");
+    }
+    let open = "[".repeat(100);
+    load(PLAN.replace("'make -B'", &format!("'{open}' /* {open} */ // {open}\n"))).unwrap();
+}

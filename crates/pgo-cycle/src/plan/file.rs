@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Command, Compiler, Plan, Verify, Work, Workload};
+use super::{Command, Compiler, Plan, Verify, Work, Workload, nesting};
 
 const MAX_BYTES: u64 = 1 << 20;
 /// The parser recurses, and each level takes a bracket.
@@ -68,14 +68,9 @@ impl Plan {
     pub fn load(path: &Path) -> Result<Self, PlanError> {
         let text = text_file::read(path, MAX_BYTES)?;
         let parse = || {
-            let mut depths = text.bytes().scan(0_usize, |depth, byte| {
-                *depth = (*depth + usize::from(b"[{".contains(&byte)))
-                    .saturating_sub(b"]}".contains(&byte).into());
-                Some(*depth)
-            });
             if text.trim().is_empty() {
                 return Err("it is empty".to_owned());
-            } else if depths.any(|depth| depth > MAX_BRACKETS_OPEN) {
+            } else if nesting::deepest(&text) > MAX_BRACKETS_OPEN {
                 return Err(format!("its brackets are nested more than {MAX_BRACKETS_OPEN} deep"));
             }
             let file: File = json5::from_str(&text).map_err(|error| error.to_string())?;

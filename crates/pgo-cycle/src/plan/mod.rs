@@ -2,6 +2,7 @@
 
 mod command;
 mod file;
+mod nesting;
 
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
