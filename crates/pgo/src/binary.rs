@@ -70,7 +70,8 @@ impl Binary {
     pub fn read(path: &Path) -> Result<Self, BinaryError> {
         let unreadable = |cause| BinaryError::Unreadable { path: path.to_owned(), cause };
         let not_a_program = |what| BinaryError::NotAProgram { path: path.to_owned(), what };
-        if !path.metadata().map_err(unreadable)?.is_file() {
+        let metadata = path.metadata().map_err(unreadable)?;
+        if !metadata.is_file() {
             return Err(not_a_program("not a regular file"));
         }
         let (mut file, mut start) = (File::open(path).map_err(unreadable)?, Vec::new());
@@ -83,6 +84,10 @@ impl Binary {
                 "in no format of programs that we read"
             })
         })?;
+
+        if sections_overlap(&object, metadata.len()) {
+            return Err(not_a_program("damaged, with sections that overlap"));
+        }
 
         // COFF has names of its own, and Mach-O and ELF share the others.
         let section = |names: [&str; 2]| {
@@ -177,6 +182,13 @@ pub(crate) fn rust_symbol(name: &str) -> Option<&str> {
     // C++ shares the older scheme, but has no hash at the end.
     let is_rust = name.contains("17h") || name.trim_start_matches('_').starts_with('R');
     (is_rust && rustc_demangle::try_demangle(name).is_ok()).then(|| name.trim_start_matches('_'))
+}
+
+/// Each section that is read is held apart, so these could take the square of the file's size.
+fn sections_overlap<'a>(object: &object::File<'a, impl ReadRef<'a>>, file_size: u64) -> bool {
+    let ranges = object.sections().filter_map(|section| section.file_range());
+    let within = ranges.filter(|&(start, size)| start.saturating_add(size) <= file_size);
+    within.fold(0, |sum, (_, size)| size.saturating_add(sum)) > file_size
 }
 
 fn raw_format<'a>(object: &object::File<'a, impl ReadRef<'a>>) -> Option<Format> {

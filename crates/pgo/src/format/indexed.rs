@@ -19,6 +19,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Profile, bool), Flaw> {
     let offsets = table.items(buckets, 8)?.chunks_exact(8).map(|offset| word(offset, 0));
 
     let (mut functions, mut is_whole, mut names, mut read_to) = (Vec::new(), true, 0, 0);
+    let mut room = 64 * bytes.len() as u64;
     for offset in offsets.filter(|&offset| offset != 0) {
         // Buckets that overlapped could make a small file take any amount of memory.
         let mut bucket = from(offset).ok().filter(|_| offset >= read_to).ok_or(CUT_SHORT)?;
@@ -28,12 +29,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Profile, bool), Flaw> {
             if names::digest(name) != digest {
                 return Err(Flaw::Damaged("has a name that does not match its digest"));
             }
-            let first = functions.len();
             while !data.0.is_empty() {
+                room = room.checked_sub(name_size).ok_or(names::REPEATED)?;
                 functions.push(function(name, format, &mut data, &mut is_whole)?);
-                if (functions.len() - first) * name.len() > bytes.len() * 64 {
-                    return Err(CUT_SHORT);
-                }
             }
             names += 1;
         }

@@ -7,6 +7,8 @@ use super::Flaw;
 use super::cursor::Cursor;
 
 const MAX_BYTES: u64 = 2 << 30;
+/// Each function gets a copy of its name, so a small file could otherwise fill the memory.
+pub(crate) const REPEATED: Flaw = Flaw::Damaged("gives one long name to too many functions");
 
 /// What stands for a name in records and tables.
 pub(crate) fn digest(name: &[u8]) -> u64 {

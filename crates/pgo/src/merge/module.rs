@@ -40,6 +40,11 @@ impl Module {
         } else if !records.iter().all(|record| names.contains_key(&record.name_digest)) {
             return Err(Flaw::Damaged("has a function with no name"));
         }
+        let distinct: u64 = names.values().map(|name| name.len() as u64).sum();
+        let copied: u64 = records.iter().map(|it| names[&it.name_digest].len() as u64).sum();
+        if copied > 4 * distinct + 1024 * records.len() as u64 {
+            return Err(names::REPEATED);
+        }
         let mut targets = FxHashMap::default();
         for record in records.iter().filter(|record| record.address != 0) {
             // Of functions that the linker folded into one, LLVM takes the least digest.
