@@ -41,6 +41,11 @@ impl NameStyle {
     }
 }
 
+/// Whether a profile could have been given this name, in either style.
+pub(crate) fn is_possible(name: &str) -> bool {
+    NameStyle::Original.fit(name) == name
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Names {
     style: NameStyle,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::failed_to;
-use crate::{Error, Kind};
+use crate::{Error, Kind, naming};
 
 const FORMAT_VERSION: u64 = 1;
 const OWN_FOLDER: &str = ".neuron-ingest";
@@ -80,6 +80,11 @@ impl State {
                             "it is of version {version}, and this release reads {FORMAT_VERSION}"
                         ),
                     ));
+                }
+                // It becomes part of the paths that an ingest writes to.
+                Ok(Line::Profile(Entry { name, .. })) if !naming::is_possible(&name) => {
+                    let cause = format!("the state is damaged (no profile can be named {name:?})");
+                    return Err(damage(number, cause));
                 }
                 Ok(line) => state.apply(line),
                 // A kill or a full disk has cut the last line short.

@@ -108,6 +108,8 @@ fn a_program_with_an_unreadable_rank_is_left_out_and_fails() {
         (json!(5), "printed no summary"),
         (json!({}), "no total_time"),
         (json!({"total_time": "soon"}), "as \"soon\""),
+        (json!({"total_time": 5e-324, "sync_engine_active_time": 1}), "no total_time"),
+        (json!({"total_time": 1, "spill_save_bytes": 1e308}), "gives spill_save_bytes as 1e"),
     ];
     for (fields_of_one, message) in bad {
         let tree = Tree::new();

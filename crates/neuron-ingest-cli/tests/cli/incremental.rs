@@ -89,6 +89,7 @@ fn a_damaged_or_later_state_is_refused_and_left_alone() {
     let cases = [
         (":1}", ":2}", "state.jsonl:1: it is of version 2"),
         ("device", "x", "state.jsonl:2: the state is damaged"),
+        (r#""name":""#, r#""name":"../"#, r#"no profile can be named "../run:"#),
     ];
     for (old, new, message) in cases {
         tree.put(STATE, state.replacen(old, new, 1)).ingest("").failed_with(message);

@@ -6,6 +6,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 const ENGINES: [&str; 5] = ["tensor", "vector", "scalar", "gpsimd", "sync"];
+/// Beyond any real figure, and so far within a float's range that sums and ratios stay finite.
+const LARGEST: f64 = 1e30;
 
 /// What one rank did, or the mean of several. Fields vary with the explorer's version, and one that it
 /// did not give is `None`. Shares are from 0 to 1.
@@ -51,13 +53,13 @@ impl Figures {
                 return Ok(None);
             };
             let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
-            let number = number.filter(|number: &f64| number.is_finite() && *number >= 0.0);
+            let number = number.filter(|number: &f64| (0.0..=LARGEST).contains(number));
             number
                 .map(Some)
                 .ok_or_else(|| format!("the explorer's summary gives {name} as {value}"))
         };
         let seconds = number("total_time")?
-            .filter(|&time| time > 0.0)
+            .filter(|&time| time >= 1.0 / LARGEST)
             .ok_or("the explorer's summary has no total_time")?;
         let mut engines = BTreeMap::new();
         for engine in ENGINES {
