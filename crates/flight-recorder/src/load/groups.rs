@@ -108,7 +108,7 @@ impl View {
         groups.sort_unstable();
         let pairs: Vec<(i64, GroupId)> = if groups.len() == numbers.len() {
             numbers.iter().zip(&groups).map(|(&number, &(_, id))| (number, id)).collect()
-        } else if numbers.last().is_some_and(|&last| last + 1 == groups.len() as i64) {
+        } else if numbers.last().is_some_and(|&last| last == groups.len() as i64 - 1) {
             (0..).zip(groups).map(|(number, (_, id))| (number, id)).collect()
         } else {
             return;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::groups::{Resolved, View};
 use super::{Loaded, batches};
-use crate::model::{Dump, GroupId, Rank, Role, Site, State, Track};
+use crate::model::{Dump, GroupId, Rank, Record, Role, Site, State, Track};
 use crate::read::{RawSite, Status};
 
 /// How to turn a group's counters in `pg_status` into sequence numbers.
@@ -62,7 +62,8 @@ pub(super) fn finish(files: Vec<Loaded>, resolved: &Resolved) -> Vec<Dump> {
             counted.insert(group, status.completed);
             let Counter::Behind(lag) = counters[group.0 as usize] else { continue };
             let seq = |counter: i64| {
-                u32::try_from(counter).map_or(0, |counter| counter.saturating_add(lag))
+                let seq = u32::try_from(counter).map_or(0, |counter| counter.saturating_add(lag));
+                seq.min(Record::LAST_SEQ)
             };
             let place = dump
                 .tracks

@@ -46,6 +46,11 @@ pub(crate) struct Record {
     pub(crate) later_in_batch: u16,
 }
 
+impl Record {
+    /// Rules ask for the collective after a rank's last, which must have a number too.
+    pub(crate) const LAST_SEQ: u32 = u32::MAX - 1;
+}
+
 /// What a rank's entries from one line of code have in common.
 #[derive(Clone, Debug)]
 pub(crate) struct Site {

@@ -65,7 +65,7 @@ impl<'p> Entries<'p> {
         }
     }
 
-    /// Adds an entry. `on_number` hears where each changing field was written.
+    /// Adds an entry. `on_number` hears where each changing field was written, or 0 if not as a number.
     pub(super) fn add(
         &mut self,
         tree: &mut Tree,
@@ -79,7 +79,8 @@ impl<'p> Entries<'p> {
     #[inline]
     pub(super) fn push(&mut self, constants: Constants, numbers: &Numbers) -> Result<(), Fault> {
         let [id, seq, p2p_seq, op_id, created, started, completed, _] = *numbers;
-        let (Ok(seq), true) = (u32::try_from(seq), self.records.len() < MAX_ENTRIES) else {
+        let has_room = self.records.len() < MAX_ENTRIES;
+        let (Ok(seq @ ..=Record::LAST_SEQ), true) = (u32::try_from(seq), has_room) else {
             return Err(format!(
                 "the sequence number {seq} is out of range, or there are more entries than the limit of {MAX_ENTRIES}"
             ));
@@ -127,9 +128,11 @@ impl<'p> Entries<'p> {
                             tree.text(name).unwrap_or_default()
                         ));
                     }
-                    if let Value::None { at } | Value::Int { at, .. } | Value::Other { at } = value
-                    {
-                        on_number(number, at);
+                    match value {
+                        Value::None { at } | Value::Int { at, .. } | Value::Other { at } => {
+                            on_number(number, at)
+                        }
+                        _ => on_number(number, 0),
                     }
                     if let Some(value) = given.filter(|_| number != Number::Unused) {
                         numbers[index] = tree.integer(value).ok_or_else(wrong)?;

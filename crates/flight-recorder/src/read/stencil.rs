@@ -54,14 +54,12 @@ impl<'a> Stencils<'a> {
     ) {
         let (mut parts, mut from) = (Vec::with_capacity(holes.len()), entry.start);
         for &(number, at) in holes {
-            // A number that came from the memo was written elsewhere, and is as fixed as its reference.
             let at = at as usize;
-            if let Some((_, length)) =
-                scalar(&file[at..], 0).filter(|_| (from..entry.end).contains(&at))
-            {
-                parts.push((&file[from..at], number));
-                from = at + length;
-            }
+            let hole = scalar(&file[at..], 0).filter(|_| (from..entry.end).contains(&at));
+            // A number that is in quotes, or came from the memo, leaves no hole to read it from.
+            let Some((_, length)) = hole else { return };
+            parts.push((&file[from..at], number));
+            from = at + length;
         }
         let end = &file[from..entry.end];
         let bytes = parts.iter().map(|&(part, _)| part).chain([end]).collect();

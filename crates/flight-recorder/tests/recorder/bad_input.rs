@@ -51,6 +51,7 @@ fn each_is_named_with_its_cause_and_the_rest_are_diagnosed() {
         (edited(|dump| dump["entries"] = json!(3)), "`entries` is not"),
         (edited(|dump| dump["entries"][0] = json!([])), "entry 0: it is not a dictionary"),
         (edited(|dump| dump["entries"][0]["collective_seq_id"] = json!(-1)), "out of range"),
+        (edited(|dump| dump["entries"][0]["collective_seq_id"] = json!(u32::MAX)), "out of range"),
         (edited(|dump| dump["entries"][0]["state"] = json!("odd")), "`state`"),
         (
             edited(|dump| dump["pg_config"]["world"]["ranks"] = json!("[0, 1048576]")),
@@ -107,4 +108,37 @@ fn a_real_dump_that_is_cut_is_refused_and_one_that_is_corrupted_causes_no_panic(
             assert!(diagnose(&job).culprits.is_sorted());
         }
     }
+}
+
+#[test]
+fn counters_at_the_ends_of_their_range_leave_the_verdict_standing() {
+    let last = u32::MAX - 1;
+    let late = sketch("nccl", &[], &["ar ar?", "ar", "ar ar?"]).each_entry(|_, entry| {
+        entry["collective_seq_id"] = json!(last - 1 + entry["record_id"].as_u64().unwrap() as u32)
+    });
+    assert_eq!(late.verdict(), format!("hang StuckRank 1 world#{last}"));
+
+    let with_status = |pg_id: i64, counter: u32| {
+        let job = sketch("nccl", &[("tp", &[0, 1])], &["ar?", "", "ar?"]).each_dump(|rank, dump| {
+            let counter = if rank == 1 { counter } else { 0 };
+            let status =
+                json!({"last_enqueued_collective": counter, "last_completed_collective": counter});
+            dump["pg_status"] = json!({pg_id.to_string(): status});
+        });
+        // Only names that are numbers are matched with the keys of `pg_status`.
+        let renamed = |dump: &serde_json::Value| {
+            dump.to_string().replace("\"world\"", "\"0\"").replace("\"tp\"", "\"1\"")
+        };
+        summary(&Job::from_bytes((0..).map(Rank).zip(job.0.iter().flatten().map(renamed))).unwrap())
+    };
+    assert_eq!(with_status(i64::MAX, 0), with_status(7, 0));
+    assert_eq!(with_status(0, u32::MAX), with_status(0, last));
+}
+
+#[test]
+fn a_number_in_quotes_is_read_in_each_of_many_like_entries() {
+    let mut job = sketch("nccl", &[], &[&"ar ".repeat(8)])
+        .each_entry(|_, entry| entry["collective_seq_id"] = json!("5"));
+    let job = Job::from_bytes([(Rank(0), job_simulator::pickle(job.dump(0)))]).unwrap();
+    assert_eq!(Vec::from_iter(job.entries(Rank(0)).map(|entry| entry.seq())), [5; 8]);
 }
