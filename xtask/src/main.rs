@@ -10,6 +10,7 @@ mod bench;
 mod demo;
 mod dist;
 mod false_alarms;
+mod fuzz;
 mod installs;
 mod quickjs;
 mod sanitize;
@@ -48,6 +49,14 @@ enum Task {
         #[arg(long, value_name = "PREFIX")]
         rust_src: Option<PathBuf>,
     },
+    /// Fuzz each parser under a memory cap; needs cargo-fuzz and a C++ compiler
+    Fuzz {
+        /// Run this target only: one of the files in fixtures/fuzz/src/bin
+        target: Option<String>,
+        /// How long to run each target
+        #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+        seconds: u32,
+    },
     /// Compare node with itself 40 times under load, beside hyperfine
     FalseAlarms,
     /// Measure speed and memory beside peers; needs hyperfine, python3 and LLVM 19
@@ -71,6 +80,7 @@ fn main() -> anyhow::Result<()> {
         Task::Dist => dist::archive().map(|path| println!("{}", path.display())),
         Task::Installs => installs::check(),
         Task::Tsan { rust_src } => sanitize::threads(rust_src.as_deref()),
+        Task::Fuzz { target, seconds } => fuzz::fuzz(target.as_deref(), seconds),
         Task::FalseAlarms => false_alarms::count(),
         Task::Bench { tool, suite, zml_script } => {
             bench::bench(tool, suite.as_deref(), zml_script.as_deref())

@@ -18,6 +18,7 @@ pub(crate) fn test(require_tools: bool) -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
     run(cargo("doc --workspace --lib --no-deps --locked").env("RUSTDOCFLAGS", "--deny warnings"))?;
+    crate::fuzz::lint()?;
     let mut skipped = lint_other_languages()?;
 
     // `test_rig::skip` appends to this file.
