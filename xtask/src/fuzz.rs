@@ -55,6 +55,8 @@ fn survives(target: &str, seconds: u32) -> Result<bool> {
     let mut fuzzer = cargo_fuzz("run", target);
     fuzzer.arg(corpus).arg("--").args(LIMITS).arg(format!("-max_total_time={seconds}"));
     fuzzer.arg(format!("-artifact_prefix={}/", findings.display()));
+    // Otherwise a few large inputs take most of the time.
+    fuzzer.arg("-entropic_scale_per_exec_time=1");
     let dictionary = format!("fixtures/fuzz/dictionaries/{target}.dict");
     fuzzer.args(root().join(&dictionary).exists().then(|| format!("-dict={dictionary}")));
     fuzzer
