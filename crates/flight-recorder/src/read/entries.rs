@@ -65,7 +65,7 @@ impl<'p> Entries<'p> {
         }
     }
 
-    /// Adds an entry. `on_number` hears where each changing field was written.
+    /// Adds an entry. `on_number` hears where each changing field was written, or 0 if not as a number.
     pub(super) fn add(
         &mut self,
         tree: &mut Tree,
@@ -79,8 +79,11 @@ impl<'p> Entries<'p> {
     #[inline]
     pub(super) fn push(&mut self, constants: Constants, numbers: &Numbers) -> Result<(), Fault> {
         let [id, seq, p2p_seq, op_id, created, started, completed, _] = *numbers;
-        let Ok(seq) = u32::try_from(seq) else {
-            return Err(format!("the sequence number {seq} is out of range: 0 to {}", u32::MAX));
+        let Ok(seq @ ..=Record::LAST_SEQ) = u32::try_from(seq) else {
+            return Err(format!(
+                "the sequence number {seq} is out of range: 0 to {}",
+                Record::LAST_SEQ
+            ));
         };
         if self.records.len() == MAX_ENTRIES {
             return Err(format!("there are more entries than the limit of {MAX_ENTRIES}"));
@@ -128,9 +131,11 @@ impl<'p> Entries<'p> {
                             tree.text(name).unwrap_or_default()
                         ));
                     }
-                    if let Value::None { at } | Value::Int { at, .. } | Value::Other { at } = value
-                    {
-                        on_number(number, at);
+                    match value {
+                        Value::None { at } | Value::Int { at, .. } | Value::Other { at } => {
+                            on_number(number, at)
+                        }
+                        _ => on_number(number, 0),
                     }
                     if let Some(value) = given.filter(|_| number != Number::Unused) {
                         numbers[index] = tree.integer(value).ok_or_else(wrong)?;

@@ -79,9 +79,9 @@ fn ranks_and_sequence_numbers() {
     assert_unreadable(with_rank(1 << 20), "below 1048576");
 
     let with_seq = |seq: u64| edited(|dump| dump["entries"][0]["collective_seq_id"] = seq.into());
-    let job = read(with_seq(u32::MAX.into())).unwrap();
-    assert_eq!(job.entries(Rank(0)).next().unwrap().seq(), u32::MAX);
-    assert_unreadable(with_seq(1 << 32), "0 to 4294967295");
+    let job = read(with_seq((1 << 32) - 2)).unwrap();
+    assert_eq!(job.entries(Rank(0)).next().unwrap().seq(), u32::MAX - 1);
+    assert_unreadable(with_seq((1 << 32) - 1), "0 to 4294967294");
 }
 
 #[test]

@@ -21,9 +21,11 @@ fn counts() {
 
 #[test]
 fn nesting_is_refused_where_it_starts_and_brackets_in_text_are_text() {
-    for level in ["[", "[']',", "[/*]*/", "{a:"] {
+    for level in ["[", "[']',", "[/*]*/", "['//',", "{a:"] {
         let nest = level.repeat(100_000);
-        for key in ["version", "compiler", "build", "binary", "workloads", "verify", "other"] {
+        for key in
+            ["$schema", "version", "compiler", "build", "binary", "workloads", "verify", "other"]
+        {
             assert_refused(format!("{{{key}: {nest}"), "line 1");
         }
     }

@@ -65,7 +65,7 @@ fn one_name_for_many_functions() {
         indexed(&[b'f'; 4096], &Vec::from_iter((0..count).flat_map(|hash| record(hash, &[]))))
     };
     assert_eq!(merge(&[(&with_hashes(261), 1)]).unwrap().profile().unwrap().functions().len(), 261);
-    assert_refused(&with_hashes(262), "limit of 64 times the file's size");
+    assert_refused(&with_hashes(262), "repeats its names beyond the limit");
 }
 
 #[test]
