@@ -4,6 +4,7 @@ mod graph;
 mod grid;
 
 use askama::Template;
+use display_text::first_few;
 use flight_recorder::{Diagnosis, Finding, Frame, Job, name_ranks};
 
 use self::graph::Graph;
@@ -42,10 +43,9 @@ pub(crate) fn render(job: &Job, diagnosis: &Diagnosis) -> askama::Result<String>
         .filter(|(_, ranks)| !ranks.is_empty())
         .map(|(label, ranks)| (label, name_ranks(ranks)))
         .collect();
-    let unreadable = job.unreadable().iter().take(MOST_SHOWN);
-    facts.extend(
-        unreadable.map(|file| ("Unreadable", format!("{}: {}", file.path.display(), file.reason))),
-    );
+    let unreadable =
+        job.unreadable().iter().map(|file| format!("{}: {}", file.path.display(), file.reason));
+    facts.extend(first_few(unreadable, MOST_SHOWN).into_iter().map(|line| ("Unreadable", line)));
     facts.push(("Read", wording::coverage(job)));
     Page {
         headline: wording::headline(diagnosis),

@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
 mod files;
+mod limits;
 mod page;
 mod pytorch;
 mod terminal;

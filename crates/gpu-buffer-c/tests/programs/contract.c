@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WRITERS = 20, RECORDS = 5000, CONTEXT = 42, LONGEST = 300 };
+enum { WRITERS = 20, RECORDS = 5000, CONTEXT = 42, LONGEST = 300, MOST_A_CALL = 128 };
 
 static_assert(sizeof(gpu_buffer_record_header) == 16, "rocprofiler's size");
 static_assert(offsetof(gpu_buffer_record_header, kind) == 4, "rocprofiler's layout");
@@ -37,6 +37,7 @@ static void check(uint64_t context_id, uint64_t buffer_id, gpu_buffer_record_hea
   struct tool *tool = (struct tool *)user_data;
   pthread_mutex_lock(&tool->gate);
   assert(context_id == CONTEXT && buffer_id == tool->id && (count || drop_count > tool->drops));
+  assert(count <= MOST_A_CALL);
   for (size_t i = 0; i < count; i++) {
     const gpu_buffer_record_header *header = headers[i];
     const unsigned char *payload = (const unsigned char *)header->payload;
