@@ -24,13 +24,13 @@ const GENERATED: [(&str, &str); 4] = [
 ];
 
 /// Returns the archive's path. Its one folder can be copied over a prefix such as `/usr/local`.
-pub(crate) fn archive() -> Result<PathBuf> {
+pub(crate) fn archive(is_optimised: bool) -> Result<PathBuf> {
     let name = format!("perfwright-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let top = staging.path().join(&name);
-    let release = build()?;
+    let made = build(is_optimised)?;
     for (_, tool) in TOOLS {
-        let built = release.join(tool).with_extension(EXE_EXTENSION);
+        let built = made.join(tool).with_extension(EXE_EXTENSION);
         copy_into(&built, &top.join("bin"))?;
         for (kind, place) in GENERATED {
             let path = top.join("share").join(place.replace('*', tool));
@@ -41,7 +41,7 @@ pub(crate) fn archive() -> Result<PathBuf> {
     let static_library =
         if cfg!(target_env = "msvc") { "gpu_buffer_c.lib" } else { "libgpu_buffer_c.a" };
     for library in [static_library, &format!("{DLL_PREFIX}gpu_buffer_c{DLL_SUFFIX}")] {
-        copy_into(&release.join(library), &top.join("lib"))?;
+        copy_into(&made.join(library), &top.join("lib"))?;
     }
     copy_into(&root().join("crates/gpu-buffer-c/include/gpu_buffer.h"), &top.join("include"))?;
     let manual = top.join("share/doc/perfwright");
@@ -57,17 +57,18 @@ pub(crate) fn archive() -> Result<PathBuf> {
         }
     }
 
-    let archive = release.join(format!("{name}.tar.gz"));
+    let archive = made.join(format!("{name}.tar.gz"));
     run(command("tar").arg("-czf").arg(&archive).arg("-C").arg(staging.path()).arg(name))?;
     Ok(archive)
 }
 
 /// One build, so that what they share is compiled once. Returns the folder of what it made.
-fn build() -> Result<PathBuf> {
-    let mut build = cargo("build --release --locked --package gpu-buffer-c");
+fn build(is_optimised: bool) -> Result<PathBuf> {
+    let mut build = cargo("build --locked --package gpu-buffer-c");
+    build.args(is_optimised.then_some("--release"));
     run(build.args(TOOLS.iter().flat_map(|(package, _)| ["--package", package])))?;
     Ok(Path::new(metadata()?["target_directory"].as_str().context("no target folder")?)
-        .join("release"))
+        .join(if is_optimised { "release" } else { "debug" }))
 }
 
 pub(crate) fn copy_into(file: &Path, folder: &Path) -> Result<()> {

@@ -62,10 +62,11 @@ fn from_packages(prefix: &Path, target: &Path) -> Result<()> {
         .try_for_each(|(_, tool)| copy_into(&target.join("debug").join(tool), &prefix.join("bin")))
 }
 
+/// As with the other two, nothing is optimised, which would add minutes.
 fn from_archive(prefix: &Path, _target: &Path) -> Result<()> {
     run(command("tar")
         .arg("-xzf")
-        .arg(dist::archive()?)
+        .arg(dist::archive(false)?)
         .arg("--strip-components=1")
         .arg("-C")
         .arg(prefix))?;

@@ -49,7 +49,7 @@ enum Task {
     Dist,
     /// Install from git, from packages and from the archive, and run each tool
     Installs,
-    /// Build with the oldest supported Rust, and lint for Windows and macOS
+    /// Check with the oldest supported Rust, and lint for Windows and macOS
     Targets,
     /// Build and run a program that embeds every library from outside the workspace
     Embed,
@@ -87,7 +87,7 @@ fn main() -> anyhow::Result<()> {
         Task::Test { require_tools, quick } => test::test(require_tools, quick),
         Task::Demo { which: demo::Demo::Compare, flags } => demo::compare(&flags),
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
-        Task::Dist => dist::archive().map(|path| println!("{}", path.display())),
+        Task::Dist => dist::archive(true).map(|path| println!("{}", path.display())),
         Task::Installs => installs::check(),
         Task::Targets => {
             let needed = || format!("this needs {}", targets::what_is_needed());

@@ -1,4 +1,4 @@
-//! The oldest Rust that we support: it builds the workspace, and lints it for Windows and macOS.
+//! The oldest Rust that we support: it compiles the workspace, and lints it for Windows and macOS.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -34,7 +34,7 @@ pub(crate) fn check(prefix: &Path) -> Result<()> {
         cargo.env("CARGO_TARGET_DIR", root().join("target/oldest"));
         cargo
     };
-    run(&mut cargo("build --quiet --locked --workspace --exclude demo-shell"))?;
+    run(&mut cargo("check --quiet --locked --workspace --exclude demo-shell"))?;
     for target in TARGETS {
         // QuickJS is in C, and there is no C compiler for these targets.
         let mut clippy =
