@@ -42,7 +42,7 @@ pub fn say(level: Level, message: &str) {
     let _ = Diagnostic::new(level, message).print(Stream::Stderr);
 }
 
-/// Likewise a warning.
+/// Puts a warning on stderr.
 pub fn warn(message: &str) {
     say(Level::Warning, message);
 }

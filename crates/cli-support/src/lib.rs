@@ -20,6 +20,7 @@
 
 mod diagnostic;
 mod log;
+mod output_kind;
 mod outputs;
 mod progress;
 mod signals;
@@ -29,6 +30,7 @@ pub mod tool;
 
 pub use diagnostic::{Diagnostic, Level, say, warn};
 pub use log::{LogLevel, log};
+pub use output_kind::OutputKind;
 pub use outputs::check_outputs;
 pub use progress::Progress;
 pub use signals::Signals;

@@ -1,37 +1,73 @@
+//! Refuses, before the work, an output that would be lost or would destroy another file.
+
 use std::collections::HashMap;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-/// Refuses now what would lose an output, or another file, later. Each path comes with what it is,
-/// such as `the page`.
+use crate::OutputKind;
+
+/// Enough of a file to tell what it is.
+const START_BYTES: u64 = 4096;
+
+/// Checks that each output can be written, and replaces no input, no other output, and no file of
+/// another kind. Each input comes with what it is, such as `a suite`.
+///
+/// If an output is stdout, it gets that to itself: what the tool prints then goes to stderr.
 pub fn check_outputs<'a>(
     inputs: impl IntoIterator<Item = (&'a Path, &'static str)>,
-    outputs: impl IntoIterator<Item = (&'a Path, &'static str)>,
+    outputs: impl IntoIterator<Item = (&'a Path, OutputKind)>,
 ) -> io::Result<()> {
-    let mut taken = HashMap::new();
-    for (path, what) in outputs {
+    let mut files = HashMap::new();
+    for (path, kind) in outputs {
+        if text_file::is_stdout(path) {
+            if kind == OutputKind::Journal {
+                return Err(io::Error::other("a journal is read back, so it cannot be stdout"));
+            }
+            crate::stream::reserve_stdout();
+            continue;
+        }
         text_file::check_writable(path).map_err(io::Error::other)?;
-        if let Some((_, owner)) = identity(path).and_then(|file| taken.insert(file, (path, what))) {
-            return Err(overwriting(path, owner));
+        let Some(file) = identity(path) else { continue };
+        if let Some((_, earlier)) = files.insert(file, (path, kind)) {
+            let whose = if earlier == kind { "the other side's" } else { "the" };
+            return Err(overwriting(path, &format!("{whose} {}", earlier.name())));
         }
     }
-    for (input, what) in inputs.into_iter().take_while(|_| !taken.is_empty()) {
-        if let Some((path, _)) = identity(input).and_then(|file| taken.get(&file)) {
+    if files.is_empty() {
+        return Ok(());
+    }
+    for (input, what) in inputs {
+        if let Some((path, _)) = identity(input).and_then(|file| files.get(&file)) {
             return Err(overwriting(path, what));
+        }
+    }
+    for (path, kind) in files.into_values() {
+        if !kind.may_replace(path, &start_of(path)) {
+            let what = format!("not an earlier {}; delete it, or give another name", kind.name());
+            return Err(overwriting(path, &what));
         }
     }
     Ok(())
 }
 
-fn overwriting(path: &Path, owner: &str) -> io::Error {
-    io::Error::other(format!("this would overwrite {}, which is {owner}", path.display()))
+fn overwriting(path: &Path, what: &str) -> io::Error {
+    io::Error::other(format!("this would overwrite {}, which is {what}", path.display()))
 }
 
 /// The real path of a regular file, or of one that is yet to be made. Streams can be shared.
 fn identity(path: &Path) -> Option<PathBuf> {
-    if path.exists() {
-        return path.canonicalize().ok().filter(|real| real.is_file());
+    if text_file::is_stream(path) {
+        return None;
+    } else if path.exists() {
+        return path.canonicalize().ok();
     }
     let path = std::path::absolute(path).ok()?;
     Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
+fn start_of(path: &Path) -> Vec<u8> {
+    let mut start = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
+    start
 }

@@ -1,5 +1,5 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use display_text::Tone;
@@ -14,6 +14,22 @@ pub enum Stream {
     Stderr,
 }
 
+static IS_STDOUT_RESERVED: AtomicBool = AtomicBool::new(false);
+
+/// Leaves stdout to a file that is written there. What is meant for it goes to stderr instead.
+pub(crate) fn reserve_stdout() {
+    IS_STDOUT_RESERVED.store(true, Ordering::Relaxed);
+}
+
+/// Some parents, node among them, hand over a pipe on which a write fails when it is full.
+pub(crate) fn make_blocking() {
+    #[cfg(unix)]
+    {
+        let _ = rustix::io::ioctl_fionbio(io::stdout(), false);
+        let _ = rustix::io::ioctl_fionbio(io::stderr(), false);
+    }
+}
+
 /// Writes a result to stdout.
 pub fn print(text: &str) -> io::Result<()> {
     Stream::Stdout.write(text)
@@ -22,8 +38,8 @@ pub fn print(text: &str) -> io::Result<()> {
 impl Stream {
     /// Writes all of `text` now. A reader that has gone away is no error, and an error names the stream.
     pub fn write(self, text: &str) -> io::Result<()> {
-        let (name, written) = match self {
-            Self::Stdout => ("stdout", write_patiently(&mut io::stdout().lock(), text.as_bytes())),
+        let (name, written) = match self.actual() {
+            Self::Stdout => ("stdout", write_to_stdout(text.as_bytes())),
             Self::Stderr => ("stderr", write_to_stderr(text.as_bytes())),
         };
         written.or_else(|error| match error.kind() {
@@ -34,7 +50,7 @@ impl Stream {
 
     /// Whether it goes to a terminal.
     pub fn is_terminal(self) -> bool {
-        match self {
+        match self.actual() {
             Self::Stdout => io::stdout().is_terminal(),
             Self::Stderr => io::stderr().is_terminal(),
         }
@@ -59,19 +75,27 @@ impl Stream {
     /// Whether to write colours to it.
     pub fn has_colour(self) -> bool {
         ColorChoice::Never
-            != match self {
+            != match self.actual() {
                 Self::Stdout => AutoStream::choice(&io::stdout()),
                 Self::Stderr => AutoStream::choice(&io::stderr()),
             }
     }
+
+    fn actual(self) -> Self {
+        if IS_STDOUT_RESERVED.load(Ordering::Relaxed) { Self::Stderr } else { self }
+    }
+}
+
+fn write_to_stdout(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes)?;
+    stdout.flush()
 }
 
 /// A reader that has stalled must not keep a signalled process from saving its work. So this
 /// writes only what will not block, and after a signal gives up on a reader that takes nothing.
 #[cfg(unix)]
 fn write_to_stderr(bytes: &[u8]) -> io::Result<()> {
-    use std::sync::atomic::{AtomicBool, Ordering};
-
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
     /// What a pipe that polls as writable is sure to take, on Linux.
@@ -92,30 +116,12 @@ fn write_to_stderr(bytes: &[u8]) -> io::Result<()> {
                 _ => break,
             }
         }
-        write_patiently(&mut stderr, piece)?;
+        stderr.write_all(piece)?;
     }
     Ok(())
 }
 
 #[cfg(not(unix))]
 fn write_to_stderr(bytes: &[u8]) -> io::Result<()> {
-    write_patiently(&mut io::stderr().lock(), bytes)
-}
-
-/// Some parents, node among them, hand over a pipe that does not block when it is full.
-fn write_patiently(out: &mut impl Write, mut bytes: &[u8]) -> io::Result<()> {
-    loop {
-        let step =
-            if bytes.is_empty() { out.flush().map(|()| None) } else { out.write(bytes).map(Some) };
-        match step {
-            Ok(None) => return Ok(()),
-            Ok(Some(0)) => return Err(ErrorKind::WriteZero.into()),
-            Ok(Some(written)) => bytes = &bytes[written..],
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                std::thread::sleep(Duration::from_millis(1))
-            }
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
+    io::stderr().write_all(bytes)
 }

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use cli_support::OutputKind;
 use cli_support::tool::Format;
 use flight_recorder::{Dump, Entry, Job};
 
@@ -62,10 +63,13 @@ pub(crate) struct Flags {
 }
 
 impl Flags {
-    pub(crate) fn outputs(&self) -> impl Iterator<Item = (&Path, &'static str)> {
-        let all =
-            [(&self.html, "the page"), (&self.trace, "the timeline"), (&self.output, "the pickle")];
-        all.into_iter().filter_map(|(path, what)| Some((path.as_deref()?, what)))
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = (&Path, OutputKind)> {
+        let all = [
+            (&self.html, OutputKind::Page),
+            (&self.trace, OutputKind::Timeline),
+            (&self.output, OutputKind::Pickle),
+        ];
+        all.into_iter().filter_map(|(path, kind)| Some((path.as_deref()?, kind)))
     }
 
     pub(crate) fn selected_dumps<'a>(&self, job: &'a Job) -> impl Iterator<Item = &'a Dump> {

@@ -31,7 +31,6 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<Exit> {
-    cli_support::check_outputs([], flags.outputs())?;
     let job = load::load(flags)?;
     let diagnosis = flight_recorder::diagnose(&job);
 

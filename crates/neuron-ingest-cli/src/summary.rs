@@ -20,7 +20,7 @@ pub(crate) fn run(flags: &SummaryFlags, signals: Signals) -> Result<Exit> {
     let files = files.chain(run.sessions.iter().flat_map(|it| it.system.iter().chain(&it.traces)));
     cli_support::check_outputs(
         files.map(|file| (&*file.path, "one of the run's files")),
-        flags.json_test_results.as_deref().map(|path| (path, "the results")),
+        flags.json_test_results.as_deref().map(|path| (path, cli_support::OutputKind::Results)),
     )?;
     let summary = summarise(&found, &flags.calls, &signals.defer())?;
     // First, since stdout may be full or gone.

@@ -24,7 +24,7 @@ pub struct State {
     pub(crate) profiles: BTreeMap<(Kind, String), Entry>,
     /// The targets of captures that did not finish, whose traces are not to be trusted.
     pub(crate) captures: BTreeSet<String>,
-    /// Whether the file has lines that say nothing any more, or lacks its first.
+    /// Whether the file should be written anew before it is added to.
     is_untidy: bool,
 }
 
@@ -71,22 +71,14 @@ impl State {
             Ok(file) if file.len() > LARGEST => return Err(damage(1, "it is over 1 GiB".into())),
             _ => fs::read(&path).map_err(failed_to("read", &path))?,
         };
-        if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..])
-        {
-            return Err(damage(1, "it is in UTF-16, and must be saved as UTF-8".into()));
-        }
-        if memchr::memmem::find(&bytes, b"\r{").is_some() {
-            return Err(damage(1, "it ends in a lone CR, and must be saved with LF".into()));
-        }
+        let contents = text_file::decode(&bytes);
         let (profiles, captures) = Default::default();
         let mut state =
             Self { data_path: data_path.to_owned(), profiles, captures, is_untidy: false };
         let mut lines = 0;
-        for (text, number) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+        for (text, number) in contents.split_inclusive('\n').zip(1..) {
             lines = number;
-            // An editor may have added a byte-order mark.
-            let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
-            match serde_json::from_slice(text) {
+            match serde_json::from_str(text) {
                 Ok(Line::NeuronIngest { version }) if version != FORMAT_VERSION => {
                     return Err(damage(
                         number,
@@ -102,14 +94,15 @@ impl State {
                 }
                 Ok(line) => state.apply(line),
                 // A kill or a full disk has cut the last line short.
-                Err(_) if !text.ends_with(b"\n") || text.trim_ascii().is_empty() => {}
+                Err(_) if !text.ends_with('\n') || text.trim().is_empty() => {}
                 Err(cause) => {
                     return Err(damage(number, format!("the state is damaged ({cause})")));
                 }
             }
         }
-        state.is_untidy =
-            !bytes.ends_with(b"\n") || lines > 1 + state.profiles.len() + state.captures.len();
+        let can_be_added_to = contents.ends_with('\n') && contents.as_bytes() == bytes;
+        let has_spent_lines = lines > 1 + state.profiles.len() + state.captures.len();
+        state.is_untidy = !can_be_added_to || has_spent_lines;
         Ok(state)
     }
 

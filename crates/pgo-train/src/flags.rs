@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use cli_support::OutputKind;
 use cli_support::tool::{Format, Words, count, seconds, seconds_or_zero, words};
 
 const AFTER_HELP: &str = "\
@@ -133,8 +134,8 @@ pub(crate) struct SharedCycleFlags {
 }
 
 impl SharedCycleFlags {
-    pub(crate) fn page(&self) -> Option<(&Path, &'static str)> {
-        self.html.as_deref().map(|path| (path, "the page"))
+    pub(crate) fn page(&self) -> Option<(&Path, OutputKind)> {
+        self.html.as_deref().map(|path| (path, OutputKind::Page))
     }
 }
 

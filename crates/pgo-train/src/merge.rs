@@ -1,7 +1,7 @@
 //! `pgo-train merge`.
 
 use anyhow::{Result, bail};
-use cli_support::{Stream, print};
+use cli_support::{OutputKind, Stream, check_outputs, print};
 use pgo::{Input, MergeError};
 
 use crate::console::Console;
@@ -15,13 +15,14 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<()> {
         input
     });
     let inputs = Vec::from_iter(flags.inputs.iter().map(Input::new).chain(weighted));
-    text_file::check_writable(&flags.output)?;
     if flags.output.extension().is_some_and(|suffix| suffix == "profraw") {
         bail!(
             "{} would be taken for a raw profile; name the output with .profdata",
             flags.output.display()
         );
     }
+    // An earlier merge may be an input too, so the inputs need no check of their own.
+    check_outputs([], [(&*flags.output, OutputKind::Profile)])?;
 
     let (options, cancel) = (settings::merging(flags.lenient)?, settings::cancel_on_signal()?);
     let mut console = Console::new(None);
@@ -53,6 +54,5 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<()> {
         display_text::counted(merged.files, "profile"),
         flags.output.display()
     );
-    // The profile itself may have gone to stdout.
-    if flags.output.starts_with("/dev") { Ok(()) } else { Ok(print(&line)?) }
+    Ok(print(&line)?)
 }

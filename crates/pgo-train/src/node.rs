@@ -62,7 +62,7 @@ pub(crate) fn train(flags: &NodeFlags) -> Result<()> {
     let mut node =
         Node { flags, root, merging, cancel, console: Console::new(Some(Stream::Stdout)) };
     node.check(&binary)?;
-    text_file::check_writable(&output)?;
+    cli_support::check_outputs([], [(&*output, cli_support::OutputKind::Profile)])?;
 
     let folder = pgo::raw_folder(&node.root, "pgo-profiles.")?;
     node.print(&format!("Training {} for {}s per workload", binary.display(), flags.duration));

@@ -8,7 +8,8 @@ use crate::{FORMAT_VERSION, Results, Series, python_json};
 impl Results {
     /// Writes the results file, whole or not at all: V8's three keys, then `perfwright`.
     pub fn save(&self, path: &Path) -> Result<(), text_file::WriteError> {
-        text_file::write(path, self.to_json().as_bytes())
+        let line_end = if text_file::is_stdout(path) { "\n" } else { "" };
+        text_file::write(path, (self.to_json() + line_end).as_bytes())
     }
 
     /// The text of the results file.

@@ -1,7 +1,7 @@
 //! `run-perf compare`.
 
 use anyhow::Result;
-use cli_support::{Stream, warn};
+use cli_support::{OutputKind, Stream, warn};
 use display_text::printable;
 use result_tracker::Results;
 
@@ -15,7 +15,7 @@ pub(crate) fn compare(flags: &CompareFlags) -> Result<Exit> {
     let html = flags.report.html.as_deref();
     let inputs =
         [(flags.baseline.as_path(), "the baseline"), (flags.candidate.as_path(), "the candidate")];
-    cli_support::check_outputs(inputs, html.map(|path| (path, "the page")))?;
+    cli_support::check_outputs(inputs, html.map(|path| (path, OutputKind::Page)))?;
     let (baseline, candidate) = (Results::load(&flags.baseline)?, Results::load(&flags.candidate)?);
 
     let planned = baseline.planned().iter().chain(candidate.planned());

@@ -1,7 +1,7 @@
 //! `run-perf merge`.
 
 use anyhow::Result;
-use cli_support::{Level, print, say, warn};
+use cli_support::{Level, OutputKind, say, warn};
 use result_tracker::Results;
 
 use crate::exit::Exit;
@@ -9,17 +9,14 @@ use crate::flags::MergeFlags;
 
 pub(crate) fn merge(flags: &MergeFlags) -> Result<Exit> {
     let inputs = flags.parts.iter().map(|part| (part.as_path(), "one of the files to merge"));
-    let output = flags.output.as_deref().filter(|path| *path != "-");
-    cli_support::check_outputs(inputs, output.map(|path| (path, "the output")))?;
+    let output = flags.output.as_deref().unwrap_or("-".as_ref());
+    cli_support::check_outputs(inputs, [(output, OutputKind::Results)])?;
     let load = |path: &std::path::PathBuf| {
         Results::load(path).map(|results| (path.display().to_string(), results))
     };
     let parts: Vec<(String, Results)> = flags.parts.iter().map(load).collect::<Result<_, _>>()?;
     let merged = Results::merge(parts.iter().map(|(name, results)| (name.as_str(), results)))?;
-    match output {
-        Some(path) => merged.save(path)?,
-        None => print(&(merged.to_json() + "\n"))?,
-    }
+    merged.save(output)?;
 
     let pooled =
         parts.iter().map(|(_, part)| part.traces().len()).sum::<usize>() > merged.traces().len();

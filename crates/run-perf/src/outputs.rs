@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use cli_support::Stream;
+use cli_support::{OutputKind, Stream};
 use result_report::Report;
 use suite_runner::Outcome;
 
@@ -30,14 +30,14 @@ impl<'a> Outputs<'a> {
         let results = [&flags.json_test_results, &flags.json_test_results_secondary].map(given);
         let (html, format) = (flags.report.html.as_deref(), flags.report.format);
         let outputs = [
-            (flags.journal.as_deref(), "the journal"),
-            (html, "the page"),
-            (results[0], "the other side's results file"),
-            (results[1], ""),
+            (flags.journal.as_deref(), OutputKind::Journal),
+            (html, OutputKind::Page),
+            (results[0], OutputKind::Results),
+            (results[1], OutputKind::Results),
         ];
         cli_support::check_outputs(
             inputs,
-            outputs.into_iter().filter_map(|(path, what)| Some((path?, what))),
+            outputs.into_iter().filter_map(|(path, kind)| Some((path?, kind))),
         )?;
         let is_for_a_person = !is_for_bots || Stream::Stdout.is_terminal();
         let format = format.or(is_for_a_person.then_some(ReportFormat::Text));

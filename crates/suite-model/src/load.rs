@@ -78,7 +78,8 @@ impl Plan {
 
     /// Reads a suite as if `text` were the file at `path`, which need not exist.
     pub fn from_text(text: &str, path: &Path, arch: Arch) -> Result<Self, LoadError> {
-        let mut problems = Problems::new(Source::new(path, text.to_owned()));
+        let mut problems =
+            Problems::new(Source::new(path, text_file::decode(text.as_bytes()).into_owned()));
         if text.len() as u64 > limits::FILE_BYTES {
             let limit = limits::FILE_BYTES;
             problems.error(0, format_args!("the suite is larger than the limit of {limit} bytes"));

@@ -60,7 +60,7 @@ impl fmt::Display for Ending {
             Self::Exited(code) => write!(formatter, "exited with code {code}"),
             Self::Signalled(signal) => {
                 write!(formatter, "was killed by signal {signal}")?;
-                crate::system::signal_name(signal)
+                signal_hook::low_level::signal_name(signal)
                     .map_or(Ok(()), |name| write!(formatter, " ({name})"))
             }
             Self::TimedOut(limit) => write!(formatter, "timed out after {}s", limit.as_secs_f64()),

@@ -117,7 +117,3 @@ fn forward(
     };
     thread::Builder::new().spawn(pump).map(drop)
 }
-
-pub(crate) fn signal_name(_signal: i32) -> Option<&'static str> {
-    None
-}

@@ -13,7 +13,6 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod draft;
 mod lock;
 mod normal;
 mod read;
@@ -21,5 +20,5 @@ mod write;
 
 pub use lock::LockFile;
 pub use normal::normal_path;
-pub use read::{ReadError, read};
-pub use write::{WriteError, check_writable, write, write_with};
+pub use read::{ReadError, decode, read};
+pub use write::{WriteError, check_writable, is_stdout, is_stream, write, write_with};

@@ -1,8 +1,8 @@
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::draft::Draft;
+use atomic_write_file::AtomicWriteFile;
 
 type Produce<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + 'a;
 
@@ -19,9 +19,9 @@ pub struct WriteError {
 
 /// Replaces the file at `path`, so that a reader sees the old contents or the new, never a part.
 ///
-/// A symbolic link is followed, and an existing file keeps its permissions. What cannot be
-/// replaced is written in place: a pipe, a device such as `/dev/stdout`, a mounted file, or a
-/// writable file in a read-only folder. A pipe whose reader has gone is no error.
+/// A symbolic link is followed, and an existing file keeps its owner and mode. What cannot be
+/// replaced gets a plain write: [stdout](is_stdout), a pipe, a device, a mounted file, or a file
+/// in a read-only folder. A pipe whose reader has gone is no error.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), WriteError> {
     write_with(path, |out| out.write_all(contents))
 }
@@ -32,105 +32,95 @@ pub fn write_with(
     produce: impl Fn(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), WriteError> {
     let attempt = || match destination(path)? {
-        Destination::Stream => match fill(&OpenOptions::new().append(true).open(path)?, &produce) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            other => other,
-        },
-        Destination::New(target) => replace(&target, &produce),
-        Destination::Existing(target) => match replace(&target, &produce) {
-            Err(error) if forbids_replacing(&error) => overwrite(&target, &produce),
+        Destination::Stdout => fill(io::stdout().lock(), &produce),
+        Destination::Stream => fill(File::options().append(true).open(path)?, &produce),
+        Destination::New => replace(path, &produce),
+        Destination::Existing(real) => match replace(&real, &produce) {
+            Err(error) if forbids_replacing(&error) => fill(File::create(&real)?, &produce),
             other => other,
         },
     };
-    attempt().map_err(|cause| WriteError { path: path.to_owned(), cause })
+    match attempt() {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(WriteError { path: path.to_owned(), cause })
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Says now whether [`write()`] is likely to work later. It leaves nothing behind.
 pub fn check_writable(path: &Path) -> Result<(), WriteError> {
     let attempt = || match destination(path)? {
+        Destination::New => AtomicWriteFile::open(path)?.discard(),
         // Opening a pipe would block, and closing it would end its reader.
-        Destination::Stream | Destination::Existing(_) => Ok(()),
-        Destination::New(target) => Draft::in_folder(folder_of(&target)).map(drop),
+        Destination::Stdout | Destination::Stream | Destination::Existing(_) => Ok(()),
     };
     attempt().map_err(|cause| WriteError { path: path.to_owned(), cause })
 }
 
+/// Whether `path` means this process's stdout: `-`, `/dev/stdout`, or the file that stdout is
+/// redirected to.
+pub fn is_stdout(path: &Path) -> bool {
+    let is_redirected_here = || match (path.canonicalize(), fs::canonicalize("/dev/stdout")) {
+        (Ok(real), Ok(stdout)) => real == stdout && real.is_file(),
+        _ => false,
+    };
+    path == "-" || path == "/dev/stdout" || is_redirected_here()
+}
+
+/// Whether `path` is added to, and never replaced: a pipe, a device, or a descriptor that the shell
+/// holds open for us.
+pub fn is_stream(path: &Path) -> bool {
+    let is_descriptor =
+        ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
+    is_descriptor || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
 enum Destination {
-    New(PathBuf),
-    /// A regular file that we may write.
-    Existing(PathBuf),
+    Stdout,
     Stream,
+    New,
+    /// The real path of a regular file that we may write.
+    Existing(PathBuf),
 }
 
 fn destination(path: &Path) -> io::Result<Destination> {
-    let existing = match fs::metadata(path) {
-        Ok(metadata) if metadata.is_dir() => return Err(ErrorKind::IsADirectory.into()),
-        Ok(metadata) if !metadata.is_file() => return Ok(Destination::Stream),
-        Ok(_) => true,
-        Err(error) if error.kind() == ErrorKind::NotFound => false,
-        Err(error) => return Err(error),
-    };
-    if path.to_string_lossy().ends_with(std::path::is_separator) {
+    if is_stdout(path) {
+        return Ok(Destination::Stdout);
+    }
+    if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(ErrorKind::IsADirectory.into());
     }
-
-    // `metadata` has refused a cycle of links already.
-    let mut target = std::path::absolute(path)?;
-    loop {
-        let folder = fs::canonicalize(folder_of(&target))?;
-        if is_descriptor_folder(&folder) && existing {
-            return Ok(Destination::Stream);
-        }
-        match fs::read_link(&target) {
-            Ok(next) => target = folder.join(next),
-            Err(_) => break,
-        }
+    match fs::metadata(path) {
+        Ok(_) if is_stream(path) => return Ok(Destination::Stream),
+        Ok(_) => {}
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+        // A link to a file that is yet to be made.
+        Err(_) if path.is_symlink() => {}
+        Err(_) => return Ok(Destination::New),
     }
-    if existing {
-        OpenOptions::new().write(true).open(&target)?;
-        Ok(Destination::Existing(target))
-    } else {
-        Ok(Destination::New(target))
-    }
+    // A rename would also replace a file that is read-only.
+    File::options().append(true).create(true).open(path)?;
+    Ok(Destination::Existing(path.canonicalize()?))
 }
 
-/// `/dev/stdout` leads through such a folder to a file that a shell still holds open.
-fn is_descriptor_folder(folder: &Path) -> bool {
-    folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev"))
+fn replace(path: &Path, produce: &Produce) -> io::Result<()> {
+    let mut options = AtomicWriteFile::options();
+    #[cfg(unix)]
+    atomic_write_file::unix::OpenOptionsExt::preserve_owner(&mut options, true);
+    let mut file = options.read(false).open(path)?;
+    fill(&mut file, produce)?;
+    file.commit()
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
+fn fill(out: impl Write, produce: &Produce) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    produce(&mut out)?;
+    out.flush()
 }
 
-/// The part that makes the file longer goes first, so that a full disk leaves the old contents.
-fn overwrite(target: &Path, produce: &Produce) -> io::Result<()> {
-    let (mut file, mut bytes) = (OpenOptions::new().write(true).open(target)?, Vec::new());
-    produce(&mut bytes)?;
-    let old_length = file.seek(SeekFrom::End(0))?;
-    let (head, tail) = bytes.split_at((bytes.len() as u64).min(old_length) as usize);
-    file.write_all(tail).inspect_err(|_| _ = file.set_len(old_length))?;
-    file.rewind().and_then(|()| file.write_all(head))?;
-    file.set_len(bytes.len() as u64)
-}
-
-fn replace(target: &Path, produce: &Produce) -> io::Result<()> {
-    let draft = Draft::in_folder(folder_of(target))?;
-    if let Ok(old) = fs::metadata(target) {
-        // Some file systems have no permissions to keep.
-        let _ = draft.file().set_permissions(old.permissions());
-    }
-    fill(draft.file(), produce)?;
-    draft.file().sync_all()?;
-    draft.rename_to(target)
-}
-
-fn fill(file: &File, produce: &Produce) -> io::Result<()> {
-    let mut out = BufWriter::new(file);
-    produce(&mut out).and_then(|()| out.flush())
-}
-
+/// In a container, an owner from outside it is invalid input.
 fn forbids_replacing(error: &io::Error) -> bool {
-    use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
-    matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | ResourceBusy)
+    use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+    matches!(error.kind(), InvalidInput | PermissionDenied | ReadOnlyFilesystem | ResourceBusy)
 }

@@ -14,26 +14,26 @@ fn read(bytes: &[u8], limit: u64) -> Result<String, ReadError> {
 #[test]
 fn every_unicode_form_and_line_ending_reads_alike() {
     let clean = "{größe: 😀}\nb\n";
-    for mark in ["", "\u{feff}", "\u{feff}\u{feff}"] {
-        for ending in ["\n", "\r\n", "\r"] {
-            let text = format!("{mark}{}", clean.replace('\n', ending));
-            let forms: [Vec<u8>; 5] = [
-                text.bytes().collect(),
-                text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-                text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-                text.chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
-                text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
-            ];
-            for bytes in forms {
-                assert_eq!(read(&bytes, 1000).unwrap(), clean, "{bytes:x?}");
-            }
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = clean.replace('\n', ending);
+        let marked = format!("\u{feff}{text}");
+        let forms: [Vec<u8>; 4] = [
+            text.into_bytes(),
+            marked.bytes().collect(),
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ];
+        for bytes in forms {
+            assert_eq!(read(&bytes, 1000).unwrap(), clean, "{bytes:x?}");
         }
     }
 }
 
 #[test]
 fn bad_bytes_are_named_with_their_position() {
-    let cases: [(&[u8], &str); 3] = [
+    let cases: [(&[u8], &str); 5] = [
+        (b"a\0b\0", ":1:2: this is not valid UTF-8"),
+        (b"\xff\xfe\0\0a\0\0\0", ":1:1: this is not valid UTF-16"),
         (b"one\r\ngr\xf6\xdfe", ":2:3: this is not valid UTF-8"),
         (b"\xff\xfea\0\x00\xd8b\0", ":1:2: this is not valid UTF-16"),
         (b"\xff\xfea\0\n\0b", ":2:1: this is not valid UTF-16"),
@@ -97,6 +97,19 @@ fn writing_follows_links_keeps_permissions_and_never_edits_the_old_file() {
     assert_eq!(fs::read(&file).unwrap(), b"new");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_root_replaces_keeps_its_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let file = tempfile::NamedTempFile::new().unwrap();
+    if chown(file.path(), Some(1234), Some(5678)).is_err() {
+        return test_rig::skip("root");
+    }
+    text_file::write(file.path(), b"new").unwrap();
+    let replaced = fs::metadata(file.path()).unwrap();
+    assert_eq!((replaced.uid(), replaced.gid(), replaced.len()), (1234, 5678, 3));
 }
 
 #[cfg(target_os = "linux")]

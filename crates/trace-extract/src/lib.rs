@@ -13,7 +13,6 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod decode;
 mod extract;
 mod filter;
 mod matcher;
@@ -23,7 +22,6 @@ mod template;
 mod trace;
 mod translate;
 
-pub use decode::decode;
 pub use extract::{Extractor, Reading};
 pub use filter::NameFilter;
 pub use number::parse_number;

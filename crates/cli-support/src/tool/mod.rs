@@ -46,6 +46,7 @@ pub fn main<Flags: Parser, Error: Display>(
         }
     });
     crate::signals::survive_the_file_size_limit();
+    crate::stream::make_blocking();
     ExitCode::from(match parsed {
         Ok(Ok(flags)) => work(flags).unwrap_or_else(|error| fail(&error)),
         Ok(Err(generated)) => answer(&generated),

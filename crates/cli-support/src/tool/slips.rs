@@ -6,15 +6,12 @@ use std::path::Path;
 use clap::Command;
 use clap::error::ErrorKind;
 
-/// Refuses a word that names no file, and is a command's name or that with a letter added, left
-/// out, or swapped with the next.
+/// Refuses a word that names no file, and is a command's name or one typo away from it.
 pub(super) fn refuse(command: &mut Command, word: &OsStr) -> Result<(), clap::Error> {
     let word = word.to_str().unwrap_or_default();
-    let is_near = |name: &&str| {
-        // A wrong letter may as well make another word, such as `last`, so that is no slip.
-        let is_another_word = word.len() == name.len() && sorted(word) != sorted(name);
-        strsim::osa_distance(word, name) <= 1 && !is_another_word
-    };
+    // One other letter makes another word as often as a typo: `last` is a fine name for a folder.
+    let is_near =
+        |name: &&str| strsim::osa_distance(word, name) <= 1 && strsim::hamming(word, name) != Ok(1);
     let meant = command.get_subcommands().map(Command::get_name).find(is_near);
     let advice = match meant.filter(|_| !word.contains(['.', '/']) && !Path::new(word).exists()) {
         Some(meant) if meant == word => format!("`{word}` must come before any flag"),
@@ -23,10 +20,4 @@ pub(super) fn refuse(command: &mut Command, word: &OsStr) -> Result<(), clap::Er
     };
     let message = format!("{advice}\nFor a path of this name, write ./{word}");
     Err(command.error(ErrorKind::InvalidSubcommand, message))
-}
-
-fn sorted(word: &str) -> Vec<u8> {
-    let mut letters = word.as_bytes().to_vec();
-    letters.sort_unstable();
-    letters
 }

@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
 use walkdir::WalkDir;
 
 use super::LoadError;
@@ -168,23 +167,9 @@ fn looks_like_a_dump(path: &Path) -> bool {
     if File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start)).is_err() {
         return false;
     }
-    if is_other_unicode(&start) {
-        start.retain(|&byte| byte != 0 && byte.is_ascii());
-    }
-    let has = |key: &&str| memmem::find(&start, key.as_bytes()).is_some();
+    let is_pickle = start.starts_with(&[0x80]);
+    let start = text_file::decode(&start);
+    let has = |key: &&str| start.contains(key);
     let is_small_dump = start.len() < 200 && ["version", "entries"].iter().all(has);
-    matches!(start.trim_ascii_start().first(), Some(0x80 | b'{'))
-        && (KEYS.iter().any(has) || is_small_dump)
-}
-
-/// Whether this starts JSON that was saved with a byte-order mark, or as UTF-16.
-pub(super) fn is_other_unicode(start: &[u8]) -> bool {
-    matches!(
-        start,
-        [0xef, 0xbb, 0xbf, ..]
-            | [0xff, 0xfe, ..]
-            | [0xfe, 0xff, ..]
-            | [b'{', 0, ..]
-            | [0, b'{', ..]
-    )
+    (is_pickle || start.trim_start().starts_with('{')) && (KEYS.iter().any(has) || is_small_dump)
 }

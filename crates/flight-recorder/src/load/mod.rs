@@ -7,6 +7,7 @@ mod names;
 mod progress;
 mod traceback;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::ops::ControlFlow;
@@ -88,7 +89,7 @@ impl Job {
                 tried.push(named(
                     *rank,
                     path.clone(),
-                    read_file(path, buffer).and_then(|bytes| read::read(bytes, &pools)),
+                    read_file(path, buffer).and_then(|bytes| read::read(&bytes, &pools)),
                 ));
                 if tried.last().is_some_and(Result::is_ok) {
                     break;
@@ -147,7 +148,7 @@ fn too_large() -> String {
 }
 
 /// Dumps are read and not mapped, since a file can shrink while it is mapped.
-fn read_file<'a>(path: &Path, buffer: &'a mut Vec<u8>) -> Result<&'a [u8], String> {
+fn read_file<'a>(path: &Path, buffer: &'a mut Vec<u8>) -> Result<Cow<'a, [u8]>, String> {
     let file = File::open(path).map_err(|cause| cause.to_string())?;
     let length = file.metadata().map_err(|cause| cause.to_string())?.len();
     if length > MAX_FILE_BYTES {
@@ -157,14 +158,18 @@ fn read_file<'a>(path: &Path, buffer: &'a mut Vec<u8>) -> Result<&'a [u8], Strin
     // Look before taking much: a core file may be named like a dump.
     let mut file = file.take(length);
     file.by_ref().take(4096).read_to_end(buffer).map_err(|cause| cause.to_string())?;
-    if discover::is_other_unicode(buffer) {
-        *buffer =
-            text_file::read(path, MAX_FILE_BYTES).map_err(|error| error.to_string())?.into_bytes();
-    } else if matches!(buffer.trim_ascii_start().first(), Some(0x80 | b'{')) {
+    let is_pickle = buffer.starts_with(&[0x80]);
+    if is_pickle || text_file::decode(buffer).trim_start().starts_with('{') {
         buffer.try_reserve(length as usize).map_err(|cause| cause.to_string())?;
         file.read_to_end(buffer).map_err(|cause| cause.to_string())?;
     }
-    Ok(buffer)
+    if is_pickle {
+        return Ok(Cow::Borrowed(buffer));
+    }
+    Ok(match text_file::decode(buffer) {
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
+    })
 }
 
 fn assemble(files: impl Iterator<Item = Tried>) -> Result<Job, LoadError> {

@@ -5,7 +5,7 @@ mod read;
 
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use text_file::LockFile;
@@ -13,6 +13,8 @@ use text_file::LockFile;
 pub use self::line::{FinishedRun, Setup, SideRun};
 use self::line::{Line, VERSION};
 use crate::Origin;
+
+const MAX_BYTES: u64 = 4 << 30;
 
 /// An open journal. While it lives, no other process can open the same file as one.
 #[derive(Debug)]
@@ -58,12 +60,12 @@ impl Journal {
         Self::open(path, setup, origin, true)
     }
 
-    /// Each sitting, this one last.
+    /// Each invocation, this one last.
     pub fn origins(&self) -> &[Origin] {
         &self.origins
     }
 
-    /// The runs that earlier sittings finished for one job, in order.
+    /// The runs that earlier invocations finished for one job, in order.
     pub fn earlier_runs(&self, job: usize) -> &[FinishedRun] {
         self.earlier.get(&job).map_or(&[], Vec::as_slice)
     }
@@ -83,8 +85,10 @@ impl Journal {
         let failed = |cause| JournalError::Io { path: path.to_owned(), cause };
         if path.metadata().is_ok_and(|existing| !existing.is_file()) {
             return Err(failed(io::Error::other("it is not a regular file")));
+        } else if path.metadata().is_ok_and(|existing| existing.len() > MAX_BYTES) {
+            return Err(failed(io::Error::other("it is larger than the limit of 4 GiB")));
         }
-        let file = File::options()
+        let mut file = File::options()
             .read(true)
             .write(true)
             .create(true)
@@ -99,33 +103,34 @@ impl Journal {
             return Err(JournalError::Exists { path: path.to_owned() });
         }
 
-        let contents = read::contents(&file, path, setup)?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(failed)?;
+        let text = text_file::decode(&bytes);
+        let contents = read::contents(&text, path, setup)?;
+        let whole_lines = &text[..contents.length];
+        if !bytes.starts_with(whole_lines.as_bytes()) {
+            // An editor saved it in another form than the one that we add to it.
+            text_file::write(path, whole_lines.as_bytes()).map_err(|error| failed(error.cause))?;
+            drop(file);
+            return Self::open(path, setup, origin, may_resume);
+        }
         let mut journal =
             Self { path: path.to_owned(), file, origins: contents.origins, earlier: contents.runs };
-        journal
-            .begin_at(contents.length, contents.lacks_line_end, setup, origin)
-            .map_err(failed)?;
+        journal.begin_after(whole_lines, setup, origin).map_err(failed)?;
         Ok(journal)
     }
 
-    fn begin_at(
-        &mut self,
-        length: u64,
-        lacks_line_end: bool,
-        setup: &Setup,
-        origin: Origin,
-    ) -> io::Result<()> {
-        self.file.set_len(length)?;
+    fn begin_after(&mut self, whole_lines: &str, setup: &Setup, origin: Origin) -> io::Result<()> {
+        self.file.set_len(whole_lines.len() as u64)?;
         self.file.seek(SeekFrom::End(0))?;
-        if lacks_line_end {
-            self.file.write_all(b"\n")?;
-        }
-        if length == 0 {
+        if whole_lines.is_empty() {
             self.write(&Line::PerfwrightJournal { version: VERSION, setup: setup.clone() })?;
             // The file's name must survive too. Not every system can open a folder.
             if let Some(Ok(folder)) = std::path::absolute(&self.path)?.parent().map(File::open) {
                 let _ = folder.sync_all();
             }
+        } else if !whole_lines.ends_with('\n') {
+            self.file.write_all(b"\n")?;
         }
         self.origins.push(origin.clone());
         self.write(&Line::Origin(origin))

@@ -1,5 +1,3 @@
-use std::fs;
-
 use result_tracker::{Journal, Origin, Results, Setup, Shard};
 
 #[test]
@@ -13,20 +11,11 @@ fn a_results_file() {
 }
 
 #[test]
-fn a_line_of_a_journal() {
-    let (file, setup) = (tempfile::NamedTempFile::new().unwrap(), Setup::new());
-    drop(Journal::create(file.path(), &setup, Origin::default()).unwrap());
-    let start = fs::metadata(file.path()).unwrap().len();
-    // Zeros are what a power cut leaves of a last line.
-    let resume = |zeros: u64| {
-        file.as_file().set_len(start + zeros).unwrap();
-        Journal::resume(file.path(), &setup, Origin::default())
-    };
-    assert_eq!(
-        resume((512 << 20) + 1).unwrap_err().to_string(),
-        format!("{} is not a usable journal: line 3 is longer than 512 MiB", file.path().display())
-    );
-    assert_eq!(resume(512 << 20).unwrap().origins().len(), 2);
+fn a_journal() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len((4 << 30) + 1).unwrap();
+    let error = Journal::resume(file.path(), &Setup::new(), Origin::default()).unwrap_err();
+    assert!(error.to_string().ends_with("it is larger than the limit of 4 GiB"), "{error}");
 }
 
 #[test]

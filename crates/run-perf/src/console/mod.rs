@@ -21,6 +21,8 @@ pub(crate) struct Console {
     /// Where the summaries of profiles go.
     summaries: Stream,
     progress: Option<Progress>,
+    /// Where no bar can be drawn, progress is a line for each runnable.
+    has_progress_lines: bool,
     estimate: Estimate,
     last_run_ended: Instant,
     last_ending: String,
@@ -31,10 +33,12 @@ pub(crate) struct Console {
 impl Console {
     pub(crate) fn new(flags: &SessionFlags, logs_for_bots: bool) -> Self {
         let progress = (!flags.quiet && !flags.verbose).then(Progress::on_terminal).flatten();
-        let has_log = flags.verbose || (logs_for_bots && !flags.quiet && progress.is_none());
+        let is_for_a_bot = logs_for_bots && progress.is_none() && !flags.progress;
+        let has_log = flags.verbose || (is_for_a_bot && !flags.quiet);
         Self {
             log: has_log.then(|| Log::new(flags.verbose)),
             summaries: if flags.report.format.is_some() { Stream::Stderr } else { Stream::Stdout },
+            has_progress_lines: flags.progress && progress.is_none(),
             progress: progress.filter(|_| !flags.dry_run),
             estimate: Estimate::default(),
             last_run_ended: Instant::now(),
@@ -70,8 +74,14 @@ impl Console {
 
     fn event_for_a_person(&mut self, event: Event) {
         match event {
-            Event::RunnableStarting { planned_runs, .. } => {
+            Event::RunnableStarting { runnable, planned_runs, .. } => {
                 self.estimate.start_runnable(planned_runs.into());
+                if self.has_progress_lines {
+                    let (done, total) = self.estimate.runs();
+                    let name = display_text::printable(&runnable.name()).into_owned();
+                    let _ = Stream::Stderr
+                        .write(&format!("{done}/{total} runs done; running {name}\n"));
+                }
                 self.last_run_ended = Instant::now();
             }
             Event::Resumed { runs, .. } => self.estimate.skip(runs),

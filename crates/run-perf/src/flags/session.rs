@@ -28,7 +28,7 @@ pub(crate) struct SessionFlags {
     /// Which side of each pair goes first: each equally often, or always the candidate
     #[arg(long, value_enum, default_value_t = OrderName::Balanced, help_heading = "Runs")]
     pub(crate) order: OrderName,
-    /// Decides the balanced order
+    /// Random seed for the order within pairs
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Runs")]
     pub(crate) seed: u64,
     /// Add each finished run to this file, so that a kill loses none
@@ -47,7 +47,7 @@ pub(crate) struct SessionFlags {
     /// Write the results to this file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(crate) json_test_results: Option<OsString>,
-    /// Likewise for the baseline
+    /// Write the baseline's results to this file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(crate) json_test_results_secondary: Option<OsString>,
     /// Log each command too, and log even on a terminal
@@ -56,6 +56,9 @@ pub(crate) struct SessionFlags {
     /// Show no log or progress, only warnings and errors
     #[arg(short, long, help_heading = "Output")]
     pub(crate) quiet: bool,
+    /// Show progress in place of the log, even in a file or a pipe
+    #[arg(long, conflicts_with_all = ["quiet", "verbose"], help_heading = "Output")]
+    pub(crate) progress: bool,
 
     #[command(flatten)]
     pub(crate) report: ReportFlags,
@@ -72,7 +75,7 @@ pub(crate) struct SessionFlags {
     /// Set every CPU's governor, such as performance, and put each back afterwards; needs root
     #[arg(long, value_name = "NAME", help_heading = "Machine (Linux)")]
     pub(crate) cpu_governor: Option<String>,
-    /// Where the sys and run of the governors are
+    /// Root directory for /sys and /run
     #[arg(long, value_name = "DIR", default_value = "/", help_heading = "Machine (Linux)")]
     pub(crate) system_root: PathBuf,
 }

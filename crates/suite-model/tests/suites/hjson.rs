@@ -32,7 +32,7 @@ fn values_read_as_in_python() {
         ("a:\n  '''\n  x\n    y''\n\n  '''\n", json!({"a": "x\n  y''\n"})),
         ("a: '''  x '''\n", json!({"a": "x "})),
         (r#"a: "\ud83d\ude00\/\t""#, json!({"a": "😀/\t"})),
-        ("ï»¿{a: 1, b: 2, a: 3}", json!({"a": 3, "b": 2})),
+        ("{a: 1, b: 2, a: 3}", json!({"a": 3, "b": 2})),
     ];
     for (text, expected) in cases {
         assert_eq!(read(text), Ok(expected), "{text}");

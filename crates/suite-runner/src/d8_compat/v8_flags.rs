@@ -20,7 +20,7 @@ impl V8Flags {
         // Each entry reads `--name (purpose)`, and on a later line `type: bool  default: ...`.
         let mut flags = HashMap::new();
         let mut name = None;
-        for line in trace_extract::decode(output.stdout).lines().map(str::trim) {
+        for line in String::from_utf8_lossy(&output.stdout).lines().map(str::trim) {
             if line.starts_with("--") {
                 name = line.split(' ').next().map(canonical);
             } else if let Some(kind) = line.strip_prefix("type: ")

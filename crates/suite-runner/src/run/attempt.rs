@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::time::Duration;
 
 use supervise::{Ending, Invocation, Output, RunName};
-use trace_extract::decode;
 
 use super::{Halt, Runner};
 use crate::{Attempt, Event, Job, Side, Stop, measure};
@@ -45,7 +44,8 @@ impl Runner<'_> {
             self.platform.run(invocation, self.cancel).map_err(|error| self.halt(error))?;
         let Output { ending, duration, peak_memory, .. } = output;
         let measured = measure::values(&output, self.options);
-        let (mut stdout, stderr) = (decode(output.stdout), decode(output.stderr));
+        let mut stdout = into_text(output.stdout);
+        let stderr = into_text(output.stderr);
         let succeeded =
             matches!(ending, Ending::Exited(code) if code == 0 || self.options.ignore_exit_code);
         let stderr = if succeeded && runnable.process_size {
@@ -91,20 +91,26 @@ impl Runner<'_> {
             Ok(Output { ending: Ending::Exited(0), stdout, stderr, .. }) => {
                 return self.ledger.emit(Event::Profiled {
                     attempt,
-                    summary: &decode(stdout),
-                    stderr: &decode(stderr),
+                    summary: &String::from_utf8_lossy(&stdout),
+                    stderr: &String::from_utf8_lossy(&stderr),
                 });
             }
             Ok(Output { ending: Ending::Cancelled, .. }) => Stop::Interrupted,
             Ok(output) => Stop::TickProcessor(last_words(
                 output.ending,
-                &decode(output.stdout),
-                &decode(output.stderr),
+                &String::from_utf8_lossy(&output.stdout),
+                &String::from_utf8_lossy(&output.stderr),
             )),
             Err(error) => error.into(),
         };
         self.halt(stop);
     }
+}
+
+/// Output can be most of our memory, so valid text is not copied.
+fn into_text(output: Vec<u8>) -> String {
+    String::from_utf8(output)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
 }
 
 /// V8's runner gets this line from `time`, on stderr, and so adds all of stderr to the output.

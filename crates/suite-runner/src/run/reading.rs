@@ -5,7 +5,7 @@ use std::time::Duration;
 use result_tracker::SideRun;
 use suite_model::Processor;
 use supervise::{CancelToken, Ending, Invocation};
-use trace_extract::{Extractor, Trace, decode};
+use trace_extract::{Extractor, Trace};
 
 use super::attempt::{Success, last_words};
 use super::{Halt, Runner};
@@ -82,15 +82,15 @@ impl Runner<'_> {
             output = supervise::run_with_input(&invocation, input.as_bytes(), &CancelToken::new());
         }
         let output = output.map_err(|error| self.halt(error))?;
-        let stdout = decode(output.stdout);
+        let stdout = String::from_utf8_lossy(&output.stdout);
         match output.ending {
             Ending::TimedOut(LAST_CHANCE) => Err(self.halt(Stop::Interrupted)),
             Ending::Exited(0) => {
                 self.ledger.emit(Event::Processed { attempt, stdout: &stdout });
-                Ok(Ok(stdout))
+                Ok(Ok(stdout.into_owned()))
             }
             ending => {
-                let cause = last_words(ending, &stdout, &decode(output.stderr));
+                let cause = last_words(ending, &stdout, &String::from_utf8_lossy(&output.stderr));
                 Ok(Err(format!(
                     "The results processor {} for {} {cause}",
                     script.display(),

@@ -15,7 +15,6 @@ use std::time::{Duration, Instant};
 use self::group::Group;
 use self::pipes::Pipes;
 pub use self::signals::is_signal_ignored;
-pub(crate) use self::signals::signal_name;
 use crate::capture::Capture;
 use crate::child::Bounds;
 use crate::{Activity, CancelToken, Ending, Invocation, Output};

@@ -56,7 +56,11 @@ impl Parser<'_> {
             'x' => self.hexadecimal(2)?,
             'u' => self.hexadecimal(4)?,
             'U' => self.hexadecimal(8)?,
-            'N' => self.named_character()?,
+            'N' => {
+                return Err(self
+                    .cursor
+                    .error(r"\N{...} is not supported; write the character itself"));
+            }
             other if other.is_ascii_alphanumeric() => {
                 return Err(self.cursor.error(format_args!(r"Python has no escape \{other}")));
             }
@@ -100,16 +104,5 @@ impl Parser<'_> {
                 "this escape needs a character's code in {length} hexadecimal digits"
             ))),
         }
-    }
-
-    fn named_character(&mut self) -> Parsed<u32> {
-        let name = if self.cursor.eat('{') { self.cursor.until('}')? } else { None };
-        let name = name.ok_or_else(|| self.cursor.error(r"\N needs a name in braces"))?;
-        // The look-up panics on a name that starts with a hyphen.
-        let character = Some(name)
-            .filter(|name| name.starts_with(|first: char| first.is_ascii_alphabetic()))
-            .and_then(unicode_names2::character)
-            .ok_or_else(|| self.cursor.error(format_args!("no character is named {name:?}")))?;
-        Ok(character.into())
     }
 }

@@ -1,4 +1,4 @@
-use trace_extract::{Extractor, Pattern, Rule, Trace, decode};
+use trace_extract::{Extractor, Pattern, Rule, Trace};
 
 /// The value, or why there is none.
 fn search(pattern: &str, text: &str) -> Result<f64, String> {
@@ -31,12 +31,4 @@ fn open_choices() {
     let of_letters = |count| search(r"(?:a(?=.))*(\d)", &("a".repeat(count) + "5"));
     assert_eq!(of_letters(999_990), Ok(5.0));
     assert!(of_letters(1_000_001).unwrap_err().contains("limit on backtracking"));
-}
-
-#[test]
-fn growth_of_output_that_is_not_utf8() {
-    // A replacement adds two bytes to a lone bad byte, and one to two thirds of a character.
-    let most = vec![0xff; 4 << 20];
-    assert!(decode(most.clone()) == "\u{fffd}".repeat(4 << 20));
-    assert!(decode([&most[..], b"\xe2\x82"].concat()) == "\x1a".repeat((4 << 20) + 2));
 }

@@ -1,7 +1,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use trace_extract::{Extractor, Pattern, Rule, Trace, decode, fill_template, parse_number};
+use trace_extract::{Extractor, Pattern, Rule, Trace, fill_template, parse_number};
 
 use crate::capture;
 
@@ -32,13 +32,6 @@ proptest! {
     fn numbers_survive_printing(number: f64) {
         prop_assert_eq!(parse_number(&format!(" {number:e}\r")), Some(number));
         prop_assert_eq!(parse_number(&format!("{number}")), Some(number));
-    }
-
-    #[test]
-    fn decoding_in_place_equals_the_standard_way(
-        bytes in vec(select(&b"a\n\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80\xff"[..]), 0..20),
-    ) {
-        prop_assert_eq!(decode(bytes.clone()), String::from_utf8_lossy(&bytes));
     }
 }
 

@@ -7,9 +7,7 @@ use crate::limits;
 use crate::problem::Problems;
 
 pub(super) fn parse(text: &str, problems: &mut Problems) -> Parsed<Value> {
-    // The second is a byte-order mark that was once taken for Latin-1.
-    let body = ["\u{feff}", "ï»¿"].iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text);
-    let mut parser = Parser { text, offset: text.len() - body.len(), depth: 0, problems };
+    let mut parser = Parser { text, offset: 0, depth: 0, problems };
     let root = match parser.next_token()? {
         Some(b'{' | b'[') => parser.value()?,
         _ => Value { offset: parser.offset, kind: parser.members(None)? },
