@@ -4,6 +4,7 @@
 mod bad_input;
 mod dialects;
 mod folders;
+mod hard_jobs;
 mod limits;
 mod real;
 mod rules;
