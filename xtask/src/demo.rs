@@ -19,6 +19,7 @@ pub(crate) enum Demo {
 }
 
 pub(crate) fn compare(flags: &[OsString]) -> Result<()> {
+    println!("Building run-perf and QuickJS. The first time, this takes a few minutes.");
     let (run_perf, engine) = (release_binary("run-perf")?, release_binary("demo-shell")?);
     let page = run_perf.with_file_name("demo.html");
     println!("Does QuickJS do better without its cycle collector?");
@@ -30,7 +31,7 @@ pub(crate) fn compare(flags: &[OsString]) -> Result<()> {
         "",
     ]);
     run(command
-        .args(["--format", "text", "--html"])
+        .args(["--progress", "--format", "text", "--html"])
         .arg(&page)
         .args(flags)
         .arg("fixtures/demo/Demo.json"))?;

@@ -17,6 +17,7 @@ mod quickjs;
 mod sanitize;
 mod targets;
 mod test;
+mod test_tools;
 mod workspace;
 
 use std::ffi::OsString;
@@ -30,11 +31,14 @@ use clap::Parser;
 enum Task {
     /// Run the linters and all tests
     Test {
+        /// First install the outside tools that the tests need, and allow no skips
+        #[arg(long)]
+        install_tools: bool,
         /// Fail if anything is skipped for want of an outside tool
         #[arg(long)]
         require_tools: bool,
         /// Leave out `installs` and `targets`, which build everything again
-        #[arg(long, conflicts_with = "require_tools")]
+        #[arg(long, conflicts_with_all = ["install_tools", "require_tools"])]
         quick: bool,
     },
     /// Show a tool at work on QuickJS
@@ -84,7 +88,12 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Test { require_tools, quick } => test::test(require_tools, quick),
+        Task::Test { install_tools, require_tools, quick } => {
+            if install_tools {
+                test_tools::install()?;
+            }
+            test::test(install_tools || require_tools, quick)
+        }
         Task::Demo { which: demo::Demo::Compare, flags } => demo::compare(&flags),
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
         Task::Dist => dist::archive(true).map(|path| println!("{}", path.display())),

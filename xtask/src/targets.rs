@@ -5,20 +5,32 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::workspace::{command, printed, root, run};
+use crate::workspace::{command, printed, root, run, tools_folder};
 
-const TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
-const VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
+pub(crate) const TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+pub(crate) const VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
 
 /// The folder with that Rust's `bin` and `lib`, if it is installed with both targets.
 pub(crate) fn oldest_rust() -> Option<PathBuf> {
-    let by_rustup =
-        || printed(command("rustup").args(["run", VERSION, "rustc", "--print", "sysroot"]));
     let named = env::var_os("PERFWRIGHT_OLDEST_RUST").map(PathBuf::from);
-    let prefix = named.or_else(|| by_rustup().ok().map(PathBuf::from))?;
-    let version = printed(command(prefix.join("bin/rustc")).arg("--version")).ok()?;
+    let mut ask_rustup = command("rustup");
+    ask_rustup
+        .args(["run", VERSION, "rustc", "--print", "sysroot"])
+        .env("RUSTUP_AUTO_INSTALL", "0");
+    let answer = ask_rustup.output().map(|output| output.stdout).unwrap_or_default();
+    let by_rustup = PathBuf::from(String::from_utf8_lossy(&answer).trim_end());
+    named.into_iter().chain([own_prefix(), by_rustup]).find(|prefix| is_complete(prefix))
+}
+
+/// Where `--install-tools` puts it, if rustup does not.
+pub(crate) fn own_prefix() -> PathBuf {
+    tools_folder().join(format!("rust-{VERSION}"))
+}
+
+fn is_complete(prefix: &Path) -> bool {
+    let version = printed(command(prefix.join("bin/rustc")).arg("--version")).unwrap_or_default();
     let has_targets = TARGETS.iter().all(|target| prefix.join("lib/rustlib").join(target).is_dir());
-    (has_targets && version.starts_with(&format!("rustc {VERSION}."))).then_some(prefix)
+    has_targets && version.starts_with(&format!("rustc {VERSION}."))
 }
 
 pub(crate) fn what_is_needed() -> String {

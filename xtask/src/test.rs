@@ -4,7 +4,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::workspace::{cargo, command, find_tool, root, run};
-use crate::{embed, installs, targets};
+use crate::{embed, installs, targets, test_tools};
 
 const C_SOURCES: [&str; 6] = [
     "fixtures/pgo/app.c",
@@ -24,7 +24,11 @@ pub(crate) fn test(require_tools: bool, is_quick: bool) -> Result<()> {
 
     // `test_rig::skip` appends to this file.
     let skips = tempfile::NamedTempFile::new()?;
-    run(cargo("test --workspace --locked --no-fail-fast").env("PERFWRIGHT_SKIPS", skips.path()))?;
+    let mut tests = cargo("test --workspace --locked --no-fail-fast");
+    if let Some(python) = test_tools::torch_python() {
+        tests.env("PERFWRIGHT_TORCH_PYTHON", python);
+    }
+    run(tests.env("PERFWRIGHT_SKIPS", skips.path()))?;
     skipped.extend(fs::read_to_string(skips.path())?.lines().map(str::to_owned));
 
     embed::check()?;
@@ -41,8 +45,11 @@ pub(crate) fn test(require_tools: bool, is_quick: bool) -> Result<()> {
     skipped.sort();
     skipped.dedup();
     skipped.iter().for_each(|what| println!("skipped: {what}"));
-    ensure!(!require_tools || skipped.is_empty(), "--require-tools allows no skips");
+    ensure!(!require_tools || skipped.is_empty(), "the checks above were skipped");
     println!("The linters and tests passed, with {} skipped.", skipped.len());
+    if !skipped.is_empty() && !is_quick {
+        println!("`cargo xtask test --install-tools` installs what they need.");
+    }
     Ok(())
 }
 
@@ -55,7 +62,7 @@ fn lint_other_languages() -> Result<Vec<String>> {
         }
         None => skipped.push("the shell linter (needs shellcheck)".to_owned()),
     }
-    match find_tool("ruff") {
+    match test_tools::ruff() {
         Some(ruff) => run(command(ruff).args(["check", "--no-cache", "fixtures"]))?,
         None => skipped.push("the Python linter (needs ruff)".to_owned()),
     }

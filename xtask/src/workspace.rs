@@ -12,6 +12,12 @@ pub(crate) fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
 }
 
+/// Where the outside tools go that no package of the system has.
+pub(crate) fn tools_folder() -> PathBuf {
+    let usual = || env::home_dir().unwrap_or_default().join(".cache");
+    env::var_os("XDG_CACHE_HOME").map_or_else(usual, PathBuf::from).join("perfwright")
+}
+
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.current_dir(root());
@@ -28,6 +34,11 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
     ensure!(status.success(), "{command:?} ended with {status}");
     Ok(())
+}
+
+/// Runs it with no output.
+pub(crate) fn succeeds(command: &mut Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
 }
 
 /// What a command that succeeds prints, less the white space at its end.
@@ -53,7 +64,7 @@ pub(crate) fn release_binary(package: &str) -> Result<PathBuf> {
     binary(package, "release")
 }
 
-/// Likewise without optimisation.
+/// Builds a package without optimisation, and returns the path of its binary.
 pub(crate) fn debug_binary(package: &str) -> Result<PathBuf> {
     binary(package, "dev")
 }
