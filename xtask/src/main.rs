@@ -15,6 +15,7 @@ mod fuzz;
 mod installs;
 mod quickjs;
 mod sanitize;
+mod schemas;
 mod targets;
 mod test;
 mod test_tools;
@@ -49,6 +50,8 @@ enum Task {
         #[arg(last = true)]
         flags: Vec<OsString>,
     },
+    /// Write docs/schemas from the types that the tools print and read
+    Schemas,
     /// Make an archive of the tools, the C library, completions and man pages
     Dist,
     /// Install from git, from packages and from the archive, and run each tool
@@ -96,6 +99,7 @@ fn main() -> anyhow::Result<()> {
         }
         Task::Demo { which: demo::Demo::Compare, flags } => demo::compare(&flags),
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
+        Task::Schemas => schemas::write(),
         Task::Dist => dist::archive(true).map(|path| println!("{}", path.display())),
         Task::Installs => installs::check(),
         Task::Targets => {

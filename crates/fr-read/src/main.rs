@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use cli_support::print;
-use cli_support::tool::{self, ExitCodes, Format};
+use cli_support::tool::{self, ExitCodes, Format, Schema, json_text};
 
 use crate::flags::Flags;
 
@@ -25,9 +25,11 @@ enum Exit {
     CouldNotRun = 2,
 }
 
+const SCHEMAS: &[Schema] = &[Schema::of_output::<data::Report>("fr-read")];
+
 fn main() -> ExitCode {
     let codes = ExitCodes { usage: Exit::CouldNotRun as u8, error: Exit::CouldNotRun as u8 };
-    tool::main(codes, Ok, |flags| run(&flags).map(|exit| exit as u8))
+    tool::main(codes, SCHEMAS, Ok, |flags| run(&flags).map(|exit| exit as u8))
 }
 
 fn run(flags: &Flags) -> Result<Exit> {
@@ -38,7 +40,7 @@ fn run(flags: &Flags) -> Result<Exit> {
     let printed = match flags.format {
         _ if flags.just_print_entries => listing::show(&job, flags),
         Format::Text => print(&summary::text(&job, &diagnosis, flags)),
-        Format::Json => print(&format!("{:#}\n", data::report(&job, &diagnosis))),
+        Format::Json => print(&json_text(&data::report(&job, &diagnosis))),
     };
     if let Some(path) = &flags.html {
         text_file::write(path, page::render(&job, &diagnosis)?.as_bytes())?;

@@ -3,6 +3,7 @@
 use cli_support::Stream;
 use display_text::{Tone, printable};
 use flight_recorder::{Diagnosis, Finding, Frame, Job, Rank, Verdict, name_ranks, ranges};
+use textwrap::{Options, WordSplitter};
 
 use crate::flags::Flags;
 use crate::wording;
@@ -91,13 +92,14 @@ fn stack<'a>(text: &mut String, title: &str, frames: impl ExactSizeIterator<Item
 
 /// A label, and its value wrapped beside it.
 fn row(text: &mut String, indent: &str, label: &str, value: &str) {
-    let mut line = format!("{indent}{label:<0$}", LABEL - 1);
-    let margin = line.len();
-    for word in printable(value).split(' ') {
-        if line.len() > margin && line.chars().count() + 1 + word.chars().count() > WIDTH {
-            *text += &(std::mem::replace(&mut line, " ".repeat(margin)) + "\n");
-        }
-        line = line + " " + word;
-    }
-    *text += &(line + "\n");
+    let label = format!("{indent}{label:<0$} ", LABEL - 1);
+    let margin = " ".repeat(label.len());
+    // Paths and flags stay whole, so that they can be copied.
+    let options = Options::new(WIDTH)
+        .initial_indent(&label)
+        .subsequent_indent(&margin)
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
+    *text += &textwrap::fill(&printable(value), options);
+    text.push('\n');
 }

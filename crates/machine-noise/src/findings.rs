@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Snapshot;
@@ -12,7 +13,7 @@ const HOT_BATTERY: f64 = 40.0;
 const HYPERVISORS: [&str; 6] = ["qemu", "kvm", "vmware", "virtual", "xen", "parallels"];
 
 /// A source of noise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -32,8 +33,8 @@ pub enum Cause {
     VirtualMachine,
 }
 
-/// What a [`Snapshot`] shows of one cause.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// What a snapshot of the system shows of one cause.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
     /// What was looked at.

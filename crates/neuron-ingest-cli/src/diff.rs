@@ -4,11 +4,32 @@ use cli_support::{Signals, print};
 use display_text::Align::{Left, Right};
 use display_text::{Tone, counted, printable};
 use neuron_ingest::{Change, Program};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use crate::Exit;
 use crate::flags::DiffFlags;
 use crate::output::{self, or_dash, percent};
-use crate::{Exit, summary};
+use crate::summary::{self, ProgramData};
+
+/// What `neuron-ingest diff` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Diff<'a> {
+    programs: Vec<ChangeData<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChangeData<'a> {
+    name: &'a str,
+    /// Candidate / baseline. Null if a side lacks it.
+    time_ratio: Option<f64>,
+    /// By `--fail-on-regression`.
+    fails: bool,
+    /// How the sides were not measured alike.
+    caveats: Vec<String>,
+    baseline: Option<ProgramData<'a>>,
+    candidate: Option<ProgramData<'a>>,
+}
 
 pub(crate) fn run(flags: &DiffFlags, signals: Signals) -> Result<Exit> {
     let runs = [
@@ -22,17 +43,16 @@ pub(crate) fn run(flags: &DiffFlags, signals: Signals) -> Result<Exit> {
     let fails = |change: &Change| flags.fail_on_regression.is_some_and(|limit| change.fails(limit));
 
     if flags.common.format == Format::Json {
-        let as_json = |change: &Change| {
-            let [baseline, candidate] =
-                [change.baseline, change.candidate].map(|it| it.map(summary::as_json));
-            json!({
-                "name": change.name, "time_ratio": change.time_ratio(), "fails": fails(change),
-                "caveats": change.caveats(), "baseline": baseline, "candidate": candidate,
-            })
-        };
-        let programs: Value = changes.iter().map(as_json).collect();
+        let programs = changes.iter().map(|change| ChangeData {
+            name: change.name,
+            time_ratio: change.time_ratio(),
+            fails: fails(change),
+            caveats: change.caveats(),
+            baseline: change.baseline.map(summary::program_data),
+            candidate: change.candidate.map(summary::program_data),
+        });
         output::print_json(
-            json!({"programs": programs}),
+            Diff { programs: programs.collect() },
             baseline.problems.iter().chain(&candidate.problems),
         )?;
     } else {

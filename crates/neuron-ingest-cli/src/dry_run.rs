@@ -5,12 +5,29 @@ use cli_support::print;
 use cli_support::tool::Format;
 use display_text::printable;
 use neuron_ingest::{Item, Need, State};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
 use supervise::CancelToken;
 
 use crate::flags::IngestFlags;
+use crate::ingest::{self, Profile};
 use crate::output::{self, quoted};
-use crate::{Exit, ingest, search};
+use crate::{Exit, search};
+
+/// What `neuron-ingest --dry-run` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct DryRun<'a> {
+    profiles: Vec<PlannedProfile<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PlannedProfile<'a> {
+    #[serde(flatten)]
+    profile: Profile<'a>,
+    /// Of the explorer's first call. Null if it is up to date.
+    args: Option<Vec<String>>,
+}
 
 pub(crate) fn run(flags: &IngestFlags, data_path: &Path) -> Result<Exit> {
     let (state, found) = (State::read(data_path)?, search::runs(flags.paths(), &flags.common)?);
@@ -22,16 +39,12 @@ pub(crate) fn run(flags: &IngestFlags, data_path: &Path) -> Result<Exit> {
 
     let args = |item: &Item| (item.need != Need::UpToDate).then(|| plan.args(item));
     if flags.common.format == Format::Json {
-        let as_json = |item| {
-            let mut fields = ingest::item_as_json(item);
-            fields["args"] = json!(
-                args(item).map(|all| all.iter().map(|it| it.to_string_lossy()).collect::<Value>())
-            );
-            fields
-        };
-        let profiles: Value = plan.items.iter().map(as_json).collect();
+        let profiles = plan.items.iter().map(|item| PlannedProfile {
+            profile: ingest::profile(item),
+            args: args(item).map(|all| all.iter().map(|arg| arg.display().to_string()).collect()),
+        });
         output::print_json(
-            json!({"profiles": profiles}),
+            DryRun { profiles: profiles.collect() },
             found.all_problems().chain(&plan.problems),
         )?;
     } else {

@@ -6,11 +6,46 @@ use cli_support::{Level, Progress, Signals, Stream, print, say};
 use display_text::Align::{Left, Right};
 use display_text::{Tone, counted, printable};
 use neuron_ingest::{Event, Found, Item, Kind, Need, Outcome, Plan, Severity, Status, Store};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::flags::IngestFlags;
 use crate::output::{self, quoted};
 use crate::{Exit, dry_run, search};
+
+/// What `neuron-ingest` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Ingest<'a> {
+    profiles: Vec<ProfileOutcome<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Profile<'a> {
+    /// Its name in the viewer.
+    name: &'a str,
+    run: &'a str,
+    kind: Kind,
+    program: Option<&'a str>,
+    rank: Option<u32>,
+    /// Whether its trace is from a capture.
+    replay: bool,
+    neff: Option<String>,
+    /// Its trace or its folder.
+    path: String,
+    need: Need,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ProfileOutcome<'a> {
+    #[serde(flatten)]
+    profile: Profile<'a>,
+    #[schemars(extend("enum" = STATUSES.map(status_in_json)))]
+    status: String,
+    error: Option<&'a str>,
+    seconds: f64,
+    log: Option<String>,
+    url: Option<String>,
+}
 
 pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
     let data_path = flags.data_path.as_deref().context("no data path")?;
@@ -39,8 +74,8 @@ pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
     warn_of_unverified(&outcomes);
 
     if flags.common.format == Format::Json {
-        let profiles: Value = outcomes.iter().map(as_json).collect();
-        output::print_json(json!({"profiles": profiles}), found.all_problems().chain(&left_out))?;
+        let profiles = outcomes.iter().map(profile_outcome).collect();
+        output::print_json(Ingest { profiles }, found.all_problems().chain(&left_out))?;
     } else if let Some(explorer) = explorer.filter(|_| !outcomes.is_empty()) {
         print(&as_text(&outcomes, explorer.program(), data_path))?;
     }
@@ -174,20 +209,31 @@ fn as_text(outcomes: &[Outcome], explorer: &Path, data_path: &Path) -> String {
     text
 }
 
-pub(crate) fn item_as_json(item: &Item) -> Value {
-    json!({
-        "name": item.name, "run": item.run, "kind": item.kind, "program": item.program, "rank": item.rank,
-        "replay": item.is_replay, "neff": item.neff().map(Path::to_string_lossy),
-        "path": item.path().to_string_lossy(), "need": item.need,
-    })
+pub(crate) fn profile(item: &Item) -> Profile<'_> {
+    Profile {
+        name: &item.name,
+        run: &item.run,
+        kind: item.kind,
+        program: item.program.as_deref(),
+        rank: item.rank,
+        replay: item.is_replay,
+        neff: item.neff().map(|path| path.display().to_string()),
+        path: item.path().display().to_string(),
+        need: item.need,
+    }
 }
 
-fn as_json(outcome @ Outcome { item, status, duration, log, .. }: &Outcome) -> Value {
-    let mut fields = item_as_json(item);
-    fields["status"] = json!(status_of(outcome).replace(' ', "_"));
-    fields["error"] = json!(if let Status::Failed(reason) = status { Some(reason) } else { None });
-    fields["seconds"] = json!(duration.as_secs_f64());
-    fields["log"] = json!(log.as_deref().map(Path::to_string_lossy));
-    fields["url"] = json!((!status.is_failure()).then(|| item.url()));
-    fields
+fn profile_outcome(outcome: &Outcome) -> ProfileOutcome<'_> {
+    ProfileOutcome {
+        profile: profile(&outcome.item),
+        status: status_in_json(status_of(outcome)),
+        error: if let Status::Failed(reason) = &outcome.status { Some(reason) } else { None },
+        seconds: outcome.duration.as_secs_f64(),
+        log: outcome.log.as_ref().map(|path| path.display().to_string()),
+        url: (!outcome.status.is_failure()).then(|| outcome.item.url()),
+    }
+}
+
+fn status_in_json(status: &str) -> String {
+    status.replace(' ', "_")
 }

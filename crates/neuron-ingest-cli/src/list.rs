@@ -6,17 +6,67 @@ use cli_support::{Diagnostic, print};
 use display_text::Align::{Left, Right};
 use display_text::{printable, ranges};
 use neuron_ingest::{ProfileFile, Run, Severity, Trace};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::flags::ListFlags;
 use crate::output::{self, or_dash};
 use crate::{Exit, search};
 
+/// What `neuron-ingest list` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Listing<'a> {
+    runs: Vec<ListedRun<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedRun<'a> {
+    name: &'a str,
+    path: String,
+    sessions: Vec<ListedSession<'a>>,
+    neffs: Vec<ListedNeff<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedSession<'a> {
+    folder: String,
+    system: Vec<ListedFile<'a>>,
+    traces: Vec<ListedFile<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedNeff<'a> {
+    #[serde(flatten)]
+    file: ListedFile<'a>,
+    program: &'a str,
+    /// Whether it has no trace, so that an ingest would replay it.
+    needs_capture: bool,
+    traces: Vec<ListedTrace<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedTrace<'a> {
+    #[serde(flatten)]
+    file: ListedFile<'a>,
+    rank: Option<u32>,
+    execution: Option<u32>,
+    /// Whether it is from a capture.
+    replay: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedFile<'a> {
+    path: String,
+    /// In bytes.
+    size: u64,
+    worker: Option<&'a str>,
+}
+
 pub(crate) fn run(flags: &ListFlags) -> Result<Exit> {
     let found = search::runs(&flags.paths, &flags.common)?;
     if flags.common.format == Format::Json {
-        let runs: Value = found.runs.iter().map(as_json).collect();
-        output::print_json(json!({"runs": runs}), found.all_problems())?;
+        let runs = found.runs.iter().map(listed_run).collect();
+        output::print_json(Listing { runs }, found.all_problems())?;
     } else {
         let rows: Vec<_> = found.runs.iter().flat_map(rows_of).collect();
         let headings = [
@@ -101,24 +151,40 @@ fn rows_of(run: &Run) -> Vec<[String; 7]> {
     rows
 }
 
-fn as_json(run: &Run) -> Value {
-    let file = |it: &ProfileFile| json!({"path": it.path.to_string_lossy(), "size": it.size, "worker": it.worker});
-    let files = |all: &[ProfileFile]| all.iter().map(file).collect::<Value>();
-    let sessions = run.sessions.iter().map(|it| {
-        json!({"folder": it.folder.to_string_lossy(), "system": files(&it.system), "traces": files(&it.traces)})
+fn listed_run(run: &Run) -> ListedRun<'_> {
+    let sessions = run.sessions.iter().map(|session| ListedSession {
+        folder: session.folder.display().to_string(),
+        system: session.system.iter().map(listed_file).collect(),
+        traces: session.traces.iter().map(listed_file).collect(),
     });
-    let neffs = run.neffs.iter().zip(traces_by_neff(run)).map(|(neff, (traces, word))| {
-        let trace = |it: &Trace| {
-            let mut fields = file(&it.file);
-            (fields["rank"], fields["execution"], fields["replay"]) =
-                (json!(it.rank), json!(it.execution), json!(it.is_replay));
-            fields
-        };
-        let mut fields = file(neff.file());
-        (fields["program"], fields["needs_capture"]) =
-            (json!(neff.program()), json!(word == "none"));
-        fields["traces"] = traces.into_iter().map(trace).collect();
-        fields
-    });
-    json!({"name": run.name, "path": run.path.to_string_lossy(), "sessions": Value::from_iter(sessions), "neffs": Value::from_iter(neffs)})
+    let neffs =
+        run.neffs.iter().zip(traces_by_neff(run)).map(|(neff, (traces, word))| ListedNeff {
+            file: listed_file(neff.file()),
+            program: neff.program(),
+            needs_capture: word == "none",
+            traces: traces.into_iter().map(listed_trace).collect(),
+        });
+    ListedRun {
+        name: &run.name,
+        path: run.path.display().to_string(),
+        sessions: sessions.collect(),
+        neffs: neffs.collect(),
+    }
+}
+
+fn listed_trace(trace: &Trace) -> ListedTrace<'_> {
+    ListedTrace {
+        file: listed_file(&trace.file),
+        rank: trace.rank,
+        execution: trace.execution,
+        replay: trace.is_replay,
+    }
+}
+
+fn listed_file(file: &ProfileFile) -> ListedFile<'_> {
+    ListedFile {
+        path: file.path.display().to_string(),
+        size: file.size,
+        worker: file.worker.as_deref(),
+    }
 }

@@ -14,9 +14,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use cli_support::Signals;
-use cli_support::tool::{self, ExitCodes};
+use cli_support::tool::{self, ExitCodes, Schema};
 
 use crate::flags::{Command, Flags};
+use crate::output::Document;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -31,9 +32,17 @@ impl Exit {
     }
 }
 
+const SCHEMAS: &[Schema] = &[
+    Schema::of_output::<Document<ingest::Ingest>>("neuron-ingest"),
+    Schema::of_output::<Document<dry_run::DryRun>>("neuron-ingest-dry-run"),
+    Schema::of_output::<Document<list::Listing>>("neuron-ingest-list"),
+    Schema::of_output::<Document<summary::RunSummary>>("neuron-ingest-summary"),
+    Schema::of_output::<Document<diff::Diff>>("neuron-ingest-diff"),
+];
+
 fn main() -> ExitCode {
     let codes = ExitCodes { usage: Exit::BadUsage as u8, error: Exit::Failed as u8 };
-    tool::main(codes, Ok, |flags| run(flags).map(|exit| exit as u8))
+    tool::main(codes, SCHEMAS, Ok, |flags| run(flags).map(|exit| exit as u8))
 }
 
 fn run(flags: Flags) -> Result<Exit> {

@@ -1,21 +1,46 @@
 //! What every command prints alike.
 
 use anyhow::Result;
+use cli_support::tool::json_text;
 use cli_support::{Level, Stream, print, say};
 use display_text::{Align, Tone, printable, shell_word};
 use neuron_ingest::{Problem, Severity};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Document<'a, Fields> {
+    /// Keys may be added without changing it.
+    #[schemars(extend("const" = FORMAT_VERSION))]
+    format_version: u32,
+    #[serde(flatten)]
+    fields: Fields,
+    problems: Vec<ProblemData<'a>>,
+}
+
+/// Something amiss with a file or folder.
+#[derive(Serialize, JsonSchema)]
+struct ProblemData<'a> {
+    severity: Severity,
+    path: String,
+    message: &'a str,
+}
 
 /// Prints `fields`, after the version of their layout and before the problems.
 pub(crate) fn print_json<'a>(
-    fields: Value,
+    fields: impl Serialize,
     problems: impl IntoIterator<Item = &'a Problem>,
 ) -> Result<()> {
-    let mut report = serde_json::Map::from_iter([("format_version".to_owned(), json!(1))]);
-    report.extend(fields.as_object().cloned().unwrap_or_default());
-    let problem = |it: &Problem| json!({"severity": it.severity, "path": it.path.to_string_lossy(), "message": it.message});
-    report.insert("problems".to_owned(), problems.into_iter().map(problem).collect());
-    Ok(print(&format!("{:#}\n", Value::Object(report)))?)
+    let problems = problems.into_iter().map(|problem| ProblemData {
+        severity: problem.severity,
+        path: problem.path.display().to_string(),
+        message: &problem.message,
+    });
+    let document =
+        Document { format_version: FORMAT_VERSION, fields, problems: problems.collect() };
+    Ok(print(&json_text(&document))?)
 }
 
 /// Writes them to stderr, and says whether any is an error.

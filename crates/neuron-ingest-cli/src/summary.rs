@@ -1,17 +1,43 @@
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use cli_support::tool::Format;
 use cli_support::{Progress, Signals, print};
 use display_text::Align::{Left, Right};
-use neuron_ingest::{Found, Neff, Problem, Program, Severity, Summary, SummaryOptions};
+use neuron_ingest::{
+    Figures, Found, Neff, Problem, Program, RankFigures, Severity, Summary, SummaryOptions,
+};
 use result_tracker::{Results, RunId, Sample};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 use supervise::CancelToken;
 
 use crate::flags::{CallFlags, CommonFlags, SummaryFlags};
 use crate::output::{self, or_dash, percent};
 use crate::{Exit, search};
+
+/// What `neuron-ingest summary` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct RunSummary<'a> {
+    run: &'a str,
+    programs: Vec<ProgramData<'a>>,
+}
+
+/// The slowest rank's time, and the mean of every other figure.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ProgramData<'a> {
+    #[serde(flatten)]
+    figures: &'a Figures,
+    name: &'a str,
+    busiest_engine: Option<&'static str>,
+    /// How much longer the slowest rank took than the fastest, as a share.
+    skew: Option<f64>,
+    /// Whether any of its traces is from a capture.
+    replay: bool,
+    instance_types: &'a BTreeSet<String>,
+    ranks: &'a [RankFigures],
+}
 
 pub(crate) fn run(flags: &SummaryFlags, signals: Signals) -> Result<Exit> {
     let found = one_run(&flags.run, &flags.common)?;
@@ -26,8 +52,8 @@ pub(crate) fn run(flags: &SummaryFlags, signals: Signals) -> Result<Exit> {
     // First, since stdout may be full or gone.
     let saved = flags.json_test_results.as_ref().map(|path| as_results(&summary).save(path));
     if flags.common.format == Format::Json {
-        let programs: Value = summary.programs.iter().map(as_json).collect();
-        output::print_json(json!({"run": run.name, "programs": programs}), &summary.problems)?;
+        let programs = summary.programs.iter().map(program_data).collect();
+        output::print_json(RunSummary { run: &run.name, programs }, &summary.problems)?;
     } else if !summary.programs.is_empty() {
         let headings = [
             ("Program", Left),
@@ -68,7 +94,8 @@ pub(crate) fn one_run(path: &Path, flags: &CommonFlags) -> Result<Found> {
 /// Its problems include those of finding the run, and have been reported.
 pub(crate) fn summarise(found: &Found, flags: &CallFlags, cancel: &CancelToken) -> Result<Summary> {
     let mut options = SummaryOptions::default();
-    (options.calls, options.selection) = (flags.options(), flags.selection()?);
+    options.calls = flags.options();
+    options.selection = flags.selection()?;
     let (run, mut progress) = (&found.runs[0], Progress::on_terminal().filter(|_| !flags.quiet));
     let mut summary = neuron_ingest::summarise(
         run,
@@ -115,14 +142,16 @@ fn row(program @ Program { figures, .. }: &Program) -> [String; 9] {
     ]
 }
 
-pub(crate) fn as_json(program: &Program) -> Value {
-    let mut fields = json!(program.figures);
-    fields["name"] = json!(program.name);
-    fields["busiest_engine"] = json!(program.figures.busiest_engine().map(|(name, _)| name));
-    (fields["skew"], fields["replay"]) = (json!(program.skew), json!(program.is_replay));
-    (fields["instance_types"], fields["ranks"]) =
-        (json!(program.instance_types), json!(program.ranks));
-    fields
+pub(crate) fn program_data(program: &Program) -> ProgramData<'_> {
+    ProgramData {
+        figures: &program.figures,
+        name: &program.name,
+        busiest_engine: program.figures.busiest_engine().map(|(name, _)| name),
+        skew: program.skew,
+        replay: program.is_replay,
+        instance_types: &program.instance_types,
+        ranks: &program.ranks,
+    }
 }
 
 /// A trace has one value, since the ranks of one execution are not samples.

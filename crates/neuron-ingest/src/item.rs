@@ -3,6 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::explorer::{capture_args, folder_args, pair_args, view_args};
@@ -40,7 +41,9 @@ pub struct Item {
 }
 
 /// What a profile shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Kind {
@@ -52,8 +55,8 @@ pub enum Kind {
     Session,
 }
 
-/// Why an [`Item`] is to be ingested, or that it is not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// Why a profile is to be ingested, or that it is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Need {

@@ -2,15 +2,70 @@
 
 use anyhow::Result;
 use cli_support::print;
-use cli_support::tool::Format;
+use cli_support::tool::{Format, json_text};
 use display_text::printable;
 use pgo::{Binary, Function, Profile, Staleness};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Number;
 
 use crate::flags::InspectFlags;
 
-/// Keys may be added without changing it.
 const FORMAT_VERSION: u32 = 1;
+
+/// What `pgo-train inspect` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Inspection {
+    /// Keys may be added without changing it.
+    #[schemars(extend("const" = FORMAT_VERSION))]
+    format_version: u32,
+    /// Such as `indexed 7 (IR)`.
+    profile_format: String,
+    functions: usize,
+    functions_run: usize,
+    blocks: usize,
+    /// How many make up 99% of the counts.
+    hot_blocks: u64,
+    counts: Number,
+    hottest: Vec<FunctionCounts>,
+    /// Null without `--binary`.
+    stale: Option<Stale>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FunctionCounts {
+    /// Demangled.
+    name: String,
+    symbol: String,
+    /// The source file, if it is local to one.
+    file: Option<String>,
+    counts: Number,
+    /// Of all counts, from 0 to 1.
+    share: f64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Stale {
+    /// Of all counts: the sum of the next two.
+    share: f64,
+    changed: f64,
+    absent: f64,
+    functions: Vec<StaleFunction>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct StaleFunction {
+    #[serde(flatten)]
+    function: FunctionCounts,
+    reason: Reason,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Reason {
+    Changed,
+    Absent,
+}
 
 pub(crate) fn inspect(flags: &InspectFlags) -> Result<()> {
     let profile = pgo::read_profile(&flags.profile)?;
@@ -19,7 +74,7 @@ pub(crate) fn inspect(flags: &InspectFlags) -> Result<()> {
     let view = View { total: profile.total(), profile: &profile, staleness, top: flags.top };
     print(&match flags.format {
         Format::Text => view.text(),
-        Format::Json => format!("{:#}\n", view.json()),
+        Format::Json => json_text(&view.inspection()),
     })?;
     Ok(())
 }
@@ -80,31 +135,50 @@ impl View<'_> {
         text
     }
 
-    fn json(&self) -> Value {
-        let count = |count: u128| u64::try_from(count).map_or(json!(count as f64), Value::from);
-        let entry = |function: &Function| {
-            let (file, symbol) = function.file_and_symbol();
-            json!({"name": function.display_name(), "symbol": symbol, "file": file, "counts": count(function.total()), "share": self.share(function)})
-        };
-        let stale = self.staleness.as_ref().map(|staleness| {
-            let functions = staleness.functions.iter().take(self.top).map(|&(function, is_there)| {
-                let mut entry = entry(function);
-                entry["reason"] = if is_there { "changed" } else { "absent" }.into();
-                entry
-            });
-            json!({"share": staleness.changed + staleness.absent, "changed": staleness.changed, "absent": staleness.absent, "functions": Value::from_iter(functions)})
+    fn inspection(&self) -> Inspection {
+        let hottest = self.profile.hottest();
+        Inspection {
+            format_version: FORMAT_VERSION,
+            profile_format: self.profile.format().to_string(),
+            functions: self.profile.functions().len(),
+            functions_run: hottest.len(),
+            blocks: self.profile.blocks(),
+            hot_blocks: self.profile.hot_blocks(),
+            counts: number(self.total),
+            hottest: hottest.iter().take(self.top).map(|function| self.counts(function)).collect(),
+            stale: self.staleness.as_ref().map(|staleness| self.stale(staleness)),
+        }
+    }
+
+    fn counts(&self, function: &Function) -> FunctionCounts {
+        let (file, symbol) = function.file_and_symbol();
+        FunctionCounts {
+            name: function.display_name(),
+            symbol,
+            file,
+            counts: number(function.total()),
+            share: self.share(function),
+        }
+    }
+
+    fn stale(&self, staleness: &Staleness) -> Stale {
+        let functions = staleness.functions.iter().map(|&(function, is_there)| StaleFunction {
+            function: self.counts(function),
+            reason: if is_there { Reason::Changed } else { Reason::Absent },
         });
-        let (profile, hottest) = (self.profile, self.profile.hottest());
-        json!({
-            "format_version": FORMAT_VERSION,
-            "profile_format": profile.format().to_string(),
-            "functions": profile.functions().len(),
-            "functions_run": hottest.len(),
-            "blocks": profile.blocks(),
-            "hot_blocks": profile.hot_blocks(),
-            "counts": count(self.total),
-            "hottest": Value::from_iter(hottest.into_iter().take(self.top).map(entry)),
-            "stale": stale,
-        })
+        Stale {
+            share: staleness.changed + staleness.absent,
+            changed: staleness.changed,
+            absent: staleness.absent,
+            functions: functions.take(self.top).collect(),
+        }
+    }
+}
+
+/// Beyond 64 bits, a count is written as a float.
+fn number(count: u128) -> Number {
+    match u64::try_from(count) {
+        Ok(count) => count.into(),
+        Err(_) => Number::from_f64(count as f64).expect("a count is finite"),
     }
 }

@@ -13,14 +13,19 @@ mod shares;
 
 use std::process::ExitCode;
 
-use cli_support::tool::{self, ExitCodes};
+use cli_support::tool::{self, ExitCodes, Schema};
 
 use crate::flags::{Command, Flags};
 
 const CODES: ExitCodes = ExitCodes { usage: 2, error: 1 };
+const SCHEMAS: &[Schema] = &[
+    Schema::of_input::<pgo_cycle::Plan>("pgo-plan"),
+    Schema::of_output::<outcome::Cycle>("pgo-train-cycle"),
+    Schema::of_output::<inspect::Inspection>("pgo-train-inspect"),
+];
 
 fn main() -> ExitCode {
-    tool::main(CODES, Ok, |flags: Flags| {
+    tool::main(CODES, SCHEMAS, Ok, |flags: Flags| {
         let outcome = match &flags.command {
             None => node::train(&flags.node),
             Some(Command::Cycle(flags)) => cycle::of_plan(flags),

@@ -1,18 +1,47 @@
 //! What a cycle made, as text, JSON and a page.
 
 use anyhow::{Result, bail};
-use cli_support::tool::Format;
+use cli_support::tool::{Format, json_text};
 use cli_support::{Stream, print};
 use pgo_cycle::{Gain, Outcome};
 use result_compare::Verdict;
 use result_report::Report;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::console::Console;
 use crate::flags::SharedCycleFlags;
 
-/// Keys may be added without changing it.
 const FORMAT_VERSION: u32 = 1;
+
+/// What `pgo-train cycle` and `pgo-train cargo` print.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Cycle<'a> {
+    /// Keys may be added without changing it.
+    #[schemars(extend("const" = FORMAT_VERSION))]
+    format_version: u32,
+    /// The merged profile.
+    profile: String,
+    /// A copy of the optimised binary.
+    binary: String,
+    /// Null if a suite's units do not say which way is better.
+    gain: Option<MeasuredGain>,
+    /// Whether the gain was measured on work that was trained on, which flatters it.
+    on_training_work: bool,
+    /// What `--lenient` let pass.
+    tolerated_faults: usize,
+    /// As in run-perf-report.json.
+    report: &'a Report<'a>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MeasuredGain {
+    /// Above 1 is better, whatever the units.
+    factor: f64,
+    /// A 95% interval: low, high.
+    ci: Option<[f64; 2]>,
+    verdict: Verdict,
+}
 
 pub(crate) fn deliver(
     outcome: &Outcome,
@@ -34,7 +63,7 @@ pub(crate) fn deliver(
     let gain = verification.gain();
     print(&match flags.format {
         Format::Text => as_text(outcome, &report),
-        Format::Json => format!("{:#}\n", as_json(outcome, &report)?),
+        Format::Json => as_json(outcome, &report),
     })?;
     page.transpose()?;
     if gain.is_some_and(|gain| gain.verdict == Verdict::Regressed) {
@@ -52,19 +81,21 @@ fn as_text(outcome: &Outcome, report: &Report) -> String {
     format!("\n{table}\nProfile: {profile}\nBinary: {binary}\nGain: {gain}\n")
 }
 
-fn as_json(outcome: &Outcome, report: &Report) -> Result<Value> {
-    let gain = outcome.verification.gain().map(|Gain { factor, interval, verdict, .. }| {
-        json!({"factor": factor, "ci": interval.map(|ends| [ends.low, ends.high]), "verdict": verdict.name()})
+fn as_json(outcome: &Outcome, report: &Report) -> String {
+    let gain = outcome.verification.gain().map(|gain| MeasuredGain {
+        factor: gain.factor,
+        ci: gain.interval.map(|ends| [ends.low, ends.high]),
+        verdict: gain.verdict,
     });
-    Ok(json!({
-        "format_version": FORMAT_VERSION,
-        "profile": outcome.profile.to_string_lossy(),
-        "binary": outcome.binary.to_string_lossy(),
-        "gain": gain,
-        "on_training_work": outcome.verification.is_on_training_work,
-        "tolerated_faults": outcome.tolerated,
-        "report": serde_json::from_str::<Value>(&report.json())?,
-    }))
+    json_text(&Cycle {
+        format_version: FORMAT_VERSION,
+        profile: outcome.profile.display().to_string(),
+        binary: outcome.binary.display().to_string(),
+        gain,
+        on_training_work: outcome.verification.is_on_training_work,
+        tolerated_faults: outcome.tolerated,
+        report,
+    })
 }
 
 fn gain_line(gain: Option<Gain>) -> String {

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::{Caveat, Direction, Pairing};
 
 /// Two sides' results, compared.
@@ -46,7 +49,7 @@ impl Row {
 }
 
 /// The values of one side that were used.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Summary {
     /// Their median.
@@ -124,7 +127,8 @@ impl Interval {
 }
 
 /// The conclusion about one trace. Those that need attention sort first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
     /// The candidate is really worse.

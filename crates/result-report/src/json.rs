@@ -1,88 +1,189 @@
-use result_compare::{Change, Direction, Interval, Pairing, Row, Summary};
+use result_compare::{Direction, Interval, Pairing, Row, Summary, Verdict};
 use result_tracker::{PlannedTrace, Results};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
 
 use crate::Report;
 
-/// Keys may be added without changing it.
-const VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 
 impl Report<'_> {
     /// One JSON object. With one side, `comparisons` is empty and `traces` sums up the values.
     pub fn json(&self) -> String {
-        let rows = self.comparison.map_or(&[][..], |comparison| &comparison.rows);
-        let names = |charged: &[usize]| Vec::from_iter(charged.iter().map(|&row| rows[row].name()));
-        let overall = self.comparison.and_then(|comparison| comparison.overall.as_ref());
-        let gate = self.ruling.map(|ruling| {
-            json!({
-                "passes": ruling.passes(),
-                "allowance": ruling.gate.allowance,
-                "strict": ruling.gate.strict,
-                "regressed": names(&ruling.regressed),
-                "unproven": names(&ruling.unproven),
-                "suspected": names(&ruling.suspected),
-            "missing": names(&ruling.missing),
-            })
-        });
-        let mut report = json!({
-            "format_version": VERSION,
-            "paired": self.comparison.map(|comparison| comparison.pairing == Pairing::Paired),
-            "tolerance": self.comparison.map(|comparison| comparison.tolerance),
-            "overall": overall.map(|overall| with_change(json!({"traces": overall.traces}), &overall.change)),
-            "gate": gate,
-            "warnings": self.warnings(),
-            "errors": self.errors(),
-        });
-        report["comparisons"] = rows.iter().map(row).collect();
-        if self.comparison.is_none() {
-            report["traces"] = self
-                .candidate
-                .planned()
-                .iter()
-                .map(|planned| trace(self.candidate, planned))
-                .collect();
-        }
-        format!("{report:#}\n")
+        serde_json::to_string_pretty(self).expect("a report is plain data") + "\n"
     }
 }
 
-fn row(row: &Row) -> Value {
-    let side =
-        |side: Option<Summary>| side.map(|side| json!({"median": side.median, "runs": side.runs}));
-    let mut fields = with_change(
-        json!({"name": row.name(), "graphs": row.graphs, "units": row.units}),
-        &row.change,
-    );
-    fields["baseline"] = side(row.baseline).into();
-    fields["candidate"] = side(row.candidate).into();
-    fields["note"] = row.note.as_ref().map(ToString::to_string).into();
-    fields
+impl Serialize for Report<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        document(self).serialize(serializer)
+    }
 }
 
-fn with_change(mut fields: Value, change: &Change) -> Value {
-    let ends = |interval: Option<Interval>| Value::from(interval.map(|ends| [ends.low, ends.high]));
-    let better = change
-        .direction
-        .map(|direction| if direction == Direction::HigherIsBetter { "higher" } else { "lower" });
-    fields["ratio"] = change.ratio.into();
-    fields["ci"] = ends(change.interval);
-    fields["verdict"] = change.verdict.name().into();
-    fields["better"] = better.into();
-    fields["p_value"] = change.p_value.into();
-    fields["adjusted_p_value"] = change.adjusted_p_value.into();
-    fields["difference"] = change.difference.into();
-    fields["difference_ci"] = ends(change.difference_interval);
-    fields
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Document<'a> {
+    /// Keys may be added without changing it.
+    #[schemars(extend("const" = FORMAT_VERSION))]
+    format_version: u32,
+    /// Null with one side.
+    paired: Option<bool>,
+    /// A fraction. Null with one side.
+    tolerance: Option<f64>,
+    /// The geometric mean. Null if no trace can be averaged, and for `commands`.
+    overall: Option<Overall>,
+    /// Null without `--fail-on-regression`.
+    gate: Option<Gate>,
+    /// What weakens the comparison.
+    warnings: Vec<String>,
+    /// Both sides' errors.
+    errors: Vec<String>,
+    /// One for each planned trace. Empty with one side.
+    comparisons: Vec<Comparison<'a>>,
+    /// Only with one side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<Trace>")]
+    traces: Option<Vec<Trace<'a>>>,
 }
 
-fn trace(results: &Results, planned: &PlannedTrace) -> Value {
+#[derive(Serialize, JsonSchema)]
+struct Overall {
+    /// How many traces it is the mean of.
+    traces: usize,
+    #[serde(flatten)]
+    change: Change,
+}
+
+/// The lists hold names of traces.
+#[derive(Serialize, JsonSchema)]
+struct Gate {
+    passes: bool,
+    /// A fraction.
+    allowance: f64,
+    strict: bool,
+    regressed: Vec<String>,
+    /// Only if strict.
+    unproven: Vec<String>,
+    /// Worse by their estimate alone.
+    suspected: Vec<String>,
+    missing: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Comparison<'a> {
+    /// The graphs, joined by `/`.
+    name: String,
+    /// The names from the suite's root down.
+    graphs: &'a [String],
+    units: &'a str,
+    #[serde(flatten)]
+    change: Change,
+    baseline: Option<Summary>,
+    candidate: Option<Summary>,
+    /// Why there is no ratio, or a weaker verdict than it suggests. The wording may change.
+    note: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Change {
+    /// Candidate / baseline. Null when missing, or when the baseline is zero or a value negative.
+    ratio: Option<f64>,
+    /// The ratio's 95% interval: low, high. Also null with too few runs.
+    ci: Option<[f64; 2]>,
+    verdict: Verdict,
+    better: Option<Better>,
+    /// For this trace alone.
+    p_value: Option<f64>,
+    /// Allowing for all traces. The verdict goes by this.
+    adjusted_p_value: Option<f64>,
+    /// Candidate - baseline, where a value is zero or less.
+    difference: Option<f64>,
+    /// The difference's 95% interval: low, high.
+    difference_ci: Option<[f64; 2]>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Better {
+    Higher,
+    Lower,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Trace<'a> {
+    /// The graphs, joined by `/`.
+    name: String,
+    /// The names from the suite's root down.
+    graphs: &'a [String],
+    units: &'a str,
+    mean: Option<f64>,
+    stddev: Option<f64>,
+    samples: usize,
+}
+
+fn document<'a>(report: &Report<'a>) -> Document<'a> {
+    let rows = report.comparison.map_or(&[][..], |comparison| &comparison.rows);
+    let names = |charged: &[usize]| charged.iter().map(|&row| rows[row].name()).collect();
+    let gate = report.ruling.map(|ruling| Gate {
+        passes: ruling.passes(),
+        allowance: ruling.gate.allowance,
+        strict: ruling.gate.strict,
+        regressed: names(&ruling.regressed),
+        unproven: names(&ruling.unproven),
+        suspected: names(&ruling.suspected),
+        missing: names(&ruling.missing),
+    });
+    let overall = report.comparison.and_then(|comparison| comparison.overall.as_ref());
+    let traces = report.candidate.planned().iter().map(|planned| trace(report.candidate, planned));
+    Document {
+        format_version: FORMAT_VERSION,
+        paired: report.comparison.map(|comparison| comparison.pairing == Pairing::Paired),
+        tolerance: report.comparison.map(|comparison| comparison.tolerance),
+        overall: overall.map(|mean| Overall { traces: mean.traces, change: change(&mean.change) }),
+        gate,
+        warnings: report.warnings(),
+        errors: report.errors(),
+        comparisons: rows.iter().map(comparison).collect(),
+        traces: report.comparison.is_none().then(|| traces.collect()),
+    }
+}
+
+fn comparison(row: &Row) -> Comparison<'_> {
+    Comparison {
+        name: row.name(),
+        graphs: &row.graphs,
+        units: &row.units,
+        change: change(&row.change),
+        baseline: row.baseline,
+        candidate: row.candidate,
+        note: row.note.as_ref().map(ToString::to_string),
+    }
+}
+
+fn change(change: &result_compare::Change) -> Change {
+    let ends = |interval: Interval| [interval.low, interval.high];
+    Change {
+        ratio: change.ratio,
+        ci: change.interval.map(ends),
+        verdict: change.verdict,
+        better: change.direction.map(|direction| match direction {
+            Direction::HigherIsBetter => Better::Higher,
+            _ => Better::Lower,
+        }),
+        p_value: change.p_value,
+        adjusted_p_value: change.adjusted_p_value,
+        difference: change.difference,
+        difference_ci: change.difference_interval.map(ends),
+    }
+}
+
+fn trace<'a>(results: &Results, planned: &'a PlannedTrace) -> Trace<'a> {
     let series = results.trace(&planned.graphs);
-    json!({
-        "name": planned.graphs.join("/"),
-        "graphs": planned.graphs,
-        "units": planned.units,
-        "mean": series.map(|series| series.mean()),
-        "stddev": series.and_then(|series| series.spread()),
-        "samples": series.map_or(0, |series| series.values().len()),
-    })
+    Trace {
+        name: planned.graphs.join("/"),
+        graphs: &planned.graphs,
+        units: &planned.units,
+        mean: series.map(|series| series.mean()),
+        stddev: series.and_then(|series| series.spread()),
+        samples: series.map_or(0, |series| series.values().len()),
+    }
 }

@@ -2,9 +2,14 @@ use std::collections::HashSet;
 
 use result_compare::{Comparison, Ruling};
 use result_tracker::Results;
+use schemars::JsonSchema;
 
 /// Results, and what was concluded from them, ready to be shown.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, JsonSchema)]
+#[schemars(
+    with = "crate::json::Document",
+    description = "Results, and what was concluded from them."
+)]
 pub struct Report<'a> {
     pub(crate) candidate: &'a Results,
     pub(crate) baseline: Option<&'a Results>,

@@ -1,10 +1,13 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use schemars::JsonSchema;
+
 use crate::{Origin, RunId, Sample, Series};
 
 /// All that one side measured: the contents of one results file.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, JsonSchema)]
+#[schemars(with = "crate::save::File")]
 pub struct Results {
     traces: ByGraphs<Series>,
     planned: ByGraphs<PlannedTrace>,

@@ -1,9 +1,71 @@
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Number;
 
-use crate::{FORMAT_VERSION, Results, Series, python_json};
+use crate::{FORMAT_VERSION, Origin, Results, RunId, Series, python_json};
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct File<'a> {
+    #[serde(flatten)]
+    v8: V8Keys<'a>,
+    perfwright: OwnKeys<'a>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct V8Keys<'a> {
+    traces: Vec<Trace<'a>>,
+    /// Empty only if the results are complete.
+    errors: &'a [String],
+    runnables: Vec<Runnable<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Trace<'a> {
+    /// The names from the suite's root down.
+    graphs: &'a [String],
+    units: &'a str,
+    /// In the order of their runs.
+    results: &'a [f64],
+    /// What `stddev_regexp` last matched, or nothing.
+    stddev: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Runnable<'a> {
+    /// The names from the suite's root down.
+    graphs: &'a [String],
+    /// Seconds for each attempt.
+    durations: Vec<f64>,
+    /// Seconds, written as an integer if they are whole.
+    timeout: Number,
+}
+
+/// What V8's runner does not write.
+#[derive(Serialize, JsonSchema)]
+struct OwnKeys<'a> {
+    #[schemars(extend("const" = FORMAT_VERSION))]
+    version: u64,
+    /// Every planned trace.
+    traces: Vec<Planned<'a>>,
+    /// How many attempts failed in runs that then succeeded.
+    #[serde(skip_serializing_if = "is_zero")]
+    retries: u64,
+    /// One for each invocation or shard.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    origins: &'a [Origin],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Planned<'a> {
+    /// The names from the suite's root down.
+    graphs: &'a [String],
+    units: &'a str,
+    /// The run that gave each result.
+    runs: Option<&'a [RunId]>,
+}
 
 impl Results {
     /// Writes the results file, whole or not at all: V8's three keys, then `perfwright`.
@@ -14,19 +76,18 @@ impl Results {
 
     /// The text of the results file.
     pub fn to_json(&self) -> String {
-        let planned = self.planned().iter().map(|trace| {
-            let runs = self.trace(&trace.graphs).map_or(Some(&[][..]), Series::runs);
-            json!({"graphs": trace.graphs, "units": trace.units, "runs": runs})
+        let planned = self.planned().iter().map(|trace| Planned {
+            graphs: &trace.graphs,
+            units: &trace.units,
+            runs: self.trace(&trace.graphs).map_or(Some(&[][..]), Series::runs),
         });
-        let mut file = self.v8_keys();
-        file["perfwright"] =
-            json!({"version": FORMAT_VERSION, "traces": Value::from_iter(planned)});
-        if self.retries() > 0 {
-            file["perfwright"]["retries"] = json!(self.retries());
-        }
-        if !self.origins().is_empty() {
-            file["perfwright"]["origins"] = json!(self.origins());
-        }
+        let perfwright = OwnKeys {
+            version: FORMAT_VERSION,
+            traces: planned.collect(),
+            retries: self.retries(),
+            origins: self.origins(),
+        };
+        let file = File { v8: self.v8_keys(), perfwright };
         python_json::to_string(&file, false)
     }
 
@@ -35,21 +96,27 @@ impl Results {
         python_json::to_string(&self.v8_keys(), true)
     }
 
-    fn v8_keys(&self) -> Value {
-        let traces = self.traces().iter().map(|series| {
-            let stddev = series.reported_stddev().unwrap_or_default();
-            json!({"graphs": series.graphs(), "units": series.units(), "results": series.values(), "stddev": stddev})
+    fn v8_keys(&self) -> V8Keys<'_> {
+        let traces = self.traces().iter().map(|series| Trace {
+            graphs: series.graphs(),
+            units: series.units(),
+            results: series.values(),
+            stddev: series.reported_stddev().unwrap_or_default(),
         });
-        let runnables = self.runnables().iter().map(|times| {
-            let durations = Value::from_iter(times.durations.iter().map(seconds));
-            let timeout = match times.timeout.subsec_nanos() {
-                0 => json!(times.timeout.as_secs()),
-                _ => json!(seconds(&times.timeout)),
-            };
-            json!({"graphs": times.graphs, "durations": durations, "timeout": timeout})
+        let runnables = self.runnables().iter().map(|times| Runnable {
+            graphs: &times.graphs,
+            durations: times.durations.iter().map(seconds).collect(),
+            timeout: match times.timeout.subsec_nanos() {
+                0 => times.timeout.as_secs().into(),
+                _ => Number::from_f64(seconds(&times.timeout)).expect("a duration is finite"),
+            },
         });
-        json!({"traces": Value::from_iter(traces), "errors": self.errors(), "runnables": Value::from_iter(runnables)})
+        V8Keys { traces: traces.collect(), errors: self.errors(), runnables: runnables.collect() }
     }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// One division gives the nearest double. `as_secs_f64` adds two, and can end in `…0000002`.

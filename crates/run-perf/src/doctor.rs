@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use cli_support::tool::Format;
+use cli_support::tool::{Format, json_text};
 use cli_support::{print, warn};
 use display_text::printable;
 use machine_noise::{Cause, Finding, Snapshot};
 use platform_android::Android;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 use supervise::{CancelToken, Ending, Invocation};
 
 use crate::android;
@@ -18,9 +19,33 @@ use crate::flags::DoctorFlags;
 /// A shell is the one program that every machine and device has.
 const WORK: &str = "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done";
 const RUNS: usize = 20;
+const FORMAT_VERSION: u32 = 1;
 
+/// What `run-perf doctor` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Checkup<'a> {
+    /// Keys may be added without changing it.
+    #[schemars(extend("const" = FORMAT_VERSION))]
+    format_version: u32,
+    /// The device's serial. Null for this machine.
+    device: Option<&'a str>,
+    findings: Vec<FindingWithHelp<'a>>,
+    /// Timings of a shell loop. Null if it could not run.
+    noise: Option<Noise>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FindingWithHelp<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    /// What helps, if it is noisy.
+    help: Option<&'static str>,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Noise {
-    mean: Duration,
+    runs: usize,
+    mean_seconds: f64,
     /// The standard deviation, as a share of the mean.
     spread: f64,
 }
@@ -39,19 +64,13 @@ pub(crate) fn doctor(flags: &DoctorFlags) -> Result<Exit> {
     };
 
     let text = if matches!(flags.format, Format::Json) {
-        let with_help = |finding| {
-            let mut fields = json!(finding);
-            fields["help"] = json!(help(finding));
-            fields
-        };
-        let noise = noise.map(
-            |it| json!({"runs": RUNS, "mean_seconds": it.mean.as_secs_f64(), "spread": it.spread}),
-        );
-        let findings: Value = findings.iter().map(with_help).collect();
-        format!(
-            "{:#}\n",
-            json!({"format_version": 1, "device": device.as_ref().map(Android::serial), "findings": findings, "noise": noise})
-        )
+        let with_help = |finding| FindingWithHelp { finding, help: help(finding) };
+        json_text(&Checkup {
+            format_version: FORMAT_VERSION,
+            device: device.as_ref().map(Android::serial),
+            findings: findings.iter().map(with_help).collect(),
+            noise,
+        })
     } else {
         let line = |finding: &Finding| {
             let verdict =
@@ -80,16 +99,18 @@ fn measure(mut device: Option<&mut Android>) -> Result<Noise> {
     let variance =
         seconds[1..].iter().map(|it| (it - mean).powi(2)).sum::<f64>() / (RUNS - 1) as f64;
     ensure!(mean > 0.0, "the runs took no time");
-    Ok(Noise { mean: Duration::from_secs_f64(mean), spread: variance.sqrt() / mean })
+    // Digits below a nanosecond mean nothing.
+    let mean_seconds = Duration::from_secs_f64(mean).as_secs_f64();
+    Ok(Noise { runs: RUNS, mean_seconds, spread: variance.sqrt() / mean })
 }
 
-fn advice(Noise { mean, spread }: &Noise) -> String {
+fn advice(Noise { runs, mean_seconds, spread }: &Noise) -> String {
     // A pair's difference has twice a run's variance, and a 95% interval reaches about two standard errors.
     let pairs = (8.0 * (spread * 100.0).powi(2)).ceil().max(3.0);
     format!(
-        "\n{RUNS} runs of a loop of {:.0} ms varied by {:.1}%. With such noise, an interval of ±1% takes about \
+        "\n{runs} runs of a loop of {:.0} ms varied by {:.1}%. With such noise, an interval of ±1% takes about \
          {pairs} pairs.\n--precision PCT finds the number for your own benchmarks.\n",
-        mean.as_secs_f64() * 1e3,
+        mean_seconds * 1e3,
         spread * 100.0
     )
 }

@@ -3,15 +3,46 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
-use cli_support::tool::Format;
+use cli_support::tool::{Format, json_text};
 use cli_support::{Stream, print, warn};
 use display_text::{counted, printable};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 use suite_model::{Plan, Runnable, Severity};
 
 use crate::exit::Exit;
 use crate::flags::ListFlags;
 use crate::problem::diagnostic;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// What `run-perf list` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Listing<'a> {
+    /// Keys may be added without changing it.
+    #[schemars(extend("const" = FORMAT_VERSION))]
+    format_version: u32,
+    runnables: Vec<ListedRunnable<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedRunnable<'a> {
+    /// The graphs, joined by `/`.
+    name: String,
+    /// The names from the suite's root down.
+    graphs: &'a [String],
+    run_count: u32,
+    traces: Vec<ListedTrace<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedTrace<'a> {
+    /// The graphs, joined by `/`.
+    name: String,
+    /// The names from the suite's root down.
+    graphs: &'a [String],
+    units: &'a str,
+}
 
 pub(crate) fn list(flags: &ListFlags) -> Result<Exit> {
     let loaded: Vec<_> = flags.suites.iter().map(|path| Plan::load(path, flags.arch)).collect();
@@ -39,10 +70,10 @@ pub(crate) fn list(flags: &ListFlags) -> Result<Exit> {
     }
     let text = match flags.format {
         Format::Text => as_text(&runnables)?,
-        Format::Json => format!(
-            "{:#}\n",
-            json!({"format_version": 1, "runnables": Value::from_iter(runnables.into_iter().map(as_json))})
-        ),
+        Format::Json => json_text(&Listing {
+            format_version: FORMAT_VERSION,
+            runnables: runnables.into_iter().map(listed).collect(),
+        }),
     };
     print(&text)?;
     Ok(Exit::Fine)
@@ -64,14 +95,16 @@ fn as_text(runnables: &[&Runnable]) -> Result<String> {
     Ok(text)
 }
 
-fn as_json(runnable: &Runnable) -> Value {
-    let traces = (runnable.traces.iter()).map(
-        |trace| json!({"name": trace.name(), "graphs": trace.graphs(), "units": trace.units()}),
-    );
-    json!({
-        "name": runnable.name(),
-        "graphs": runnable.graphs,
-        "run_count": runnable.run_count,
-        "traces": Value::from_iter(traces),
-    })
+fn listed(runnable: &Runnable) -> ListedRunnable<'_> {
+    let traces = runnable.traces.iter().map(|trace| ListedTrace {
+        name: trace.name(),
+        graphs: trace.graphs(),
+        units: trace.units(),
+    });
+    ListedRunnable {
+        name: runnable.name(),
+        graphs: &runnable.graphs,
+        run_count: runnable.run_count,
+        traces: traces.collect(),
+    }
 }

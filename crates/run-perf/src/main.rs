@@ -25,14 +25,21 @@ mod verdicts;
 
 use std::process::ExitCode;
 
-use cli_support::tool::{self, ExitCodes};
+use cli_support::tool::{self, ExitCodes, Schema};
 
 use crate::exit::Exit;
 use crate::flags::{Command, Flags};
 
+const SCHEMAS: &[Schema] = &[
+    Schema::of_output::<result_tracker::Results>("results"),
+    Schema::of_output::<result_report::Report>("run-perf-report"),
+    Schema::of_output::<list::Listing>("run-perf-list"),
+    Schema::of_output::<doctor::Checkup>("run-perf-doctor"),
+];
+
 fn main() -> ExitCode {
     let codes = ExitCodes { usage: Exit::CouldNotRun.code(), error: Exit::CouldNotRun.code() };
-    tool::main(codes, abbreviations::expand, |flags: Flags| {
+    tool::main(codes, SCHEMAS, abbreviations::expand, |flags: Flags| {
         let exit = match &flags.command {
             None => run::run(&flags.run),
             Some(Command::Check(flags)) => check::check(flags),

@@ -2,6 +2,7 @@
 //! Perfwright's own tools, and no part of the API.
 
 mod generate;
+mod schema;
 mod slips;
 mod values;
 
@@ -13,6 +14,7 @@ use clap::builder::Styles;
 use clap::builder::styling::AnsiColor;
 use clap::{ArgMatches, Command, Parser};
 
+pub use self::schema::{Schema, json_text};
 pub use self::values::{Format, Words, count, percent, seconds, seconds_or_zero, words};
 use crate::{Level, Stream, say};
 
@@ -26,9 +28,10 @@ pub struct ExitCodes {
 }
 
 /// Parses the command line, as `rewrite` leaves it, and does the work, which gives an exit code.
-/// `--help`, `--version` and `--generate` are answered here.
+/// `--help`, `--version`, `--generate` and `--schema` are answered here.
 pub fn main<Flags: Parser, Error: Display>(
     codes: ExitCodes,
+    schemas: &[Schema],
     rewrite: impl FnOnce(Vec<OsString>) -> Result<Vec<OsString>, clap::Error>,
     work: impl FnOnce(Flags) -> Result<u8, Error>,
 ) -> ExitCode {
@@ -37,9 +40,13 @@ pub fn main<Flags: Parser, Error: Display>(
         codes.error
     };
     let answer = |text: &str| Stream::Stdout.write(text).map_or_else(|error| fail(&error), |()| 0);
-    let mut command = in_one_style(Flags::command().arg(generate::flag()));
+    let mut command =
+        in_one_style(Flags::command().arg(generate::flag()).arg(schema::flag(schemas)));
     let parsed = rewrite(std::env::args_os().collect()).and_then(|args| {
         let matches = parse(&mut command, &args)?;
+        if let Some(text) = schema::requested(&matches, schemas) {
+            return Ok(Err(text));
+        }
         match generate::requested(&matches) {
             Some(kind) => Ok(Err(generate::text(&mut command, kind))),
             None => Flags::from_arg_matches(&matches).map(Ok),

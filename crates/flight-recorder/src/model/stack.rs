@@ -1,5 +1,6 @@
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Shared;
@@ -8,7 +9,7 @@ use super::Shared;
 pub(crate) type Stack = Shared<[Shared<Frame>]>;
 
 /// One call in a stack.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Frame {
     /// The function.

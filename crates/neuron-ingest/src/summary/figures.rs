@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -11,7 +12,7 @@ const LARGEST: f64 = 1e30;
 
 /// What one rank did, or the mean of several. Fields vary with the explorer's version, and one that it
 /// did not give is `None`. Shares are from 0 to 1.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Figures {
     /// The execution's time.

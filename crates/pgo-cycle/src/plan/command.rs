@@ -1,6 +1,7 @@
 use std::fmt;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
 const BINARY: &str = "{binary}";
@@ -8,13 +9,14 @@ const FLAGS: &str = "{flags}";
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
 
 /// A command of a plan. `{binary}` stands for the binary's path, and in a build `{flags}` for the compiler's flags.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(untagged)]
 #[non_exhaustive]
 pub enum Command {
     /// A line for the shell.
-    Line(String),
+    Line(#[schemars(length(min = 1))] String),
     /// A program and its arguments, which no shell sees.
-    Words(Vec<String>),
+    Words(#[schemars(length(min = 1))] Vec<String>),
 }
 
 /// An untagged enum would first read a value of any depth, and so could overflow the stack.

@@ -4,11 +4,14 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{Command, Compiler, Plan, Verify, Work, Workload};
+use super::{Command, Compiler, Plan, TIMEOUT, Verify, Work, Workload};
 
 const MAX_BYTES: u64 = 1 << 20;
+const WORK_FOLDER: &str = "pgo-work";
 
 /// Why a file gives no plan.
 #[derive(Debug, thiserror::Error)]
@@ -23,43 +26,70 @@ pub enum PlanError {
     Invalid { path: PathBuf, cause: String },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a plan, in braces")]
-struct File {
+pub(super) struct File {
+    /// For editors.
     #[serde(rename = "$schema")]
     _for_editors: Option<String>,
+    #[schemars(extend("const" = 1))]
     version: Option<u32>,
     compiler: Compiler,
+    /// It runs three times, and must compile again each time.
     build: Command,
+    /// What the build makes.
     binary: PathBuf,
+    #[schemars(length(min = 1))]
     workloads: Vec<Training>,
+    /// What the gain is measured on: the first workload by default.
     verify: Option<Check>,
+    /// Whether the workloads' shares follow their weights alone.
     #[serde(default)]
     balance: bool,
+    /// For the profile, the logs and copies of both binaries.
+    #[schemars(extend("default" = WORK_FOLDER))]
     work_folder: Option<PathBuf>,
 }
 
-#[derive(Deserialize)]
+/// Something to train on.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a workload, in braces")]
+#[schemars(transform = command_or_suite)]
 struct Training {
     name: Option<String>,
     command: Option<Command>,
+    /// A run-perf suite, whose engine is the binary.
     suite: Option<PathBuf>,
+    /// Picks the suite's runnables.
     filter: Option<String>,
+    /// What its counts are multiplied by, or with balance its share.
+    #[schemars(with = "Option<u32>", range(min = 1, max = u32::MAX), extend("default" = 1))]
     weight: Option<f64>,
+    /// Seconds for each command.
+    #[schemars(extend("exclusiveMinimum" = 0, "default" = TIMEOUT.as_secs()))]
     timeout: Option<f64>,
+    /// Whether its processes add to one file.
     #[serde(default)]
     shared_file: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a verification, in braces")]
+#[schemars(transform = command_or_suite)]
 struct Check {
     command: Option<Command>,
+    /// A run-perf suite, whose engine is the binary.
     suite: Option<PathBuf>,
+    /// Picks the suite's runnables.
     filter: Option<String>,
+    /// Pairs of runs: 20, or the suite's counts.
+    #[schemars(with = "Option<u32>", range(min = 1, max = u32::MAX))]
     runs: Option<f64>,
+    /// Go on until the intervals are within this many percent.
+    #[schemars(extend("exclusiveMinimum" = 0))]
     precision: Option<f64>,
+    /// Seconds for each command.
+    #[schemars(extend("exclusiveMinimum" = 0, "default" = TIMEOUT.as_secs()))]
     timeout: Option<f64>,
 }
 
@@ -105,7 +135,7 @@ impl File {
         if matches!(&verify.work, Work::Command(command) if !command.names_binary()) {
             return Err("the command for `verify`, which by default is the first workload's, must call the binary as {binary}, or both sides would run the same build".to_owned());
         }
-        let work_folder = folder.join(self.work_folder.unwrap_or("pgo-work".into()));
+        let work_folder = folder.join(self.work_folder.unwrap_or(WORK_FOLDER.into()));
         Ok(Plan {
             folder: folder.to_owned(),
             work_folder,
@@ -141,8 +171,8 @@ impl Check {
         if self.precision.is_some_and(|percent| !(percent > 0.0 && percent.is_finite())) {
             return Err("needs a `precision` in percent, above 0".to_owned());
         }
-        (verify.runs, verify.precision) =
-            (count("runs", self.runs)?, self.precision.map(|percent| percent / 100.0));
+        verify.runs = count("runs", self.runs)?;
+        verify.precision = self.precision.map(|percent| percent / 100.0);
         verify.timeout = seconds(self.timeout)?.unwrap_or(verify.timeout);
         Ok(verify)
     }
@@ -161,6 +191,12 @@ fn work(
         (None, Some(suite)) => Ok(Work::Suite { path: folder.join(suite), filter }),
         _ => Err("needs either a `command` or a `suite`"),
     }
+}
+
+/// Tells an editor what [`work`] demands.
+fn command_or_suite(schema: &mut schemars::Schema) {
+    schema.insert("oneOf".into(), json!([{"required": ["command"]}, {"required": ["suite"]}]));
+    schema.insert("dependentRequired".into(), json!({"filter": ["suite"]}));
 }
 
 /// Read as a float, so that 0.5 is refused and not cut to 0.

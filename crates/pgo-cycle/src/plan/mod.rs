@@ -7,13 +7,18 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::command::Command;
 pub use self::file::PlanError;
 
 /// A whole cycle. Its paths are absolute.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, JsonSchema)]
+#[schemars(
+    with = "file::File",
+    description = "A plan for `pgo-train cycle`. Paths go by its folder."
+)]
 #[non_exhaustive]
 pub struct Plan {
     /// Where commands run.
@@ -35,7 +40,7 @@ pub struct Plan {
 }
 
 /// What takes the flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Compiler {

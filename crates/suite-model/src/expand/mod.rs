@@ -7,11 +7,13 @@ mod traces;
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+use indexmap::IndexMap;
+
 use self::scope::Scope;
 use crate::node::Node;
 use crate::problem::Problems;
 use crate::typed::At;
-use crate::{Located, Runnable, limits};
+use crate::{Located, Processor, Runnable, limits};
 
 pub(crate) fn runnables(root: &Node, problems: &mut Problems) -> Vec<Runnable> {
     if let Err(excess) = size::check(root) {
@@ -31,7 +33,7 @@ pub(crate) fn runnables(root: &Node, problems: &mut Problems) -> Vec<Runnable> {
         root_offset: root.offset,
         runnables: Vec::new(),
         units: HashMap::new(),
-        processors: HashMap::new(),
+        processors: IndexMap::new(),
         bytes: 0,
     };
     expansion.visit(root, &Scope::default());
@@ -45,8 +47,8 @@ struct Expansion<'a> {
     runnables: Vec<Runnable>,
     /// The units of each trace so far, by its names joined with NUL.
     units: HashMap<String, String>,
-    /// Where each script stands among the current runnable's processors.
-    processors: HashMap<PathBuf, usize>,
+    /// The current runnable's processors, by script.
+    processors: IndexMap<PathBuf, Processor>,
     bytes: usize,
 }
 
@@ -118,12 +120,12 @@ impl Expansion<'_> {
             return;
         }
         let mut runnable = self.command(scope);
-        self.processors = HashMap::new();
         if shape == Shape::Leaf {
             self.add_leaf(&mut runnable, scope);
         } else {
             self.add_group(&mut runnable, scope, tests);
         }
+        runnable.processors = std::mem::take(&mut self.processors).into_values().collect();
         self.runnables.push(runnable);
     }
 

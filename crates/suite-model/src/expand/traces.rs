@@ -57,21 +57,21 @@ impl Expansion<'_> {
         let trace = Trace::measured(scope.graphs(), scope.units.to_owned(), rule);
         let index = self.add(runnable, trace, scope.offset);
         if let Some(processor) = processor {
-            runnable.processors[processor].traces.push(index);
+            self.processors[processor].traces.push(index);
         }
         Some(index)
     }
 
     /// Returns the script's index among the runnable's processors, adding it if it is new.
-    fn processor(&mut self, runnable: &mut Runnable, script: &At<String>) -> usize {
+    fn processor(&mut self, runnable: &Runnable, script: &At<String>) -> usize {
         let path = runnable.folder.value.join(&script.value);
         self.spend(path.as_os_str().len());
-        let index = *self.processors.entry(path.clone()).or_insert(runnable.processors.len());
-        if index == runnable.processors.len() {
-            let script = self.locate(path, script.offset);
-            runnable.processors.push(Processor { script, traces: Vec::new() });
+        if let Some(index) = self.processors.get_index_of(&path) {
+            return index;
         }
-        index
+        let script = self.locate(path.clone(), script.offset);
+        self.processors.insert(path, Processor { script, traces: Vec::new() });
+        self.processors.len() - 1
     }
 
     fn add(&mut self, runnable: &mut Runnable, trace: Trace, offset: usize) -> usize {

@@ -3,8 +3,9 @@
 mod hjson;
 mod json5;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use crate::limits;
 use crate::problem::Problems;
@@ -57,25 +58,16 @@ fn too_deep() -> String {
 
 /// Makes an object in which, as in Python, a repeated key keeps its first place and last value.
 fn object(members: Vec<Member>, problems: &mut Problems) -> Kind {
-    let mut places = HashMap::new();
-    let places: Vec<usize> = (members.iter())
-        .map(|member| {
-            let next = places.len();
-            *places.entry(member.key.as_str()).or_insert(next)
-        })
-        .collect();
-    let mut unique: Vec<Member> = Vec::with_capacity(members.len());
-    for (member, place) in members.into_iter().zip(places) {
-        if let Some(earlier) = unique.get_mut(place) {
-            let key = &member.key;
+    let mut by_key = IndexMap::with_capacity(members.len());
+    for member in members {
+        let key = member.key.clone();
+        if by_key.contains_key(&key) {
             problems
                 .warning(member.offset, format_args!("`{key}` is repeated; the last one counts"));
-            *earlier = member;
-        } else {
-            unique.push(member);
         }
+        by_key.insert(key, member);
     }
-    Kind::Object(unique)
+    Kind::Object(by_key.into_values().collect())
 }
 
 impl Value {
