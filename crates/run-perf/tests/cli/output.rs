@@ -38,6 +38,13 @@ fn quiet_drops_the_log_and_says_each_error_once() {
     assert_eq!(failing.stderr, "error: Regexp \"^A: (.+)$\" did not match for test S/A.\n");
 }
 
+#[test]
+fn progress_replaces_the_log_in_a_pipe() {
+    let desk = Desk::with_suite(json!({"run_count": 2, "flags": ["--print=A: 1"]}));
+    let finished = desk.measure("--progress");
+    assert_eq!((finished.code, finished.stderr.as_str()), (Some(0), "0/2 runs done; running S\n"));
+}
+
 fn on_terminal(desk: &Desk, line: &str, no_color: &str) -> String {
     let screen = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
     pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
