@@ -11,7 +11,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use job_simulator::{Fault, Layout, Scenario, Simulation};
+use job_simulator::{Fault, Injection, Layout, Scenario, Simulation};
 use tempfile::TempDir;
 
 struct Finished {
@@ -45,7 +45,7 @@ fn stuck_job(ranks: usize, edit: impl Fn(Vec<u8>) -> Vec<u8>) -> TempDir {
     };
     let folder = tempfile::tempdir().unwrap();
     for (rank, bytes) in Simulation::run(Scenario {
-        faults: vec![(Fault::Stuck, 5, 2, 2)],
+        faults: vec![Injection { fault: Fault::Stuck, rank: 5, step: 2, call: 2 }],
         ..Scenario::new(layout, 3)
     })
     .dumps()

@@ -10,8 +10,8 @@ fn the_first_screen_has_the_whole_answer() {
     let text = finished.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     let parts = [
         "HANG: the culprit is rank 5 Stuck rank: rank 5",
-        "Expected all_reduce([8192] Float) #8 in group 32 (tp), from /srv/train/parallel.py:22 in communicate Found nothing",
-        "Last call _all_gather_base([4096] Float) #7 in group 69 (dp), from /srv/train/parallel.py:21 in communicate",
+        "Expected all_reduce([8192] Float) #8 in group 1 (tp), from /srv/train/parallel.py:22 in communicate Found nothing",
+        "Last call _all_gather_base([4096] Float) #7 in group 10 (dp), from /srv/train/parallel.py:21 in communicate",
         "Check next",
         "Waiting ranks 0-4,6-30 No dump rank 31 Unreadable",
         "rank_31: it is cut short",
