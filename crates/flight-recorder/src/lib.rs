@@ -21,14 +21,30 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod diagnose;
-mod load;
+// The stages, in order. Each knows only those before it.
 mod model;
+
 mod read;
 
-pub use diagnose::{Blame, Diagnosis, Finding, Kind, Verdict, Wait, diagnose};
-pub use load::{LoadError, LoadOptions, Loading};
+mod evidence;
+
+mod backend;
+
+mod load;
+
+mod program;
+
+mod graph;
+
+mod blame;
+
+mod findings;
+
+pub use evidence::{LoadError, LoadOptions};
+pub use findings::{Blame, Diagnosis, Finding, Kind, Stop, Verdict, diagnose, span};
+pub use graph::Wait;
+pub use load::Loading;
 pub use model::{
-    Call, Dump, Entry, Frame, Group, Job, Rank, State, Tensors, Unreadable, name_ranks, ranges,
-    user_frame,
+    Attempt, Call, Dump, Entry, Frame, Group, Job, Rank, State, Tensors, Unreadable, name_ranks,
+    ranges, user_frame,
 };

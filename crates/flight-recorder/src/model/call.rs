@@ -1,8 +1,6 @@
 use std::fmt;
-use std::hash::{BuildHasher, Hash};
-use std::num::NonZeroU64;
 
-use rustc_hash::FxBuildHasher;
+use super::signature::{Signature, family};
 
 /// An operation and the tensors that it was given.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -14,7 +12,7 @@ pub struct Call {
     pub(crate) signature: Signature,
     /// Whether no member can finish it before all have joined it.
     pub(crate) synchronises: bool,
-
+    pub(crate) is_all_to_all: bool,
     /// For a send or a receive.
     pub(crate) direction: Option<Direction>,
     /// The places in the group of this rank and its peer, where the name gives them.
@@ -37,20 +35,6 @@ pub(crate) enum Direction {
     Receive,
 }
 
-/// Digests of what every member of a collective must agree on. `None` agrees with anything.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Signature {
-    pub(crate) operation: Option<NonZeroU64>,
-    pub(crate) sizes: Option<NonZeroU64>,
-    pub(crate) dtypes: Option<NonZeroU64>,
-}
-
-impl Signature {
-    pub(crate) fn parts(self) -> [Option<NonZeroU64>; 3] {
-        [self.operation, self.sizes, self.dtypes]
-    }
-}
-
 impl Call {
     /// `name` is as in `nccl:send 3->0`. With an empty one, the operation is `function`.
     pub(crate) fn new(name: &str, function: &str, inputs: Tensors, outputs: Tensors) -> Self {
@@ -59,25 +43,6 @@ impl Call {
         let (word, route) = operation.split_once(' ').unwrap_or((operation, ""));
         let family = family(word);
 
-        let (ins, outs) = (inputs.elements(), outputs.elements());
-        let each = || digest(inputs.sizes.iter().map(|shape| elements(shape)).collect::<Vec<_>>());
-        // Where a part may differ by rank, the whole still agrees.
-        let sizes = match family.as_str() {
-            "allreduce" | "broadcast" | "reduce" | "allgatherbase" | "reducescatterbase" => each(),
-            "allgather" => digest(outs),
-            "reducescatter" => digest(ins),
-            _ => None,
-        };
-        // Buffers that a rank does not use may have any type.
-        let dtypes = match family.as_str() {
-            "scatter" if outs > 0 => outputs.dtypes.first().and_then(digest),
-            "gather" | "alltoall" if ins > 0 => inputs.dtypes.first().and_then(digest),
-            _ if sizes.is_some() => {
-                inputs.dtypes.first().and_then(|_| digest(Vec::from_iter(inputs.distinct_dtypes())))
-            }
-            _ => None,
-        };
-        let is_known = !family.is_empty();
         let direction = match family.as_str() {
             "send" | "isend" => Some(Direction::Send),
             "recv" | "irecv" | "recvanysource" => Some(Direction::Receive),
@@ -87,15 +52,12 @@ impl Call {
         Self {
             backend: backend.to_owned(),
             operation: operation.to_owned(),
-            signature: Signature {
-                operation: digest(&family).filter(|_| is_known),
-                sizes: sizes.filter(|_| !inputs.sizes.is_empty()),
-                dtypes,
-            },
-            synchronises: ["allreduce", "allgather", "reducescatter", "alltoall", "barrier"]
+            signature: Signature::new(&family, &inputs, &outputs),
+            // An all-to-all is messages, and those of no size need no partner.
+            synchronises: ["allreduce", "allgather", "reducescatter", "barrier"]
                 .iter()
                 .any(|kind| family.contains(kind)),
-
+            is_all_to_all: family == "alltoall",
             direction,
             places: places.and_then(|(own, peer)| Some((own.parse().ok()?, peer.parse().ok()?))),
             inputs,
@@ -125,7 +87,7 @@ impl Call {
 
     /// Whether every member must give it inputs of the same size.
     pub fn has_uniform_sizes(&self) -> bool {
-        self.signature.sizes.is_some()
+        self.signature.sizes[0].is_some()
     }
 
     /// Whether it runs on the calling process, and not on a device that the process runs ahead of.
@@ -133,68 +95,62 @@ impl Call {
         matches!(self.backend.as_str(), "gloo" | "mpi")
     }
 
-    /// The number of elements that a send or a receive carries, where that is recorded.
-    pub(crate) fn message_size(&self) -> Option<i64> {
-        [&self.inputs, &self.outputs]
-            .into_iter()
-            .find(|side| !side.sizes.is_empty())
-            .map(Tensors::elements)
+    /// Whether it names a root, which the dump does not record.
+    pub(crate) fn has_root(&self) -> bool {
+        matches!(family(&self.operation).as_str(), "broadcast" | "reduce" | "gather" | "scatter")
+    }
+
+    /// Whether it closes a batch. Lower-case `allreduce_coalesced` is an ordinary call.
+    pub(crate) fn closes_a_batch(&self) -> bool {
+        match self.operation.strip_suffix("coalesced") {
+            Some(start) => !start.contains(|letter: char| letter.is_ascii_lowercase()),
+            None => false,
+        }
+    }
+
+    /// What a send or a receive carries.
+    pub(crate) fn payload(&self) -> &Tensors {
+        if self.inputs.sizes.is_empty() { &self.outputs } else { &self.inputs }
     }
 }
 
-/// One spelling for the names that backends and Python's functions give the same operation.
-fn family(word: &str) -> String {
-    let plain = word.to_ascii_lowercase().replace('_', "");
-    let plain = plain.strip_suffix("coalesced").filter(|rest| !rest.is_empty()).unwrap_or(&plain);
-    let same = match plain {
-        "allgatherintotensor" => "allgatherbase",
-        "reducescattertensor" => "reducescatterbase",
-        "alltoallsingle" | "alltoallbase" => "alltoall",
-        "allreducebarrier" => "barrier",
-        other => other,
-    };
-    same.to_owned()
-}
-
-fn digest(value: impl Hash) -> Option<NonZeroU64> {
-    NonZeroU64::new(FxBuildHasher.hash_one(value)).or(Some(NonZeroU64::MIN))
-}
-
-fn elements(shape: &[i64]) -> i64 {
+pub(super) fn elements(shape: &[i64]) -> i64 {
     shape.iter().fold(1, |product, &length| product.saturating_mul(length))
 }
 
 impl Tensors {
-    fn elements(&self) -> i64 {
+    pub(crate) fn elements(&self) -> i64 {
         self.sizes.iter().fold(0, |sum, shape| sum.saturating_add(elements(shape)))
     }
 
-    fn distinct_dtypes(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn distinct_dtypes(&self) -> impl Iterator<Item = &str> {
         self.dtypes.chunk_by(|a, b| a == b).map(|run| run[0].as_str())
+    }
+}
+
+/// As in `[64] Float`.
+impl fmt::Display for Tensors {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        const SHOWN: usize = 4;
+        let mut parts: Vec<String> =
+            self.sizes.iter().take(SHOWN).map(|shape| format!("{shape:?}")).collect();
+        if self.sizes.len() > SHOWN {
+            let more = self.sizes.len() - SHOWN;
+            parts.push(format!("and {more} more, {} elements in all", self.elements()));
+        }
+        parts.extend(self.distinct_dtypes().take(SHOWN).map(str::to_owned));
+        formatter.write_str(&parts.join(" "))
     }
 }
 
 /// As in `all_reduce([64] Float)`.
 impl fmt::Display for Call {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        const SHOWN: usize = 4;
-        let tensors = if self.inputs.sizes.is_empty() { &self.outputs } else { &self.inputs };
-        let mut parts: Vec<String> =
-            tensors.sizes.iter().take(SHOWN).map(|shape| format!("{shape:?}")).collect();
-        if tensors.sizes.len() > SHOWN {
-            parts.push(format!(
-                "and {} more, {} elements in all",
-                tensors.sizes.len() - SHOWN,
-                tensors.elements()
-            ));
-        }
-        parts.extend(tensors.distinct_dtypes().take(SHOWN).map(str::to_owned));
         let operation =
             if self.operation.is_empty() { "an unnamed operation" } else { &self.operation };
-        if parts.is_empty() {
-            formatter.write_str(operation)
-        } else {
-            write!(formatter, "{operation}({})", parts.join(" "))
+        match self.payload().to_string().as_str() {
+            "" => formatter.write_str(operation),
+            tensors => write!(formatter, "{operation}({tensors})"),
         }
     }
 }

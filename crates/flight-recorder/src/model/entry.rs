@@ -19,6 +19,10 @@ pub enum State {
     Completed,
     /// It is over, but the dump does not say whether it finished or failed.
     Retired,
+    /// It did not finish. A time-out or an abort ended it.
+    TimedOut,
+    /// It went into a CUDA graph, whose replays are not recorded.
+    Captured,
 }
 
 impl State {
@@ -27,32 +31,53 @@ impl State {
         matches!(self, Self::Scheduled | Self::Started)
     }
 
+    pub(crate) fn is_unfinished(self) -> bool {
+        self.is_pending() || self == Self::TimedOut
+    }
+
     /// Its name in lower case.
     pub fn name(self) -> &'static str {
-        ["scheduled", "started", "completed", "retired"][self as usize]
+        match self {
+            Self::Scheduled => "scheduled",
+            Self::Started => "started",
+            Self::Completed => "completed",
+            Self::Retired => "retired",
+            Self::TimedOut => "timed out",
+            Self::Captured => "captured",
+        }
     }
 }
 
-/// What differs from one entry to the next. Jobs have millions, so it is kept to 40 bytes.
+/// What differs from one entry to the next. Jobs have millions, so it is kept to 48 bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Record {
     pub(crate) created: i64,
     /// Nanoseconds after `created`, or NaN. So is the next.
     pub(crate) started: f32,
     pub(crate) completed: f32,
+    /// Nanoseconds on the device, or NaN.
+    pub(crate) duration: f32,
     pub(crate) id: u32,
+    /// The sequence number as it was written.
     pub(crate) seq: u32,
+    /// A collective's number, which is the same on every member of its group.
+    pub(crate) number: u32,
     pub(crate) p2p_seq: u32,
     pub(crate) op_id: u32,
     pub(crate) site: u32,
     pub(crate) state: State,
-    /// How many members of its batch follow it.
-    pub(crate) later_in_batch: u16,
+    pub(crate) is_retired: bool,
+    pub(crate) role: Role,
 }
 
 impl Record {
-    /// Rules ask for the collective after a rank's last, which must have a number too.
+    /// The collective after a rank's last must have a number too.
     pub(crate) const LAST_SEQ: u32 = u32::MAX - 1;
+
+    /// When it was seen to complete, in nanoseconds since the epoch.
+    pub(crate) fn completed_at(&self) -> Option<i64> {
+        (!self.completed.is_nan()).then(|| self.created.saturating_add(self.completed as i64))
+    }
 }
 
 /// What a rank's entries from one line of code have in common.
@@ -61,17 +86,24 @@ pub(crate) struct Site {
     pub(crate) group: GroupId,
     pub(crate) call: Shared<Call>,
     pub(crate) stack: Stack,
-    pub(crate) role: Role,
     /// The other end of a send or a receive, if known.
     pub(crate) peer: Option<Rank>,
+    pub(crate) timeout: Option<Duration>,
+    /// Whether the rank has since replaced the group.
+    pub(crate) is_abandoned: bool,
+    /// Whether only a thread other than the main one uses the group.
+    pub(crate) is_on_side_thread: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     Collective,
-    PointToPoint,
+    /// A send, a receive, or a batch of them whose members are not recorded.
+    Message,
     /// It only held the state of its batch, which the members now have.
     BatchEnd,
+    /// A second record of the call that follows.
+    Duplicate,
 }
 
 /// One operation that one rank issued.
@@ -89,6 +121,11 @@ impl<'a> Entry<'a> {
 
     pub(crate) fn site(self) -> &'a Site {
         self.dump.site(self.record())
+    }
+
+    /// Whether it is its group's first collective, so that the group has never worked.
+    pub(crate) fn is_first_of_group(self) -> bool {
+        self.is_collective() && self.record().number == 1
     }
 
     /// The rank that issued it.
@@ -118,7 +155,7 @@ impl<'a> Entry<'a> {
 
     /// Whether it is a collective, as opposed to a send, a receive or the end of a batch.
     pub fn is_collective(self) -> bool {
-        self.site().role == Role::Collective
+        self.record().role == Role::Collective
     }
 
     /// The other end of a send or a receive, if known.
@@ -149,6 +186,16 @@ impl<'a> Entry<'a> {
     /// How long after [`created`](Self::created) it was seen to complete.
     pub fn completed_after(self) -> Option<Duration> {
         delay(self.record().completed)
+    }
+
+    /// How long it ran on the device, where timing was on.
+    pub fn duration(self) -> Option<Duration> {
+        delay(self.record().duration)
+    }
+
+    /// How long its group lets an operation take.
+    pub fn timeout(self) -> Option<Duration> {
+        self.site().timeout
     }
 
     /// Where it was called from, innermost first. JSON dumps have no stacks.

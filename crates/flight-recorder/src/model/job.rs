@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use super::{Entry, Frame, Messages, Rank, Record, Site};
+use super::{Dump, Entry, Frame, Rank};
 
 /// All that the dumps say of one job.
 #[derive(Debug)]
@@ -12,46 +12,24 @@ pub struct Job {
     pub(crate) groups: Vec<Group>,
     pub(crate) missing: Vec<Rank>,
     pub(crate) unreadable: Vec<Unreadable>,
+    /// The missing ranks that left a file which cannot be read.
+    pub(crate) damaged: Vec<Rank>,
+    pub(crate) set_aside: Vec<Attempt>,
     pub(crate) tracebacks: BTreeMap<Rank, Vec<Frame>>,
 }
 
-/// One rank's dump.
-#[derive(Debug)]
-pub struct Dump {
-    pub(crate) rank: Rank,
-    pub(crate) path: PathBuf,
-    pub(crate) version: String,
-    pub(crate) records: Vec<Record>,
-    pub(crate) sites: Vec<Site>,
-    /// Indexes of the records that are pending, without the ends of batches.
-    pub(crate) pending: Vec<usize>,
-    /// The index of the last record that is not pending.
-    pub(crate) last_finished: Option<usize>,
-    /// In the order of their groups.
-    pub(crate) tracks: Vec<Track>,
-    /// Whether it has every entry since the rank began.
-    pub(crate) is_whole: bool,
-    /// Whether `pg_status` shows any operation.
-    pub(crate) has_worked: bool,
-    /// Whether any entry is [`State::Retired`](super::State::Retired).
-    pub(crate) has_retired: bool,
-    /// Whether it has no gaps between its entries.
-    pub(crate) is_unbroken: bool,
-    /// Whether the rank also sends or receives without that being recorded.
-    pub(crate) has_unrecorded: bool,
-    /// Whether its sequence numbers count messages too, so that they do not compare between ranks.
-    pub(crate) counts_messages: bool,
-    pub(crate) messages: OnceLock<Messages>,
-}
-
-/// How far one rank has got in one group, whether or not its dump still has the entries.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Track {
-    pub(crate) group: GroupId,
-    /// The last collective that it issued.
-    pub(crate) issued: u32,
-    /// The last that it is known to have completed, and that every member must have joined.
-    pub(crate) synchronised: u32,
+/// The dumps that one start of a job left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// 1 is the newest.
+    pub number: usize,
+    /// The ranks that have a dump from it, sorted.
+    pub ranks: Vec<Rank>,
+    /// When its last call was made, since the epoch, if its dumps have entries.
+    pub last_call: Option<Duration>,
+    /// Its files, in the order of their ranks.
+    pub paths: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,6 +47,10 @@ pub struct Group {
     pub members: Vec<Rank>,
     /// Whether a dump lists the members. If not, they are the ranks that were seen to use it.
     pub members_are_known: bool,
+    /// Whether its members' numbers for a collective can be compared.
+    pub(crate) is_comparable: bool,
+    /// Whether no member has replaced it.
+    pub(crate) is_current: bool,
 }
 
 /// A file that is named like a dump and could not be used.
@@ -98,8 +80,11 @@ impl Job {
         rank: Rank,
     ) -> impl DoubleEndedIterator<Item = Entry<'_>> + ExactSizeIterator + Clone {
         // A job has at least one dump, which stands in with none of its entries.
-        let (dump, count) = self.dump(rank).map_or((&self.dumps[0], 0), |dump| (dump, dump.len()));
-        (0..count).map(move |index| self.entry(dump, index))
+        let (dump, indexes) = match self.dump(rank) {
+            Some(dump) => (dump, dump.inferred..dump.len()),
+            None => (&self.dumps[0], 0..0),
+        };
+        indexes.map(move |index| self.entry(dump, index))
     }
 
     /// Every group that a dump lists or uses.
@@ -115,6 +100,11 @@ impl Job {
     /// The files that could not be used, in the order of their paths.
     pub fn unreadable(&self) -> &[Unreadable] {
         &self.unreadable
+    }
+
+    /// The other attempts whose dumps were found, newest first.
+    pub fn set_aside(&self) -> &[Attempt] {
+        &self.set_aside
     }
 
     /// The format's version, as the lowest rank's dump gives it.
@@ -134,34 +124,25 @@ impl Job {
         }
     }
 
-    /// The rank's entry for a collective: in a batch, the member with that many after it.
-    pub(crate) fn collective(
-        &self,
-        rank: Rank,
-        group: GroupId,
-        seq: u32,
-        later_in_batch: u16,
-    ) -> Option<Entry<'_>> {
-        let in_group = self.entries(rank).rev().filter(|entry| entry.site().group == group);
-        (in_group.take_while(|entry| entry.seq() >= seq)).find(|entry| {
-            entry.seq() == seq
-                && entry.is_collective()
-                && entry.record().later_in_batch == later_in_batch
-        })
+    /// The groups whose collectives can be compared between members.
+    pub(crate) fn comparable_groups(&self) -> impl Iterator<Item = GroupId> {
+        let all = (0..self.groups.len() as u32).map(GroupId);
+        all.filter(|&id| self.group(id).is_comparable && self.group(id).is_current)
     }
 
-    /// The last collective that the rank issued in a group, if its dump shows that.
-    pub(crate) fn issued(&self, rank: Rank, group: GroupId) -> Option<u32> {
-        let dump = self.dump(rank)?;
-        dump.track(group).map(|track| track.issued).or(dump.is_whole.then_some(0))
+    /// The dumps of a group's members.
+    pub(crate) fn members(&self, id: GroupId) -> impl Iterator<Item = &Dump> + Clone {
+        self.group(id).members.iter().filter_map(|&rank| self.dump(rank))
     }
 
-    /// A dump's pending entries, oldest first.
-    pub(crate) fn pending<'a>(
+    /// A rank's entry for a collective: in a batch, the first member.
+    pub(crate) fn collective<'a>(
         &'a self,
         dump: &'a Dump,
-    ) -> impl DoubleEndedIterator<Item = Entry<'a>> + Clone {
-        dump.pending.iter().map(move |&index| self.entry(dump, index))
+        group: GroupId,
+        number: u32,
+    ) -> Option<Entry<'a>> {
+        dump.collective(group, number).first().map(|&index| self.entry(dump, index as usize))
     }
 
     pub(crate) fn group(&self, id: GroupId) -> &Group {
@@ -170,42 +151,6 @@ impl Job {
 
     pub(crate) fn entry<'a>(&'a self, dump: &'a Dump, index: usize) -> Entry<'a> {
         Entry { job: self, dump, index }
-    }
-}
-
-impl Dump {
-    /// Its rank, which is known from its file's name alone.
-    pub fn rank(&self) -> Rank {
-        self.rank
-    }
-
-    /// Its file.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The format's version, such as `2.10`.
-    pub fn version(&self) -> &str {
-        &self.version
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.records.len()
-    }
-
-    pub(crate) fn site(&self, record: &Record) -> &Site {
-        &self.sites[record.site as usize]
-    }
-
-    pub(crate) fn messages(&self) -> &Messages {
-        self.messages.get_or_init(|| Messages::of(self))
-    }
-
-    pub(crate) fn track(&self, group: GroupId) -> Option<&Track> {
-        self.tracks
-            .binary_search_by_key(&group, |track| track.group)
-            .ok()
-            .map(|index| &self.tracks[index])
     }
 }
 

@@ -1,52 +1,85 @@
-//! An index of one dump's sends and receives. A host may have queued thousands, and each is asked about.
+//! An index of one dump's sends and receives.
 
 use rustc_hash::FxHashMap;
 
-use super::{Direction, Dump, GroupId, Rank, Role};
+use super::{Direction, Dump, Entry, GroupId, Rank, Role};
 
 /// A group, the peer, and which way a message goes.
 pub(crate) type Route = (GroupId, Rank, Direction);
 
 #[derive(Debug, Default)]
 pub(crate) struct Messages {
-    /// For each route, the indexes of all its entries, and of the pending ones.
-    by_route: FxHashMap<Route, [Vec<usize>; 2]>,
-    /// The index after each run of messages in one group.
-    run_ends: Vec<usize>,
+    /// For each route, the indexes of its entries.
+    pub(crate) by_route: FxHashMap<Route, Vec<usize>>,
     /// Whether it has every message, each with its peer. A receive from any source may have taken any send.
-    pub(crate) are_countable: bool,
+    are_countable: bool,
+}
+
+/// The other end of a send or a receive.
+#[derive(Clone, Copy)]
+pub(crate) enum Counterpart<'a> {
+    /// Found by counting both ends' messages.
+    Counted(Entry<'a>),
+    /// The peer's oldest unfinished message on the route, where the dumps do not allow counting.
+    Likely(Entry<'a>),
+    /// By the count, the peer has not issued it.
+    NotIssued,
+    /// The peer has nothing unfinished on the route. It has not issued it, or has finished it.
+    NotPending,
+    /// The peer is not recorded, or has no dump.
+    Unknown,
 }
 
 impl Messages {
     pub(super) fn of(dump: &Dump) -> Self {
-        let lacks_a_peer =
-            dump.sites.iter().any(|site| site.role == Role::PointToPoint && site.peer.is_none());
-        let mut messages =
-            Self { are_countable: dump.is_whole && !lacks_a_peer, ..Self::default() };
+        let mut messages = Self { are_countable: dump.is_whole, ..Self::default() };
         for (index, record) in dump.records.iter().enumerate() {
-            let site = dump.site(record);
-            if let Some((peer, direction)) = site.peer.zip(site.call.direction) {
-                let [all, pending] =
-                    messages.by_route.entry((site.group, peer, direction)).or_default();
-                all.push(index);
-                pending.extend(record.state.is_pending().then_some(index));
+            if record.role != Role::Message {
+                continue;
             }
-            let next = dump.records.get(index + 1).map(|next| dump.site(next));
-            let goes_on =
-                next.is_some_and(|next| (next.group, next.role) == (site.group, site.role));
-            messages
-                .run_ends
-                .extend((site.role == Role::PointToPoint && !goes_on).then_some(index + 1));
+            let site = dump.site(record);
+            if let (Some(peer), Some(direction)) = (site.peer, site.call.direction) {
+                messages.by_route.entry((site.group, peer, direction)).or_default().push(index);
+            } else {
+                messages.are_countable = false;
+            }
         }
         messages
     }
 
-    pub(crate) fn on(&self, route: Route, only_pending: bool) -> &[usize] {
-        self.by_route.get(&route).map_or(&[], |lists| &lists[usize::from(only_pending)])
+    pub(crate) fn on(&self, route: Route) -> &[usize] {
+        self.by_route.get(&route).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn route(self) -> Option<Route> {
+        Some((self.site().group, self.peer()?, self.call().direction?))
     }
 
-    /// `index` is a message's.
-    pub(crate) fn end_of_run(&self, index: usize) -> usize {
-        self.run_ends[self.run_ends.partition_point(|&end| end <= index)]
+    /// Messages between two ranks pair in the order that they were issued.
+    pub(crate) fn counterpart(self) -> Counterpart<'a> {
+        let Some(route @ (group, peer, direction)) = self.route() else {
+            return Counterpart::Unknown;
+        };
+        let Some(other) = self.job.dump(peer) else { return Counterpart::Unknown };
+        let opposite = match direction {
+            Direction::Send => Direction::Receive,
+            Direction::Receive => Direction::Send,
+        };
+        let theirs = other.messages().on((group, self.rank(), opposite));
+        if self.dump.messages().are_countable && other.messages().are_countable {
+            let turn = self.dump.messages().on(route).partition_point(|&index| index < self.index);
+            return match theirs.get(turn) {
+                Some(&index) => Counterpart::Counted(self.job.entry(other, index)),
+                None => Counterpart::NotIssued,
+            };
+        }
+        let unfinished =
+            theirs.iter().rev().take_while(|&&index| other.records[index].state.is_unfinished());
+        match unfinished.last() {
+            Some(&index) => Counterpart::Likely(self.job.entry(other, index)),
+            None => Counterpart::NotPending,
+        }
     }
 }

@@ -1,21 +1,27 @@
 //! One model of a job, whatever wrote its dumps.
 
 mod call;
+mod dump;
 mod entry;
 mod job;
 mod messages;
 mod rank;
 mod shared;
+mod signature;
 mod stack;
 
 pub(crate) use self::call::Direction;
 pub use self::call::{Call, Tensors};
+pub use self::dump::Dump;
+pub(crate) use self::dump::{Blocker, Track, Unseen};
 pub use self::entry::{Entry, State};
 pub(crate) use self::entry::{Record, Role, Site};
-pub use self::job::{Dump, Group, Job, Unreadable};
-pub(crate) use self::job::{GroupId, Track};
+pub(crate) use self::job::GroupId;
+pub use self::job::{Attempt, Group, Job, Unreadable};
+pub(crate) use self::messages::Counterpart;
 use self::messages::Messages;
 pub use self::rank::{Rank, name_ranks, ranges};
 pub(crate) use self::shared::{Pool, Shared};
-pub(crate) use self::stack::Stack;
+pub(crate) use self::signature::{Difference, Signature};
 pub use self::stack::{Frame, user_frame};
+pub(crate) use self::stack::{Stack, is_communicating};

@@ -54,3 +54,11 @@ pub fn user_frame<'a>(mut stack: impl Iterator<Item = &'a Frame> + Clone) -> Opt
     };
     stack.clone().find(|frame| frame.is_users()).or_else(|| stack.find(is_packaged))
 }
+
+/// Whether a stack is inside a call of `torch.distributed` that waits for other ranks.
+pub(crate) fn is_communicating(stack: &[Frame]) -> bool {
+    let mut inside_libraries = stack.iter().take_while(|frame| !frame.is_users());
+    inside_libraries.any(|frame| {
+        frame.filename.ends_with("distributed_c10d.py") || frame.filename.ends_with("rendezvous.py")
+    })
+}

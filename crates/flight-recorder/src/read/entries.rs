@@ -1,10 +1,13 @@
 //! One entry's dictionary to a record and its site.
 
+use std::borrow::Cow;
+use std::time::Duration;
+
 use rustc_hash::FxHashMap;
 
 use super::tree::{Key, Number, Tree, Value, short};
 use super::{Fault, Pools};
-use crate::model::{Call, Frame, Record, Shared, Stack, State, Tensors};
+use crate::model::{Call, Frame, Record, Role, Shared, Stack, State, Tensors};
 
 const MAX_ENTRIES: usize = 4 << 20;
 
@@ -15,6 +18,23 @@ pub(crate) struct RawSite {
     pub(crate) call: Shared<Call>,
     pub(crate) stack: Stack,
     pub(crate) is_p2p: bool,
+    pub(crate) timeout: Option<Duration>,
+    /// The thread that called, unless it is autograd's, which works for the main thread.
+    pub(crate) thread: Option<Shared<str>>,
+}
+
+impl RawSite {
+    /// Without a name, a group goes by its private number.
+    pub(crate) fn group_name(&self) -> Cow<'_, str> {
+        match &self.group {
+            Some((name, _)) if !name.is_empty() => Cow::Borrowed(name),
+            _ => self.pg_id.unwrap_or_default().to_string().into(),
+        }
+    }
+
+    pub(crate) fn is_message(&self) -> bool {
+        self.is_p2p || self.call.direction.is_some()
+    }
 }
 
 /// An entry's changing fields, by [`Number`]. Zero also stands for none.
@@ -25,6 +45,7 @@ pub(super) type Numbers = [i64; 8];
 pub(super) struct Constants {
     site: u32,
     state: State,
+    is_retired: bool,
 }
 
 pub(super) struct Entries<'p> {
@@ -49,6 +70,9 @@ struct Fields {
     /// Sizes and types of the inputs, then of the outputs.
     tensors: [Option<Value>; 4],
     is_p2p: bool,
+    timeout: Option<Value>,
+    thread_id: Option<Value>,
+    thread_name: Option<Value>,
 }
 
 impl<'p> Entries<'p> {
@@ -78,7 +102,7 @@ impl<'p> Entries<'p> {
 
     #[inline]
     pub(super) fn push(&mut self, constants: Constants, numbers: &Numbers) -> Result<(), Fault> {
-        let [id, seq, p2p_seq, op_id, created, started, completed, _] = *numbers;
+        let [id, seq, p2p_seq, op_id, created, started, completed, duration] = *numbers;
         let Ok(seq @ ..=Record::LAST_SEQ) = u32::try_from(seq) else {
             return Err(format!(
                 "the sequence number {seq} is out of range: 0 to {}",
@@ -95,13 +119,16 @@ impl<'p> Entries<'p> {
             created,
             started: after(started),
             completed: after(completed),
+            duration: if duration > 0 { duration as f32 } else { f32::NAN },
             id: id as u32,
             seq,
+            number: seq,
             p2p_seq: p2p_seq as u32,
             op_id: op_id as u32,
             site: constants.site,
             state: constants.state,
-            later_in_batch: 0,
+            is_retired: constants.is_retired,
+            role: Role::Collective,
         });
         Ok(())
     }
@@ -132,12 +159,15 @@ impl<'p> Entries<'p> {
                         ));
                     }
                     match value {
-                        Value::None { at } | Value::Int { at, .. } | Value::Other { at } => {
-                            on_number(number, at)
-                        }
+                        Value::None { at }
+                        | Value::Int { at, .. }
+                        | Value::Float { at, .. }
+                        | Value::Other { at } => on_number(number, at),
                         _ => on_number(number, 0),
                     }
-                    if let Some(value) = given.filter(|_| number != Number::Unused) {
+                    if number == Number::Duration {
+                        numbers[index] = value.nanoseconds();
+                    } else if let Some(value) = given {
                         numbers[index] = tree.integer(value).ok_or_else(wrong)?;
                     }
                 }
@@ -150,6 +180,9 @@ impl<'p> Entries<'p> {
                 Key::OutputSizes => fields.tensors[2] = given,
                 Key::OutputDtypes => fields.tensors[3] = given,
                 Key::IsP2p => fields.is_p2p = value == Value::Bool(true),
+                Key::Timeout => fields.timeout = given,
+                Key::ThreadId => fields.thread_id = given,
+                Key::ThreadName => fields.thread_name = given,
                 Key::Retired => is_retired = value == Value::Bool(true),
                 Key::State => state = tree.text(value),
                 Key::Entries | Key::Other => {}
@@ -167,7 +200,7 @@ impl<'p> Entries<'p> {
             (Some("scheduled"), _) => State::Scheduled,
             _ => return Err("it has no known `state`".to_owned()),
         };
-        let constants = Constants { site: self.site(tree, &fields)?, state };
+        let constants = Constants { site: self.site(tree, &fields)?, state, is_retired };
         self.push(constants, &numbers).map(|()| constants)
     }
 
@@ -184,7 +217,8 @@ impl<'p> Entries<'p> {
             self.flat.push(id.into());
         }
         self.flat.push(-1 - i64::from(fields.is_p2p));
-        for value in [fields.pg_id, fields.group, fields.name].iter().chain(&fields.tensors) {
+        let scalars = [fields.pg_id, fields.group, fields.name, fields.timeout, fields.thread_id];
+        for value in scalars.iter().chain(&fields.tensors) {
             flatten(tree, value.unwrap_or(Value::Bool(false)), &mut self.flat);
         }
         if let Some(&id) = self.site_ids.get(&self.flat) {
@@ -207,12 +241,17 @@ impl<'p> Entries<'p> {
         let group = fields.group.map(|group| {
             self.group(tree, group).ok_or("`process_group` is not a name and a description")
         });
+        let timeout = fields.timeout.map_or(0, Value::nanoseconds);
+        let thread_name = fields.thread_name.and_then(|name| tree.text(name)).unwrap_or_default();
+        let thread_id = fields.thread_id.filter(|_| !thread_name.starts_with("pt_autograd"));
         self.sites.push(RawSite {
             pg_id: fields.pg_id.and_then(|id| tree.integer(id)),
             group: group.transpose()?,
             call: self.pools.calls.share(call),
             stack: self.pools.stacks.share(stack),
             is_p2p: fields.is_p2p,
+            timeout: (timeout > 0).then(|| Duration::from_nanos(timeout.unsigned_abs())),
+            thread: thread_id.and_then(|id| tree.name(id)).map(|id| self.pools.texts.share(id)),
         });
         self.site_ids.insert(self.flat.clone(), self.sites.len() as u32 - 1);
         Ok(self.sites.len() as u32 - 1)
@@ -265,9 +304,13 @@ fn flatten(tree: &Tree, value: Value, flat: &mut Vec<i64>) {
 fn tensors(tree: &Tree, sizes: Option<Value>, dtypes: Option<Value>) -> Option<Tensors> {
     let list = |value: Option<Value>| value.map_or(Some(&[][..]), |value| tree.list(value));
     let shape = |&shape| tree.list(shape)?.iter().map(|&length| tree.integer(length)).collect();
+    let dtypes = match dtypes {
+        Some(only @ Value::Text(_)) => &[only],
+        other => list(other)?,
+    };
     Some(Tensors {
         sizes: list(sizes)?.iter().map(shape).collect::<Option<_>>()?,
-        dtypes: list(dtypes)?
+        dtypes: dtypes
             .iter()
             .map(|&dtype| tree.name(dtype).map(Into::into))
             .collect::<Option<_>>()?,

@@ -17,6 +17,13 @@ pub(crate) struct Config {
     pub(crate) members: Shared<[Rank]>,
 }
 
+impl Config {
+    /// Gloo up to 2.14 gives only the size of its latest group, under an empty name.
+    pub(crate) fn is_listed(&self) -> bool {
+        !self.name.is_empty() && !self.members.is_empty()
+    }
+}
+
 /// A group's counters, as `pg_status` has them. -1 is none.
 pub(crate) struct Status {
     pub(crate) pg_id: i64,

@@ -91,7 +91,7 @@ impl<'a> Visitor<'a> for &mut Builder<'a, '_, '_> {
         Ok(if number as i64 as f64 == number {
             Value::Int { at: 0, value: number as i64 }
         } else {
-            Value::Other { at: 0 }
+            Value::Float { at: 0, value: number }
         })
     }
 

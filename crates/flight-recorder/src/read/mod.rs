@@ -30,14 +30,29 @@ pub(crate) struct RawDump {
     pub(crate) sites: Vec<RawSite>,
 }
 
+impl RawDump {
+    /// The size of the default group, if that is listed.
+    pub(crate) fn world_size(&self) -> Option<u32> {
+        let is_default = |config: &&Config| &*config.name == "0" || &*config.desc == "default_pg";
+        let default = self.configs.iter().filter(|config| config.is_listed()).find(is_default)?;
+        Some(default.members.len() as u32)
+    }
+
+    /// The size of the group that was made last, which is all that Gloo up to 2.14 lists.
+    pub(crate) fn latest_group_size(&self) -> Option<u32> {
+        let unnamed = self.configs.iter().find(|config| config.name.is_empty())?;
+        Some(unnamed.members.len() as u32)
+    }
+}
+
 /// What ranks have in common, kept once.
 #[derive(Default)]
 pub(crate) struct Pools {
     texts: Pool<str>,
     frames: Pool<Frame>,
-    stacks: Pool<[Shared<Frame>]>,
-    calls: Pool<Call>,
-    members: Pool<[Rank]>,
+    pub(crate) stacks: Pool<[Shared<Frame>]>,
+    pub(crate) calls: Pool<Call>,
+    pub(crate) members: Pool<[Rank]>,
     /// Every rank lists the whole world as text, which is worth parsing only once.
     members_by_text: Mutex<FxHashMap<Arc<str>, Shared<[Rank]>>>,
 }

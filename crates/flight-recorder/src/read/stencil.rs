@@ -83,9 +83,9 @@ impl Stencil<'_> {
             rest = after(rest, part)?;
             let (value, length) = scalar(rest, 0)?;
             numbers[number as usize] = match value {
+                _ if number == Number::Duration => value.nanoseconds(),
                 Value::Int { value, .. } => value,
                 Value::None { .. } => 0,
-                _ if number == Number::Unused => 0,
                 _ => return None,
             };
             rest = &rest[length..];

@@ -13,13 +13,17 @@ const MAX_TEXTS: usize = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Value {
-    /// `at` is where a pickle wrote it. So it is for the next two.
+    /// `at` is where a pickle wrote it. So it is for the next three.
     None {
         at: u32,
     },
     Int {
         at: u32,
         value: i64,
+    },
+    Float {
+        at: u32,
+        value: f64,
     },
     /// Something that no field of ours can be.
     Other {
@@ -30,6 +34,17 @@ pub(super) enum Value {
     Node(u32),
     /// One of the classes on the allow-list.
     Class(Class),
+}
+
+impl Value {
+    /// A number of milliseconds, in nanoseconds. Zero stands for anything else.
+    pub(super) fn nanoseconds(self) -> i64 {
+        match self {
+            Self::Int { value, .. } => value.saturating_mul(1_000_000),
+            Self::Float { value, .. } => (value * 1e6) as i64,
+            _ => 0,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +72,9 @@ pub(super) enum Key {
     State,
     Retired,
     IsP2p,
+    Timeout,
+    ThreadId,
+    ThreadName,
     Other,
 }
 
@@ -70,7 +88,7 @@ pub(super) enum Number {
     Created,
     Started,
     Completed,
-    Unused,
+    Duration,
 }
 
 impl Key {
@@ -83,7 +101,7 @@ impl Key {
             "time_created_ns" => Self::Number(Number::Created),
             "time_discovered_started_ns" => Self::Number(Number::Started),
             "time_discovered_completed_ns" => Self::Number(Number::Completed),
-            "duration_ms" => Self::Number(Number::Unused),
+            "duration_ms" => Self::Number(Number::Duration),
             "entries" => Self::Entries,
             "frames" => Self::Frames,
             "pg_id" => Self::PgId,
@@ -96,6 +114,9 @@ impl Key {
             "state" => Self::State,
             "retired" => Self::Retired,
             "is_p2p" => Self::IsP2p,
+            "timeout_ms" => Self::Timeout,
+            "thread_id" => Self::ThreadId,
+            "thread_name" => Self::ThreadName,
             _ => Self::Other,
         }
     }

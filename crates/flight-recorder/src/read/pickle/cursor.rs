@@ -75,7 +75,9 @@ pub(crate) fn scalar(bytes: &[u8], at: u32) -> Option<(Value, usize)> {
             }
         }
         [b'N', ..] => return Some((Value::None { at }, 1)),
-        [b'G', ..] if bytes.len() >= 9 => return Some((Value::Other { at }, 9)),
+        [b'G', ref rest @ ..] => {
+            return Some((Value::Float { at, value: f64::from_be_bytes(*rest.first_chunk()?) }, 9));
+        }
         _ => return None,
     };
     Some((Value::Int { at, value }, length))

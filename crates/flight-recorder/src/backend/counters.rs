@@ -1,0 +1,162 @@
+//! What `pg_status` adds, where a dump has lost its entries or never had any.
+
+use rustc_hash::FxHashSet;
+
+use crate::evidence::View;
+use crate::model::{Call, Dump, GroupId, Job, Record, Role, Site, State, Tensors, Track};
+use crate::read::{Pools, RawDump};
+
+/// One rank's counters.
+pub(super) struct Counters {
+    all: Vec<Counter>,
+    is_written: bool,
+}
+
+/// The numbers of a group's last queued and last finished operation. -1 is none.
+#[derive(Clone, Copy)]
+struct Counter {
+    group: GroupId,
+    enqueued: i64,
+    completed: i64,
+}
+
+/// How a group's counters relate to the numbers of its collectives.
+#[derive(Clone, Copy, PartialEq)]
+enum Meaning {
+    Unseen,
+    /// NCCL counts sequence numbers, and Gloo counts `op_id`, which lags them by this much.
+    Behind(u32),
+    /// Sends and receives are counted too, so they say nothing of collectives.
+    Mixed,
+}
+
+impl Counters {
+    pub(super) fn of(raw: &RawDump, view: &View) -> Self {
+        let mut all = Vec::new();
+        for status in &raw.statuses {
+            if let Some(&group) = view.private.groups.get(&status.pg_id) {
+                all.push(Counter { group, enqueued: status.enqueued, completed: status.completed });
+            }
+        }
+        Self { all, is_written: !raw.statuses.is_empty() }
+    }
+
+    pub(super) fn are_absent(&self) -> bool {
+        !self.is_written
+    }
+
+    pub(super) fn completed(&self, group: GroupId) -> Option<i64> {
+        self.all.iter().find(|counter| counter.group == group).map(|counter| counter.completed)
+    }
+}
+
+pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
+    let meanings = meanings(job);
+    let loose = loose_collectives(job);
+    let job_has_entries = job.dumps.iter().any(|dump| dump.len() > 0);
+    for (dump, counters) in job.dumps.iter_mut().zip(counters) {
+        let is_only_pending =
+            !dump.records.iter().any(|record| record.is_retired) && !dump.is_whole;
+        let has_entries = !dump.records.is_empty();
+        for counter in &counters.all {
+            let group = counter.group;
+            let lag = match meanings[group.0 as usize] {
+                Meaning::Behind(lag) => lag,
+                Meaning::Unseen => 0,
+                Meaning::Mixed => continue,
+            };
+            let is_unseen = meanings[group.0 as usize] == Meaning::Unseen;
+            // A group that no entry shows may carry messages, so its counters are a last resort.
+            if is_unseen && job_has_entries && counter.completed >= counter.enqueued {
+                continue;
+            }
+            let number = |count: i64| {
+                let number = u32::try_from(count).map_or(0, |count| count.saturating_add(lag));
+                number.min(Record::LAST_SEQ)
+            };
+            let completed = number(counter.completed);
+            let track = track_mut(dump, group, number(counter.enqueued));
+            if is_only_pending && !is_unseen {
+                track.issued = track.issued.max(completed);
+                let mut earlier = (1..=completed).rev();
+                track.synchronised =
+                    earlier.find(|&number| !loose.contains(&(group, number))).unwrap_or(0);
+            }
+            if !has_entries && counter.completed < counter.enqueued {
+                infer_pending(dump, group, (completed + 1).min(Record::LAST_SEQ), pools);
+            }
+        }
+    }
+}
+
+fn meanings(job: &Job) -> Vec<Meaning> {
+    let mut meanings = vec![Meaning::Unseen; job.groups.len()];
+    for dump in &job.dumps {
+        let on_host: Vec<bool> = dump.sites.iter().map(|site| site.call.is_on_host()).collect();
+        for record in dump.records.iter().filter(|record| record.role != Role::Duplicate) {
+            let own = match record.seq.checked_sub(record.op_id) {
+                _ if record.p2p_seq > 0 || record.role == Role::Message => Meaning::Mixed,
+                _ if !on_host[record.site as usize] => Meaning::Behind(0),
+                Some(lag @ 0..=1) => Meaning::Behind(lag),
+                _ => Meaning::Mixed,
+            };
+            let known = &mut meanings[dump.site(record).group.0 as usize];
+            *known = if *known == Meaning::Unseen || *known == own { own } else { Meaning::Mixed };
+        }
+    }
+    meanings
+}
+
+/// Collectives that a member can finish without the rest, as far as pending entries show.
+fn loose_collectives(job: &Job) -> FxHashSet<(GroupId, u32)> {
+    let mut loose = FxHashSet::default();
+    for dump in &job.dumps {
+        for record in dump.records.iter().filter(|record| record.state.is_pending()) {
+            let site = dump.site(record);
+            if !site.call.synchronises {
+                loose.insert((site.group, record.number));
+            }
+        }
+    }
+    loose
+}
+
+fn track_mut(dump: &mut Dump, group: GroupId, issued: u32) -> &mut Track {
+    let place = dump.tracks.partition_point(|track| track.group < group);
+    if dump.track(group).is_none() {
+        dump.tracks
+            .insert(place, Track { group, issued, synchronised: 0, collectives: Vec::new() });
+    }
+    &mut dump.tracks[place]
+}
+
+/// Stands in for the first operation that the counters show to be unfinished.
+fn infer_pending(dump: &mut Dump, group: GroupId, number: u32, pools: &Pools) {
+    let index = dump.len() as u32;
+    track_mut(dump, group, number).collectives.push(index);
+    dump.sites.push(Site {
+        group,
+        call: pools.calls.share(Call::new("", "", Tensors::default(), Tensors::default())),
+        stack: pools.stacks.share(Vec::new()),
+        peer: None,
+        timeout: None,
+        is_abandoned: false,
+        is_on_side_thread: false,
+    });
+    dump.records.push(Record {
+        created: 0,
+        started: f32::NAN,
+        completed: f32::NAN,
+        duration: f32::NAN,
+        id: index,
+        seq: number,
+        number,
+        p2p_seq: 0,
+        op_id: number,
+        site: dump.sites.len() as u32 - 1,
+        state: State::Scheduled,
+        is_retired: false,
+        role: Role::Collective,
+    });
+    dump.inferred += 1;
+}

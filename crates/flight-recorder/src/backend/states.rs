@@ -1,0 +1,73 @@
+//! States that do not mean what they say.
+
+use rustc_hash::FxHashSet;
+
+use crate::model::{Dump, Record, Role, Site, State};
+
+/// XCCL and c10d's hook retire an entry as it is queued, so `retired` says nothing of the device.
+pub(super) fn retires_at_enqueue(dump: &Dump) -> bool {
+    let is_early = |site: &Site| matches!(site.call.backend(), "xccl" | "c10d");
+    let mut records = dump.records.iter().filter(|record| record.role != Role::Duplicate);
+    dump.sites.iter().any(is_early)
+        && records.any(|record| record.state == State::Retired && is_early(dump.site(record)))
+}
+
+/// An abort lets stuck kernels end, and they then read `completed`.
+pub(super) fn mark_timed_out(dump: &mut Dump) {
+    let Some(last_created) = dump.records.last().map(|last| last.created) else { return };
+    if !dump.records.iter().any(|record| record.is_retired) {
+        return doubt_last_of_blocking_wait(dump);
+    }
+    let timeouts: Vec<f32> = dump.sites.iter().map(timeout).collect();
+    let mut aborted_at = None;
+    for record in &mut dump.records {
+        let timeout = timeouts[record.site as usize];
+        let Some(ended) = record.completed_at() else { continue };
+        let is_final = ended > last_created;
+        if record.completed >= timeout {
+            record.state = State::TimedOut;
+            aborted_at = aborted_at.or(is_final.then_some(record.created));
+        } else if aborted_at.is_some() && record.completed >= timeout / 2.0 {
+            record.state = State::TimedOut;
+        } else if is_final && record.completed >= timeout / 2.0 {
+            // A peer's time-out may have aborted it.
+            record.state = State::Retired;
+        }
+    }
+}
+
+/// With no watchdog, every completion is discovered at the dump. The host waited for each
+/// operation, so only the last can have been aborted.
+fn doubt_last_of_blocking_wait(dump: &mut Dump) {
+    let Some(&last) = dump.records.last() else { return };
+    if last.completed >= timeout(dump.site(&last)) {
+        let end = dump.len() - 1;
+        dump.records[end].state = State::TimedOut;
+    }
+    for record in dump.records.iter_mut().filter(|record| record.state == State::Completed) {
+        record.completed = f32::NAN;
+    }
+}
+
+fn timeout(site: &Site) -> f32 {
+    site.timeout.map_or(f32::INFINITY, |timeout| timeout.as_nanos() as f32)
+}
+
+/// A device runs a group's collectives in order, and a pair's messages too. So a pending entry
+/// with a finished one after it never ran there: it was captured, or its state is stale.
+pub(super) fn mark_captured(dump: &mut Dump) {
+    let is_queued = |record: &Record| record.state.is_pending() && record.role != Role::Duplicate;
+    let Some(first) = dump.records.iter().position(is_queued) else { return };
+    let mut finished = FxHashSet::default();
+    for index in (first..dump.len()).rev() {
+        let record = dump.records[index];
+        let site = &dump.sites[record.site as usize];
+        let queue = (site.group, record.role == Role::Message, site.peer);
+        if record.state == State::Completed && record.role != Role::BatchEnd {
+            finished.insert(queue);
+        } else if is_queued(&record) && !site.call.is_on_host() && finished.contains(&queue) {
+            let is_message = record.role == Role::Message;
+            dump.records[index].state = if is_message { State::Captured } else { State::Completed };
+        }
+    }
+}

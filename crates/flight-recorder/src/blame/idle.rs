@@ -1,0 +1,185 @@
+//! Ranks that are waited for and are in no recorded operation. They may be stuck, finished, or
+//! waiting in something that is not recorded.
+
+use super::scene::Scene;
+use super::suspicion::{Case, Doubt, Suspicion};
+use crate::graph::{Root, Wait};
+use crate::model::{Dump, Rank, Role, Unseen};
+
+/// A group or a route that was first used within this many calls may still be in set-up elsewhere.
+const RECENT_CALLS: usize = 32;
+
+pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
+    let graph = scene.graph;
+    let mut awaited = Vec::new();
+    for root in &graph.roots {
+        if let &Root::Idle(rank) = root {
+            awaited.push(rank);
+        }
+    }
+    let in_own_code = |rank: &Rank| scene.is_communicating(*rank) != Some(true);
+    let idle: Vec<Rank> = graph.idle.iter().copied().filter(in_own_code).collect();
+    let mut suspects: Vec<Rank> = awaited.iter().copied().filter(in_own_code).collect();
+    let are_all_communicating = suspects.is_empty();
+    if are_all_communicating {
+        suspects =
+            if idle.is_empty() || awaited.is_empty() { awaited.clone() } else { idle.clone() };
+    }
+
+    let context = Context {
+        blocked: scene.blocked_ranks(),
+        has_other_root: graph.roots.iter().any(|root| is_other_fault(scene, root)),
+        is_setting_up: scene.job.dumps.iter().any(has_just_set_up),
+        idle,
+    };
+    // Ranks that the same operation lacks make one finding.
+    let mut by_wait: Vec<(&Wait, Vec<Rank>)> = Vec::new();
+    for rank in suspects {
+        let Some(wait) = first_wait_for(scene, rank).or_else(|| first_wait_for(scene, awaited[0]))
+        else {
+            continue;
+        };
+        match by_wait.iter_mut().find(|(known, _)| std::ptr::eq(*known, wait)) {
+            Some((_, ranks)) => ranks.push(rank),
+            None => by_wait.push((wait, vec![rank])),
+        }
+    }
+    let suspicion = |(wait, ranks): (&'b Wait<'a>, Vec<Rank>)| {
+        if are_all_communicating {
+            let suspicion = Suspicion::new(Case::Idle(wait), ranks);
+            let is_only_reading = context.idle.len() == 1
+                && scene.job.missing.is_empty()
+                && !context.has_other_root
+                && scene.is_communicating(context.idle[0]) == Some(false);
+            if is_only_reading {
+                suspicion
+            } else {
+                suspicion.doubted(Doubt::UnseenWait, awaited.iter().copied())
+            }
+        } else {
+            weigh(scene, &context, wait, ranks)
+        }
+    };
+    by_wait.into_iter().map(suspicion).collect()
+}
+
+struct Context {
+    /// All idle ranks, whether or not they are waited for.
+    idle: Vec<Rank>,
+    blocked: Vec<Rank>,
+    has_other_root: bool,
+    is_setting_up: bool,
+}
+
+/// Whether a root holds ranks up with no help from an idle or an undumped rank.
+fn is_other_fault(scene: &Scene, root: &Root) -> bool {
+    match root {
+        Root::Idle(_) => false,
+        Root::Stalled(waits) => {
+            waits.iter().all(|&wait| scene.graph.waits[wait].undumped.is_empty())
+        }
+        Root::Cycle { .. } => true,
+    }
+}
+
+/// Preferably one that is running, and that most ranks are in.
+fn first_wait_for<'a, 'b>(scene: &Scene<'a, 'b>, rank: Rank) -> Option<&'b Wait<'a>> {
+    let graph = scene.graph;
+    let order = |wait: &&Wait| {
+        let is_running = wait.blocked.iter().any(|(_, blocker)| blocker.is_first);
+        (!wait.is_sure(), !is_running, wait.absent.len())
+    };
+    let possible =
+        || graph.waits.iter().filter(|wait| wait.possible.contains(&rank)).min_by_key(order);
+    graph.waits_for(rank).min_by_key(order).or_else(possible)
+}
+
+fn weigh<'a, 'b>(
+    scene: &Scene<'a, 'b>,
+    context: &Context,
+    wait: &'b Wait<'a>,
+    ranks: Vec<Rank>,
+) -> Suspicion<'a, 'b> {
+    let job = scene.job;
+    let mut suspicion = Suspicion::new(Case::Idle(wait), ranks.iter().copied());
+    let other_idle = || context.idle.iter().copied();
+    let are_seen_in_own_code =
+        ranks.iter().all(|&rank| scene.is_communicating(rank) == Some(false));
+
+    // The idle ranks may have finished, and the waiters have made a call too many.
+    let is_half = context.idle.len() == context.blocked.len() && context.idle.len() > 1;
+    let are_most_idle = context.idle.len() > context.blocked.len() || is_half;
+    let is_lone_caller = wait.waiters.len() == 1 && wait.behind.is_empty();
+    if is_lone_caller && !scene.out_of_routine(&wait.waiters).is_empty() {
+        if are_most_idle {
+            let caller = Suspicion::new(Case::Unanswered(wait), wait.waiters.iter().copied());
+            return caller.doubted(Doubt::MostAreIdle, ranks.into_iter().chain(other_idle()));
+        }
+        suspicion = suspicion.doubted(Doubt::Tie, wait.waiters.iter().copied());
+    }
+    if are_most_idle && !(are_seen_in_own_code && ranks.len() == 1) {
+        let others = wait.waiters.iter().copied().chain(other_idle());
+        suspicion = suspicion.doubted(Doubt::MostAreIdle, others);
+    }
+    if !wait.absent.contains(&ranks[0]) || !wait.is_sure() {
+        suspicion =
+            suspicion.doubted(Doubt::UnknownPeer, other_idle().chain(job.missing.iter().copied()));
+    }
+    if are_seen_in_own_code {
+        return suspicion;
+    }
+
+    let dumps: Vec<&Dump> = ranks.iter().filter_map(|&rank| job.dump(rank)).collect();
+    let unseen = dumps.iter().map(|dump| dump.unseen).max().unwrap_or(Unseen::NoSign);
+    let may_be_setting_up =
+        context.is_setting_up && (job.groups.len() > 1 || !wait.entry.is_collective());
+    let may_wait_unseen = unseen != Unseen::NoSign || may_be_setting_up;
+    if context.idle.len() > 1 && (may_wait_unseen || is_whole_group_idle(scene, context, &ranks)) {
+        suspicion = suspicion.doubted(Doubt::UnseenWait, other_idle());
+    }
+    if (unseen == Unseen::Shown || may_be_setting_up) && !job.missing.is_empty() {
+        suspicion = suspicion.doubted(Doubt::MissingDumps, job.missing.iter().copied());
+    }
+    if may_wait_unseen {
+        let out_of_routine = scene.out_of_routine(&context.blocked);
+        if context.has_other_root || !out_of_routine.is_empty() {
+            suspicion = suspicion.doubted(Doubt::UnseenWait, out_of_routine);
+        }
+    }
+    suspicion
+}
+
+/// A communicator is made before its first entry is recorded, and that waits for every member.
+fn has_just_set_up(dump: &Dump) -> bool {
+    let is_first_use = |index: usize| {
+        let record = &dump.records[index];
+        let site = dump.site(record);
+        let is_first_message = || {
+            let route =
+                site.peer.zip(site.call.direction).map(|(peer, way)| (site.group, peer, way));
+            dump.is_whole
+                && route.is_some_and(|route| dump.messages().on(route).first() == Some(&index))
+        };
+        match record.role {
+            _ if site.call.is_on_host() => false,
+            Role::Collective => record.number == 1,
+            _ => record.p2p_seq == 1 || is_first_message(),
+        }
+    };
+    let end = dump.blockers.first().map_or(dump.len(), |first| first.index);
+    let start = end.saturating_sub(RECENT_CALLS);
+    // A call that the rank has since repeated twice is a step or more in the past.
+    (start..dump.len()).filter(|&index| is_first_use(index)).any(|index| {
+        let site = dump.records[index].site;
+        dump.records[index..end.max(index)].iter().filter(|record| record.site == site).count() < 3
+    })
+}
+
+/// Ranks that work together may wait for each other by other means, such as Gloo beside NCCL.
+fn is_whole_group_idle(scene: &Scene, context: &Context, ranks: &[Rank]) -> bool {
+    scene.job.groups.iter().any(|group| {
+        group.members.len() > 1
+            && ranks.iter().any(|rank| group.members.binary_search(rank).is_ok())
+            && group.members.iter().all(|rank| context.idle.binary_search(rank).is_ok())
+    })
+}

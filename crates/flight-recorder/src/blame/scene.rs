@@ -1,0 +1,63 @@
+//! All that the earlier stages found, with the questions that several suspicions ask of it.
+
+use crate::graph::Graph;
+use crate::model::{Dump, Entry, Job, Rank, is_communicating};
+use crate::program::{Precedent, Routine};
+
+/// Precedent is asked about no more ranks than this, those with fewest fellow waiters first.
+const MOST_ASKED: usize = 64;
+
+pub(super) struct Scene<'a, 'b> {
+    pub(super) job: &'a Job,
+    pub(super) graph: &'b Graph<'a>,
+    pub(super) precedent: Precedent<'a>,
+}
+
+impl<'a> Scene<'a, '_> {
+    /// The call that a rank is in, or the last of them if several run at once.
+    pub(super) fn current_call(&self, dump: &'a Dump) -> Option<Entry<'a>> {
+        let running = dump.blockers.iter().rfind(|blocker| blocker.is_first);
+        running.or(dump.blockers.last()).map(|blocker| self.job.entry(dump, blocker.index))
+    }
+
+    /// How each of these ranks came to the call that it is in.
+    pub(super) fn routines(&self, ranks: &[Rank]) -> Vec<(Entry<'a>, Routine)> {
+        let mut company = vec![0; self.job.dumps.len()];
+        for wait in &self.graph.waits {
+            let running = wait.blocked.iter().filter(|(_, blocker)| blocker.is_first);
+            let count = running.clone().count();
+            for position in running.filter_map(|(entry, _)| self.job.position(entry.rank())) {
+                company[position] = count;
+            }
+        }
+        let mut positions: Vec<usize> =
+            ranks.iter().filter_map(|&rank| self.job.position(rank)).collect();
+        positions.sort_by_key(|&position| company[position]);
+        let calls =
+            positions.iter().filter_map(|&position| self.current_call(&self.job.dumps[position]));
+        calls.take(MOST_ASKED).map(|entry| (entry, self.precedent.routine(entry))).collect()
+    }
+
+    /// Those of these ranks that left their routine just before the call that they are in.
+    pub(super) fn out_of_routine(&self, ranks: &[Rank]) -> Vec<Rank> {
+        let routines = self.routines(ranks).into_iter();
+        routines
+            .filter(|(_, routine)| *routine == Routine::Left)
+            .map(|(entry, _)| entry.rank())
+            .collect()
+    }
+
+    pub(super) fn blocked_ranks(&self) -> Vec<Rank> {
+        self.job
+            .dumps
+            .iter()
+            .filter(|dump| !dump.blockers.is_empty())
+            .map(|dump| dump.rank)
+            .collect()
+    }
+
+    /// Whether a rank's traceback shows it inside a call that waits for other ranks.
+    pub(super) fn is_communicating(&self, rank: Rank) -> Option<bool> {
+        self.job.traceback(rank).map(is_communicating)
+    }
+}

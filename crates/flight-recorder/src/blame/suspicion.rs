@@ -1,0 +1,92 @@
+//! What is suspected of whom, and what stands between a suspicion and a culprit.
+
+use crate::graph::{LooseEnd, Outdated, Wait};
+use crate::model::{Entry, Rank};
+use crate::program::{Disagreement, Late, Slow};
+
+pub(crate) struct Suspicion<'a, 'b> {
+    pub(crate) case: Case<'a, 'b>,
+    /// Who is at fault in the likeliest reading, sorted.
+    pub(crate) ranks: Vec<Rank>,
+    /// Those of `ranks` that stand out, in order.
+    pub(crate) likeliest: Vec<Rank>,
+    /// Who is at fault in other readings, the likeliest first.
+    pub(crate) others: Vec<Rank>,
+    /// Why there are other readings.
+    pub(crate) doubt: Option<Doubt>,
+}
+
+pub(crate) enum Case<'a, 'b> {
+    /// `odd_side` is the side that is suspected, if one stands out.
+    Disagreement {
+        found: &'b Disagreement<'a>,
+        odd_side: Option<usize>,
+        by_routine: bool,
+    },
+    Late(&'b Late<'a>),
+    /// They have not reached this wait, and are in no recorded operation.
+    Idle(&'b Wait<'a>),
+    /// Most ranks never made the call that these are in, and it is new to these too.
+    Unanswered(&'b Wait<'a>),
+    /// They have no dump, and nobody else is lacking.
+    Undumped(&'b Wait<'a>),
+    /// They have not finished, or not started, what their peers have.
+    Unfinished(&'b Wait<'a>),
+    /// Every member is in it.
+    Stalled(&'b Wait<'a>),
+    /// `found` is where a rank left its routine.
+    Cycle {
+        waits: Vec<&'b Wait<'a>>,
+        found: Option<Entry<'a>>,
+    },
+    /// By their tracebacks, the `waiting` ranks are in calls that are not recorded, and these are not.
+    Unrecorded {
+        waiting: Vec<Rank>,
+    },
+    LooseEnd(&'b LooseEnd<'a>),
+    Outdated(&'b Outdated<'a>),
+    Slow(&'b Slow<'a>),
+    /// Nothing is pending, but they have no dump.
+    TooFewDumps,
+    NothingRecorded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    /// Neither numbers nor precedent favour a side.
+    Tie,
+    /// Too many ranks are idle for idleness to stand out.
+    MostAreIdle,
+    /// They may be waiting in something that is not recorded.
+    UnseenWait,
+    /// They may be waiting for a rank that has no dump.
+    MissingDumps,
+    /// A file is there, so the rank was alive to write it.
+    Unreadable,
+    /// Another finding may account for this one.
+    OtherFault,
+    /// The dumps do not show whom the operation needs.
+    UnknownPeer,
+    /// The dumps may be from different moments of a job that still runs.
+    EarlyDump,
+    /// Any member, or the network between them, would look the same.
+    AnyMember,
+    /// The waits are those of different threads, which do not block each other.
+    Threads,
+}
+
+impl<'a, 'b> Suspicion<'a, 'b> {
+    pub(super) fn new(case: Case<'a, 'b>, ranks: impl IntoIterator<Item = Rank>) -> Self {
+        let mut ranks: Vec<Rank> = ranks.into_iter().collect();
+        ranks.sort_unstable();
+        ranks.dedup();
+        Self { case, ranks, likeliest: Vec::new(), others: Vec::new(), doubt: None }
+    }
+
+    /// The first doubt is the one that is reported.
+    pub(super) fn doubted(mut self, doubt: Doubt, others: impl IntoIterator<Item = Rank>) -> Self {
+        self.doubt = self.doubt.or(Some(doubt));
+        self.others.extend(others);
+        self
+    }
+}

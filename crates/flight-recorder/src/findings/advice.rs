@@ -1,0 +1,109 @@
+//! What to check next, and what would decide between candidates.
+
+use super::Kind;
+use crate::blame::{Case, Doubt, Suspicion};
+
+pub(super) fn next_step(kind: Kind, suspicion: &Suspicion) -> String {
+    let check = what_to_check(kind, &suspicion.case);
+    match (&suspicion.case, suspicion.doubt) {
+        (Case::NothingRecorded | Case::TooFewDumps, _) | (_, None) => check.to_owned(),
+        (_, Some(doubt)) => format!("{} {check}", what_would_decide(doubt)).trim_end().to_owned(),
+    }
+}
+
+fn what_to_check(kind: Kind, case: &Case) -> &'static str {
+    let is_on_host = match case {
+        Case::Stalled(wait) | Case::Unfinished(wait) | Case::Undumped(wait) => {
+            wait.entry.call().is_on_host()
+        }
+        Case::Slow(slow) => slow.entry.call().is_on_host(),
+        _ => false,
+    };
+    match kind {
+        Kind::SkippedCollective => {
+            "Look for a branch, an early return or a caught exception that only some ranks take around that call."
+        }
+        Kind::ExtraCollective => {
+            "Look for a call that only some ranks make, as under `if rank == 0`, or for a loop whose length differs by rank."
+        }
+        Kind::OperationMismatch | Kind::Deadlock => {
+            "Compare the call sites. Look for control flow that depends on the rank or on its data."
+        }
+        Kind::SizeMismatch => {
+            "Compare the shapes at the call sites. Look for uneven batches, or a model that differs by rank."
+        }
+        Kind::DtypeMismatch => {
+            "Compare the types at the call sites. Look for autocast or a cast that only some ranks apply."
+        }
+        Kind::LateRank => {
+            "Find what it did between its last two calls, such as a checkpoint or an evaluation. If that is meant to take so long, raise the time-out."
+        }
+        Kind::DeviceFault => {
+            "Check its device: the kernel log (Xid errors, on NVIDIA), and whether a kernel of its own hangs."
+        }
+        Kind::StuckRank => {
+            "Take its stack with `py-spy dump`, or read the end of its log. Data loading, storage and a raised exception are the usual causes."
+        }
+        Kind::DeadRank if is_on_host => {
+            "Check whether its process is alive. Read its log, and its host's for an out-of-memory kill."
+        }
+        Kind::DeadRank => {
+            "Check whether its process is alive. Read its log, and its host's for an out-of-memory kill or a device error."
+        }
+        Kind::NetworkHang if is_on_host => {
+            "Check the network between these hosts, and whether each process still runs."
+        }
+        Kind::NetworkHang => {
+            "Check these hosts' links and devices. With TORCH_NCCL_ENABLE_TIMING=1 a dump shows which member never started."
+        }
+        Kind::UnrecordedMismatch => {
+            "Check that every rank passes the same root, and makes the same groups in the same order. Dumps record neither."
+        }
+        Kind::Straggler if is_on_host => {
+            "Profile what it does before that call: its data loading, its share of the work, and its host's load."
+        }
+        Kind::Straggler => {
+            "Profile what it does before that call: its data loading, its share of the work, and its device's clocks and heat."
+        }
+        Kind::TooLittleEvidence | Kind::StillRunning => match case {
+            Case::NothingRecorded => {
+                "Turn the recorder on: set TORCH_FR_BUFFER_SIZE=2000, or TORCH_NCCL_TRACE_BUFFER_SIZE=2000 before PyTorch 2.8."
+            }
+            Case::TooFewDumps => {
+                "Collect the missing dumps from their hosts. If there are none, read those ranks' logs."
+            }
+            _ => "",
+        },
+    }
+}
+
+fn what_would_decide(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::Tie => "The dumps fit either side being wrong, so the code must decide.",
+        Doubt::MostAreIdle => {
+            "So many ranks are idle that they may have finished, while the others made a call too many. Their stacks or logs would decide."
+        }
+        Doubt::UnseenWait => {
+            "A rank that looks idle may be waiting in a call that is not recorded, such as a Gloo message or a group's set-up. Stacks would decide."
+        }
+        Doubt::MissingDumps => {
+            "A rank without a dump may be the cause, or only waiting. The missing dumps or logs would decide."
+        }
+        Doubt::Unreadable => {
+            "Its file is there, so it lived to write one. A readable copy would decide."
+        }
+        Doubt::OtherFault => {
+            "It may only be a victim of another rank. The times of the first errors in the logs would decide."
+        }
+        Doubt::UnknownPeer => {
+            "The dumps do not show whom each rank waits for. Stacks would decide."
+        }
+        Doubt::EarlyDump => {
+            "The dumps may be from different moments of a running job. A second set, a minute later, would decide."
+        }
+        Doubt::AnyMember => "A fault of any one member would look the same.",
+        Doubt::Threads => {
+            "These waits belong to different threads, so they are no deadlock. All threads' stacks would decide."
+        }
+    }
+}

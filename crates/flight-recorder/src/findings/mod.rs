@@ -1,0 +1,87 @@
+//! The last stage: a ruling in words and plain data.
+
+mod advice;
+mod diagnosis;
+mod evidence;
+mod mismatches;
+mod times;
+
+pub use self::diagnosis::{Blame, Diagnosis, Finding, Kind, Stop, Verdict};
+pub use self::evidence::span;
+use crate::blame::{self, Case, Doubt, Facts, Ruling, Suspicion};
+use crate::graph::Graph;
+use crate::model::{Job, Rank};
+use crate::program;
+
+/// Gives the one verdict on a job.
+pub fn diagnose(job: &Job) -> Diagnosis<'_> {
+    let graph = Graph::of(job);
+    let has_stopped = !graph.waits.is_empty() && graph.outdated.is_empty();
+    let facts = Facts {
+        disagreements: program::disagreements(job),
+        late: program::late_arrivals(job),
+        slow: if has_stopped { Vec::new() } else { program::slow_ranks(job) },
+        graph,
+    };
+    let Ruling { suspicions, culprits, candidates, is_running } = blame::rule(job, &facts);
+
+    let verdict = verdict(&suspicions, is_running);
+    let mut findings: Vec<Finding> =
+        suspicions.iter().map(|suspicion| finding(job, suspicion)).collect();
+    if is_running {
+        findings.push(evidence::still_running(&facts.graph.outdated));
+    }
+    let waits = if is_running { Vec::new() } else { facts.graph.waits };
+    let sure_waits = waits.iter().filter(|wait| wait.is_sure());
+    let mut waiting: Vec<Rank> = sure_waits.flat_map(|wait| wait.waiters.clone()).collect();
+    waiting.sort_unstable();
+    waiting.dedup();
+    let mut suspects = [&culprits[..], &candidates].concat();
+    suspects.sort_unstable();
+    waiting.retain(|rank| suspects.binary_search(rank).is_err());
+
+    let stop = times::stop(&waits, &facts.late);
+    Diagnosis {
+        verdict,
+        culprits,
+        candidates,
+        waiting,
+        findings,
+        waits,
+        stop,
+        last_call: times::last_call(job),
+    }
+}
+
+fn verdict(suspicions: &[Suspicion], is_running: bool) -> Verdict {
+    let of_one = |suspicion: &Suspicion| match suspicion.case {
+        Case::Disagreement { .. } => Verdict::Mismatch,
+        Case::Slow(_) => Verdict::Straggler,
+        Case::Late(_) => Verdict::Hang,
+        _ if suspicion.doubt == Some(Doubt::EarlyDump) => Verdict::Inconclusive,
+        Case::Undumped(wait) | Case::Idle(wait) if !wait.is_sure() => Verdict::Inconclusive,
+        Case::TooFewDumps | Case::NothingRecorded => Verdict::Inconclusive,
+        _ => Verdict::Hang,
+    };
+    let has_early_dump =
+        suspicions.iter().any(|suspicion| matches!(suspicion.case, Case::Outdated(_)));
+    match suspicions.first().map(of_one) {
+        Some(Verdict::Hang) if has_early_dump && suspicions[0].doubt.is_some() => {
+            Verdict::Inconclusive
+        }
+        Some(verdict) => verdict,
+        None if is_running => Verdict::Running,
+        None => Verdict::Healthy,
+    }
+}
+
+fn finding<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Finding<'a> {
+    let evidence::Account { kind, expected, found, evidence } = evidence::account(job, suspicion);
+    let blame = match suspicion.doubt {
+        None => Blame::Culprits,
+        Some(_) if suspicion.ranks.is_empty() => Blame::Nobody,
+        Some(_) => Blame::Candidates,
+    };
+    let next_step = advice::next_step(kind, suspicion);
+    Finding { kind, blame, ranks: suspicion.ranks.clone(), expected, found, evidence, next_step }
+}

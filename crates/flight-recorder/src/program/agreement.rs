@@ -1,0 +1,160 @@
+//! Whether a group's members made the same call as each collective.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::shifts;
+use crate::model::{Difference, Dump, Entry, GroupId, Job, Signature};
+
+/// Ranks that made different calls where they must make the same.
+pub(crate) struct Disagreement<'a> {
+    pub(crate) subject: Subject,
+    /// Each rank's entry, with the ranks that agree together. The largest side is first.
+    pub(crate) sides: Vec<Vec<Entry<'a>>>,
+    /// Whether the job stopped there, as far as the dumps show.
+    pub(crate) is_live: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Collective(Difference),
+    Message(Difference),
+    /// The members of an all-to-all send another number of elements than they expect.
+    Totals {
+        sent: i64,
+        expected: i64,
+    },
+    /// One side lacks this many calls that the other made, so its later ones pair wrongly.
+    Shift {
+        lacking_side: usize,
+        calls: usize,
+    },
+}
+
+/// A rank that meets a wrong call may still queue this many more before it fails.
+const CALLS_AFTER_FAILURE: usize = 2;
+
+pub(super) fn of_collectives(job: &Job) -> Vec<Disagreement<'_>> {
+    let groups: Vec<GroupId> = job.comparable_groups().collect();
+    let first = |&group: &GroupId| {
+        let differing = first_difference(job, group);
+        let until = differing.as_ref().map(|found| found.sides[0][0].record().number);
+        shifts::find(job, group, until).or(differing).or_else(|| unbalanced_all_to_all(job, group))
+    };
+    groups.par_iter().filter_map(first).collect()
+}
+
+/// A dump's collectives in a group, each as its entry or its batch's members.
+pub(super) fn operations(dump: &Dump, group: GroupId) -> impl Iterator<Item = &[u32]> {
+    let number = |&index: &u32| dump.records[index as usize].number;
+    let all = dump.collectives(group).chunk_by(move |a, b| number(a) == number(b));
+    // The start of a batch may have left the buffer.
+    all.filter(move |members| {
+        let next = dump.records.get(members[members.len() - 1] as usize + 1);
+        let is_batch =
+            members.len() > 1 || next.is_some_and(|next| dump.site(next).call.closes_a_batch());
+        members[0] > 0 || dump.is_whole || !is_batch
+    })
+}
+
+fn first_difference(job: &Job, group: GroupId) -> Option<Disagreement<'_>> {
+    let mut seen: FxHashMap<u32, (&Dump, &[u32])> = FxHashMap::default();
+    let mut first: Option<u32> = None;
+    for dump in job.members(group) {
+        for members in operations(dump, group) {
+            let number = dump.records[members[0] as usize].number;
+            if first.is_some_and(|first| number >= first) {
+                break;
+            }
+            let other = *seen.entry(number).or_insert((dump, members));
+            if difference((dump, members), other).is_some() {
+                first = Some(number);
+            }
+        }
+    }
+    Some(take_sides(job, group, first?))
+}
+
+type Operation<'a> = (&'a Dump, &'a [u32]);
+
+fn signature(dump: &Dump, index: u32) -> &Signature {
+    &dump.site(&dump.records[index as usize]).call.signature
+}
+
+/// How two ranks' calls differ, and in which member of a batch.
+fn difference(ours: Operation, theirs: Operation) -> Option<(Difference, usize)> {
+    for (member, (&own, &other)) in ours.1.iter().zip(theirs.1).enumerate() {
+        if let Some(difference) = signature(ours.0, own).difference(signature(theirs.0, other)) {
+            return Some((difference, member));
+        }
+    }
+    (ours.1.len() != theirs.1.len()).then_some((Difference::Operation, 0))
+}
+
+fn take_sides<'a>(job: &'a Job, group: GroupId, number: u32) -> Disagreement<'a> {
+    const MOST_SIDES: usize = 64;
+    let mut sides: Vec<Vec<Operation>> = Vec::new();
+    for dump in job.members(group) {
+        let is_it = |members: &&[u32]| dump.records[members[0] as usize].number == number;
+        let Some(members) = operations(dump, group).find(is_it) else { continue };
+        let own = (dump, members);
+        match sides.iter().position(|side| difference(side[0], own).is_none()) {
+            Some(side) => sides[side].push(own),
+            None if sides.len() < MOST_SIDES => sides.push(vec![own]),
+            None => sides[MOST_SIDES - 1].push(own),
+        }
+    }
+    sides.sort_by_key(|side| std::cmp::Reverse(side.len()));
+    let differences = sides[1..].iter().filter_map(|side| difference(sides[0][0], side[0]));
+    let (difference, member) = differences.min().unwrap_or((Difference::Operation, 0));
+    let entry = |&(dump, members): &Operation<'a>| {
+        job.entry(dump, members[member.min(members.len() - 1)] as usize)
+    };
+    let sides: Vec<Vec<Entry>> =
+        sides.iter().map(|side| side.iter().map(entry).collect()).collect();
+    let is_live = sides.iter().flatten().any(|&entry| stopped_at(entry));
+    Disagreement { subject: Subject::Collective(difference), sides, is_live }
+}
+
+pub(super) fn stopped_at(entry: Entry) -> bool {
+    entry.state().is_unfinished() || entry.dump.len() - entry.index <= CALLS_AFTER_FAILURE + 1
+}
+
+/// Each member's sizes are its own affair, but all that is sent must be expected.
+fn unbalanced_all_to_all(job: &Job, group: GroupId) -> Option<Disagreement<'_>> {
+    let size = job.group(group).members.len();
+    let first = job.members(group).next()?;
+    if !job.group(group).members_are_known
+        || !first.sites.iter().any(|site| site.call.is_all_to_all)
+    {
+        return None;
+    }
+    let mut unbalanced = Vec::new();
+    let mut balanced = 0;
+    for members in operations(first, group) {
+        let record = &first.records[members[0] as usize];
+        if !first.site(record).call.is_all_to_all {
+            continue;
+        }
+        let entries: Vec<Entry> = job
+            .members(group)
+            .filter_map(|dump| job.collective(dump, group, record.number))
+            .collect();
+        let (mut sent, mut expected) = (0_i64, 0_i64);
+        for entry in &entries {
+            sent = sent.saturating_add(entry.call().inputs().elements());
+            expected = expected.saturating_add(entry.call().outputs().elements());
+        }
+        let is_recorded = entries.len() == size && sent > 0 && expected > 0;
+        if is_recorded && sent != expected {
+            unbalanced.push((Subject::Totals { sent, expected }, entries));
+        } else if is_recorded {
+            balanced += 1;
+        }
+    }
+    // Some versions record only the first tensor of a list, and then finished calls do not add up.
+    let is_exception = unbalanced.len() == 1 && balanced > 0;
+    let (subject, entries) = unbalanced.into_iter().next()?;
+    let is_live = entries.iter().any(|entry| entry.state().is_unfinished());
+    (is_live || is_exception).then(|| Disagreement { subject, sides: vec![entries], is_live })
+}

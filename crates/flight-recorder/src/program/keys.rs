@@ -1,0 +1,55 @@
+//! Keys that are equal for the same call on any rank that runs the same program.
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::model::{Dump, Job, Rank, Site};
+
+/// How much of a call a key covers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// Sizes may change from step to step.
+    WithoutSizes,
+    /// Calls from one line, or with no stacks, differ only in those.
+    WithSizes,
+}
+
+/// For each group, a key that groups with the same place in a mesh share.
+pub(super) fn group_shapes(job: &Job) -> Vec<u64> {
+    let mut with_same_members: FxHashMap<&[Rank], u32> = FxHashMap::default();
+    let mut shapes = Vec::new();
+    for group in &job.groups {
+        let stride = match group.members[..] {
+            [first, second, ..] => second.0 - first.0,
+            _ => 0,
+        };
+        let earlier = with_same_members.entry(&group.members).or_default();
+        shapes.push(hash((group.members.len(), stride, *earlier)));
+        *earlier += 1;
+    }
+    shapes
+}
+
+/// A key for each of a dump's sites.
+pub(super) fn of_sites(dump: &Dump, shapes: &[u64], detail: Detail) -> Vec<u64> {
+    let key = |site: &Site| {
+        let distance = site.peer.map(|peer| i64::from(peer.0) - i64::from(dump.rank.0));
+        hash((in_group(site, detail), shapes[site.group.0 as usize], distance))
+    };
+    dump.sites.iter().map(key).collect()
+}
+
+/// A key for comparing calls within one group.
+pub(super) fn in_group(site: &Site, detail: Detail) -> u64 {
+    let signature = &site.call.signature;
+    let tensors = (detail == Detail::WithSizes).then(|| {
+        let payload = site.call.direction.map(|_| site.call.payload());
+        (signature.sizes, signature.dtypes, payload)
+    });
+    hash((&site.stack, signature.operation, tensors))
+}
+
+pub(super) fn hash(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}

@@ -1,0 +1,131 @@
+//! A call that one side left out, or added, shows as the same calls at shifted numbers.
+//!
+//! Such calls can go on pairing with the wrong ones for long, if their sizes happen to agree.
+
+use std::cmp::Reverse;
+
+use super::agreement::{Disagreement, Subject, operations};
+use super::keys::{self, Detail};
+use crate::model::{Dump, GroupId, Job};
+
+/// The most calls that are looked for as one gap.
+const LONGEST_GAP: usize = 32;
+/// In a job that has not stopped, it takes this many shifted calls to rule out chance.
+const LEAST_WITHOUT_A_STOP: usize = 6;
+const MOST_CLASSES: usize = 16;
+
+/// One rank's calls in the group, from the first number that all dumps still have.
+struct Calls<'a> {
+    dump: &'a Dump,
+    indexes: Vec<u32>,
+    keys: Vec<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Gap {
+    /// Where the two sequences part.
+    start: usize,
+    calls: usize,
+    /// Whether the odd ranks lack the calls. If not, they added them.
+    is_lacking: bool,
+}
+
+/// `until` is the first number at which the calls cannot pair. A gap must start by then.
+pub(super) fn find(job: &Job, group: GroupId, until: Option<u32>) -> Option<Disagreement<'_>> {
+    let classes = classes(job, group)?;
+    let usual = &classes[0][0];
+    let has_stopped = until.is_some() || job.dumps.iter().any(|dump| !dump.blockers.is_empty());
+    let (gap, odd) = (classes[1..].iter())
+        .filter_map(|class| Some((find_gap(&class[0].keys, &usual.keys)?, &class[0])))
+        .min_by_key(|(gap, _)| gap.start)?;
+
+    let number = usual.dump.records[usual.indexes[gap.start] as usize].number;
+    let shifted = odd.keys.len().min(usual.keys.len()) - gap.start;
+    let is_long = shifted >= LEAST_WITHOUT_A_STOP && gap.start >= LEAST_WITHOUT_A_STOP;
+    // The side that lacks calls ends early, or the two meet in calls that cannot pair.
+    let has_ended_early = match gap.is_lacking {
+        true => odd.keys.len() < usual.keys.len(),
+        false => odd.keys.len() > usual.keys.len(),
+    };
+    let explains_the_stop = has_stopped && (until.is_some() || has_ended_early);
+    if until.is_some_and(|until| number > until) || !(explains_the_stop || is_long) {
+        return None;
+    }
+
+    let side = |like: &Calls| {
+        let all = classes.iter().flatten();
+        let alike = all.filter(|calls| calls.keys.get(gap.start) == like.keys.get(gap.start));
+        alike
+            .map(|calls| job.entry(calls.dump, calls.indexes[gap.start] as usize))
+            .collect::<Vec<_>>()
+    };
+    let mut sides = vec![side(usual), side(odd)];
+    let mut lacking_side = usize::from(gap.is_lacking);
+    if sides[1].len() > sides[0].len() {
+        sides.reverse();
+        lacking_side = 1 - lacking_side;
+    }
+    let subject = Subject::Shift { lacking_side, calls: gap.calls };
+    Some(Disagreement { subject, sides, is_live: explains_the_stop })
+}
+
+/// Members whose calls are the same as far as they go, the largest class first. Each class begins
+/// with the member that got furthest. `None` if there is only one.
+fn classes(job: &Job, group: GroupId) -> Option<Vec<Vec<Calls<'_>>>> {
+    let first_number = |dump: &Dump| {
+        operations(dump, group).next().map(|members| dump.records[members[0] as usize].number)
+    };
+    let from = job.members(group).filter_map(first_number).max()?;
+    let mut all: Vec<Calls> = job.members(group).map(|dump| calls(dump, group, from)).collect();
+    all.sort_by_key(|calls| Reverse(calls.keys.len()));
+
+    let mut classes: Vec<Vec<Calls>> = Vec::new();
+    for calls in all.into_iter().filter(|calls| !calls.keys.is_empty()) {
+        let fitting = classes.iter_mut().filter(|class| class[0].keys.starts_with(&calls.keys));
+        if let Some(class) = fitting.max_by_key(|class| class.len()) {
+            class.push(calls);
+        } else if classes.len() < MOST_CLASSES {
+            classes.push(vec![calls]);
+        }
+    }
+    classes.sort_by_key(|class| Reverse(class.len()));
+    (classes.len() > 1).then_some(classes)
+}
+
+fn calls(dump: &Dump, group: GroupId, from: u32) -> Calls<'_> {
+    let site_keys: Vec<u64> =
+        dump.sites.iter().map(|site| keys::in_group(site, Detail::WithSizes)).collect();
+    let firsts = operations(dump, group).map(|members| members[0]);
+    let indexes: Vec<u32> =
+        firsts.skip_while(|&index| dump.records[index as usize].number < from).collect();
+    let keys = indexes.iter().map(|&index| site_keys[dump.records[index as usize].site as usize]);
+    Calls { dump, keys: keys.collect(), indexes }
+}
+
+/// The earliest and then the shortest gap after which the sequences agree to their end.
+fn find_gap(odd: &[u64], usual: &[u64]) -> Option<Gap> {
+    let mut gaps = Vec::new();
+    for calls in 1..=LONGEST_GAP {
+        gaps.extend(start_of_gap(odd, usual, calls).map(|start| Gap {
+            start,
+            calls,
+            is_lacking: true,
+        }));
+        gaps.extend(start_of_gap(usual, odd, calls).map(|start| Gap {
+            start,
+            calls,
+            is_lacking: false,
+        }));
+    }
+    // In a loop, to lack one call is to add all the others. The side that ends early lacks them.
+    let contradicts_lengths = |gap: &Gap| gap.is_lacking == (odd.len() > usual.len());
+    gaps.into_iter().min_by_key(|gap| (gap.start, gap.calls, contradicts_lengths(gap)))
+}
+
+/// Where `lacking` starts to run `calls` ahead of `full`, having agreed with it just before.
+fn start_of_gap(lacking: &[u64], full: &[u64], calls: usize) -> Option<usize> {
+    let end = lacking.len().min(full.len().checked_sub(calls)?);
+    let shifted = (0..end).rev().take_while(|&index| lacking[index] == full[index + calls]).count();
+    let start = (end - shifted..end).find(|&index| lacking[index] != full[index])?;
+    (start > 0 && lacking[start - 1] == full[start - 1]).then_some(start)
+}
