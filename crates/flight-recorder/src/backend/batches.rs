@@ -1,5 +1,7 @@
 //! The members of an NCCL batch stay `scheduled` for ever. The entry that ends it has their state.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::counters::Counters;
 use crate::model::{Dump, Record, Role, State};
 
@@ -78,16 +80,21 @@ pub(super) fn finish_orphans(dump: &mut Dump, counters: &Counters) {
     }
     let key = |record: &Record| (dump.site(record).group, record.seq, record.p2p_seq, record.role);
     let mut finished = Vec::new();
-    // How often each site's message has stayed behind, with a gap where an end would be.
-    let mut left_behind = vec![0_u32; dump.sites.len()];
     let mut single_messages = Vec::new();
+    // A group's messages go in batches if one has an end, or if a route's stay behind again and again.
+    let mut batched = FxHashSet::default();
+    let mut left_behind: FxHashMap<_, u32> = FxHashMap::default();
+    // Without counters, as in PyTorch 2.4, it takes more times than a host plausibly runs ahead.
+    let enough = if counters.are_absent() { 4 } else { 2 };
     let mut start = 0;
     for run in dump.records.chunk_by(|a, b| key(a) == key(b)) {
         let range = start..start + run.len();
         start = range.end;
         let last = &run[run.len() - 1];
-        let completed = counters.completed(dump.site(last).group);
+        let site = dump.site(last);
+        let completed = counters.completed(site.group);
         if has_end(dump, range.end) {
+            batched.extend((last.role == Role::Message).then_some(site.group));
             continue;
         }
         match last.role {
@@ -96,19 +103,25 @@ pub(super) fn finish_orphans(dump: &mut Dump, counters: &Counters) {
             }
             Role::Collective | Role::Message if run.len() > 1 => finished.extend(range),
             Role::Message => {
-                let is_passed = completed.is_none_or(|completed| completed >= last.p2p_seq.into());
                 let next = dump.records.get(range.end);
-                let has_gap = next.is_some_and(|next| next.id.wrapping_sub(last.id) > 1);
-                left_behind[last.site as usize] += u32::from(is_passed && has_gap);
-                single_messages.push(range.start);
+                // Where the group has collectives too, its counter may be of either kind.
+                let is_passed =
+                    last.seq > 0 || completed.is_none_or(|done| done >= last.p2p_seq.into());
+                if is_passed && next.is_none_or(|next| next.id.wrapping_sub(last.id) > 1) {
+                    let count = left_behind
+                        .entry((site.group, site.peer, site.call.direction))
+                        .or_default();
+                    *count += 1;
+                    batched.extend((*count >= enough).then_some(site.group));
+                    single_messages.push((site.group, range.start));
+                }
             }
             _ => {}
         }
     }
-    // Without counters, as in PyTorch 2.4, it takes more times than a host plausibly runs ahead.
-    let enough = if counters.are_absent() { 4 } else { 2 };
-    single_messages.retain(|&index| left_behind[dump.records[index].site as usize] >= enough);
-    for index in finished.into_iter().chain(single_messages) {
+    single_messages.retain(|(group, _)| batched.contains(group));
+    finished.extend(single_messages.into_iter().map(|(_, index)| index));
+    for index in finished {
         dump.records[index].state = State::Completed;
     }
 }

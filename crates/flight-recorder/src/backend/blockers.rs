@@ -6,9 +6,7 @@ use crate::model::{Blocker, Counterpart, Direction, Dump, Entry, Job, Record, Ro
 
 /// Oldest first. A host may have queued thousands, so only the first and last of each queue count.
 pub(super) fn of(job: &Job, dump: &Dump) -> Vec<Blocker> {
-    let last_finished = dump.records.iter().rposition(|record| {
-        matches!(record.state, State::Completed | State::Retired) && record.role != Role::Duplicate
-    });
+    let last_finished = last_finished(dump);
     let mut blockers: Vec<Blocker> = Vec::new();
     let mut queues = FxHashSet::default();
     let mut first_batch_end = None;
@@ -47,6 +45,16 @@ pub(super) fn of(job: &Job, dump: &Dump) -> Vec<Blocker> {
     blockers
 }
 
+/// Where entries are left out, those that finished are the gaps between the others.
+fn last_finished(dump: &Dump) -> Option<usize> {
+    (0..dump.len()).rev().find(|&index| {
+        let record = &dump.records[index];
+        let is_over = matches!(record.state, State::Completed | State::Retired);
+        let follows_a_gap = index > 0 && record.id.wrapping_sub(dump.records[index - 1].id) > 1;
+        (is_over && record.role != Role::Duplicate) || follows_a_gap
+    })
+}
+
 /// Whether an entry that reads as unfinished is in fact over.
 fn is_history(entry: Entry, is_overtaken: bool) -> bool {
     if entry.state() == State::TimedOut {
@@ -68,14 +76,12 @@ fn is_history(entry: Entry, is_overtaken: bool) -> bool {
         _ if is_host_send => is_overtaken,
         // Both ends of a captured message stay pending, while later work finishes.
         Counterpart::Counted(other) | Counterpart::Likely(other) => {
-            is_overtaken && other.state().is_unfinished() && has_finished_since(other)
+            is_overtaken
+                && other.state().is_unfinished()
+                && last_finished(other.dump) > Some(other.index)
         }
         Counterpart::NotPending | Counterpart::Unknown => false,
     }
-}
-
-fn has_finished_since(entry: Entry) -> bool {
-    entry.dump.records[entry.index..].iter().any(|record| record.state == State::Completed)
 }
 
 fn is_waited_for(entry: Entry, is_overtaken: bool) -> bool {
@@ -102,20 +108,25 @@ fn end_of_batch(dump: &Dump, index: usize) -> usize {
     }
 }
 
-/// A retired last entry may have failed for want of a rank that has no dump.
+/// A last entry that may have failed, and not finished, for want of a rank that has no dump.
 fn doubtful_last(job: &Job, dump: &Dump) -> Option<Blocker> {
     let index = dump.len().checked_sub(1)?;
     let entry = job.entry(dump, index);
     let group = entry.group();
-    let may_lack_a_member = if group.members_are_known {
-        job.missing.iter().any(|rank| group.members.binary_search(rank).is_ok())
-    } else {
-        !job.missing.is_empty()
+    let may_lack_a_rank = match entry.peer() {
+        Some(peer) => job.missing.contains(&peer),
+        None if group.members_are_known => {
+            job.missing.iter().any(|rank| group.members.binary_search(rank).is_ok())
+        }
+        None => !job.missing.is_empty(),
     };
-    if entry.state() != State::Retired || !entry.is_collective() || !may_lack_a_member {
+    // On a host, a call fails at once when a peer's connection closes.
+    let may_have_failed = entry.state() == State::Retired || entry.call().is_on_host();
+    if !may_have_failed || !may_lack_a_rank {
         return None;
     }
     let id = entry.site().group;
-    let went_on = job.members(id).any(|other| other.issued(id) > Some(entry.record().number));
-    (!went_on).then_some(Blocker { index, is_first: true, is_sure: false })
+    let has_gone_on = |other: &Dump| other.issued(id) > Some(entry.record().number);
+    let is_cleared = entry.is_collective() && job.members(id).any(has_gone_on);
+    (!is_cleared).then_some(Blocker { index, is_first: true, is_sure: false })
 }

@@ -1,6 +1,6 @@
 //! What `pg_status` adds, where a dump has lost its entries or never had any.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::evidence::View;
 use crate::model::{Call, Dump, GroupId, Job, Record, Role, Site, State, Tensors, Track};
@@ -53,6 +53,11 @@ impl Counters {
 pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
     let meanings = meanings(job);
     let loose = loose_collectives(job);
+    let mut most_completed = FxHashMap::default();
+    for counter in counters.iter().flat_map(|counters| &counters.all) {
+        let most = most_completed.entry(counter.group).or_insert(-1);
+        *most = counter.completed.max(*most);
+    }
     let job_has_entries = job.dumps.iter().any(|dump| dump.len() > 0);
     for (dump, counters) in job.dumps.iter_mut().zip(counters) {
         let is_only_pending =
@@ -82,11 +87,26 @@ pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
                 track.synchronised =
                     earlier.find(|&number| !loose.contains(&(group, number))).unwrap_or(0);
             }
-            if !has_entries && counter.completed < counter.enqueued {
-                infer_pending(dump, group, (completed + 1).min(Record::LAST_SEQ), pools);
+            if !is_only_pending || counter.completed >= counter.enqueued {
+                continue;
+            }
+            // The watchdog moves the counter a moment after an operation finishes.
+            let next = (completed + 1).min(Record::LAST_SEQ);
+            if has_entries {
+                dump.is_fresh |= dump.collective(group, next).is_empty() && !is_buffer_full(dump);
+            } else if job_has_entries || counter.completed < most_completed[&group] {
+                dump.is_fresh = true;
+            } else {
+                infer_pending(dump, group, next, pools);
             }
         }
     }
+}
+
+/// A host that is far ahead of its device can overwrite entries that are still pending.
+fn is_buffer_full(dump: &Dump) -> bool {
+    const SMALLEST_BUFFER: usize = 32;
+    dump.is_unbroken && dump.len() >= SMALLEST_BUFFER
 }
 
 fn meanings(job: &Job) -> Vec<Meaning> {

@@ -73,12 +73,14 @@ fn draft(file: Loaded, view: &View, resolved: &Resolved) -> (Dump, Counters) {
         tracks: Vec::new(),
         blockers: Vec::new(),
         unseen,
+        is_fresh: false,
         is_whole: is_unbroken && is_from_start,
         is_unbroken,
         messages: Default::default(),
     };
     sites::assign_roles(&mut dump, &raw.sites);
     states::mark_timed_out(&mut dump);
+    dump.is_fresh = states::has_just_finished(&dump);
     batches::share_states(&mut dump);
     batches::finish_orphans(&mut dump, &counters);
     states::mark_captured(&mut dump);

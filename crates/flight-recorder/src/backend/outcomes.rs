@@ -14,6 +14,11 @@ pub(super) fn settle(job: &mut Job) {
     {
         return;
     }
+    let aborted: Vec<Vec<usize>> = job.dumps.iter().map(|dump| aborted(job, dump)).collect();
+    for (dump, indexes) in job.dumps.iter_mut().zip(aborted) {
+        indexes.into_iter().for_each(|index| dump.records[index].state = State::TimedOut);
+    }
+
     let mut changes = Vec::new();
     let mut progress = Vec::new();
     let is_early: Vec<bool> = job.dumps.iter().map(retires_at_enqueue).collect();
@@ -51,6 +56,17 @@ pub(super) fn settle(job: &mut Job) {
             track.synchronised = track.synchronised.max(number);
         }
     }
+}
+
+/// A very long operation is sound only if a peer came late, and so finished it at once.
+fn aborted(job: &Job, dump: &Dump) -> Vec<usize> {
+    let is_aborted = |&index: &usize| {
+        let entry = job.entry(dump, index);
+        entry.state() == State::Retired
+            && entry.completed_after().is_some()
+            && !entry.same_operation().iter().any(|peer| peer.state() == State::Completed)
+    };
+    (0..dump.len()).filter(is_aborted).collect()
 }
 
 /// The last collective that every dumped member has issued, and that none gave up on.

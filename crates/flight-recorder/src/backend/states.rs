@@ -4,6 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::model::{Dump, Record, Role, Site, State};
 
+/// No sound operation takes this many nanoseconds, unless it waits for a rank.
+const LONG_WAIT: f32 = 20e9;
+
 /// XCCL and c10d's hook retire an entry as it is queued, so `retired` says nothing of the device.
 pub(super) fn retires_at_enqueue(dump: &Dump) -> bool {
     let is_early = |site: &Site| matches!(site.call.backend(), "xccl" | "c10d");
@@ -16,37 +19,40 @@ pub(super) fn retires_at_enqueue(dump: &Dump) -> bool {
 pub(super) fn mark_timed_out(dump: &mut Dump) {
     let Some(last_created) = dump.records.last().map(|last| last.created) else { return };
     if !dump.records.iter().any(|record| record.is_retired) {
-        return doubt_last_of_blocking_wait(dump);
+        return doubt_blocking_wait(dump);
     }
     let timeouts: Vec<f32> = dump.sites.iter().map(timeout).collect();
-    let mut aborted_at = None;
     for record in &mut dump.records {
         let timeout = timeouts[record.site as usize];
-        let Some(ended) = record.completed_at() else { continue };
-        let is_final = ended > last_created;
+        let is_final = record.completed_at() > Some(last_created);
         if record.completed >= timeout {
             record.state = State::TimedOut;
-            aborted_at = aborted_at.or(is_final.then_some(record.created));
-        } else if aborted_at.is_some() && record.completed >= timeout / 2.0 {
-            record.state = State::TimedOut;
-        } else if is_final && record.completed >= timeout / 2.0 {
-            // A peer's time-out may have aborted it.
+        } else if is_final && record.completed >= LONG_WAIT.min(timeout / 2.0) {
+            // Another operation's time-out may have aborted it, and PyTorch 2.4 gives no time-out.
             record.state = State::Retired;
         }
     }
 }
 
-/// With no watchdog, every completion is discovered at the dump. The host waited for each
-/// operation, so only the last can have been aborted.
-fn doubt_last_of_blocking_wait(dump: &mut Dump) {
+/// With no watchdog, every completion is discovered at the dump, and says nothing of an abort.
+/// A host that then stood for a whole time-out was waiting for its last call, at least.
+fn doubt_blocking_wait(dump: &mut Dump) {
     let Some(&last) = dump.records.last() else { return };
-    if last.completed >= timeout(dump.site(&last)) {
-        let end = dump.len() - 1;
-        dump.records[end].state = State::TimedOut;
-    }
+    let was_aborted = last.completed >= timeout(dump.site(&last));
     for record in dump.records.iter_mut().filter(|record| record.state == State::Completed) {
         record.completed = f32::NAN;
+        if was_aborted {
+            record.state = if record.id == last.id { State::TimedOut } else { State::Retired };
+        }
     }
+}
+
+/// The watchdog retires a finished entry within 100 ms.
+pub(super) fn has_just_finished(dump: &Dump) -> bool {
+    let is_new = |record: &Record| {
+        record.state == State::Completed && !record.is_retired && record.completed < LONG_WAIT
+    };
+    dump.records.iter().any(is_new)
 }
 
 fn timeout(site: &Site) -> f32 {

@@ -67,9 +67,10 @@ fn weigh<'a, 'b>(
     if let Some(place) = waits.iter().position(|wait| wait.absent.contains(&entry.rank())) {
         waits[..=place].rotate_right(1);
     }
+    let lacks_a_dump = waits.iter().any(|wait| !wait.undumped.is_empty() && wait.absent.is_empty());
     let suspects = left.iter().map(|(entry, _)| entry.rank());
     let suspicion = Suspicion::new(Case::Cycle { waits, found: Some(entry) }, suspects);
-    if left.len() == 1 && have_others_kept {
+    if left.len() == 1 && have_others_kept && !lacks_a_dump {
         suspicion
     } else {
         suspicion.doubted(Doubt::Tie, everyone())

@@ -9,6 +9,9 @@ use crate::model::{Dump, Rank, Role, Unseen};
 /// A group or a route that was first used within this many calls may still be in set-up elsewhere.
 const RECENT_CALLS: usize = 32;
 
+/// This many ranks do not all make a call too many.
+const CLEAR_MAJORITY: usize = 3;
+
 pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
     let graph = scene.graph;
     let mut awaited = Vec::new();
@@ -107,10 +110,16 @@ fn weigh<'a, 'b>(
         ranks.iter().all(|&rank| scene.is_communicating(rank) == Some(false));
 
     // The idle ranks may have finished, and the waiters have made a call too many.
-    let is_half = context.idle.len() == context.blocked.len() && context.idle.len() > 1;
-    let are_most_idle = context.idle.len() > context.blocked.len() || is_half;
+    let members = &wait.entry.group().members;
+    let are_most = |idle: usize, blocked: usize| idle > blocked || (idle == blocked && idle > 1);
+    let has_group_majority = wait.absent.len() == 1
+        && wait.waiters.len() >= CLEAR_MAJORITY
+        && members.len() == wait.waiters.len() + 1;
+    let are_most_idle = are_most(context.idle.len(), context.blocked.len()) && !has_group_majority;
     let is_lone_caller = wait.waiters.len() == 1 && wait.behind.is_empty();
-    if is_lone_caller && !scene.out_of_routine(&wait.waiters).is_empty() {
+    let is_behind_others =
+        scene.graph.waits_for(ranks[0]).any(|other| other.waiters != wait.waiters);
+    if is_lone_caller && !is_behind_others && scene.precedent.is_new(wait.entry) {
         if are_most_idle {
             let caller = Suspicion::new(Case::Unanswered(wait), wait.waiters.iter().copied());
             return caller.doubted(Doubt::MostAreIdle, ranks.into_iter().chain(other_idle()));
@@ -131,8 +140,15 @@ fn weigh<'a, 'b>(
 
     let dumps: Vec<&Dump> = ranks.iter().filter_map(|&rank| job.dump(rank)).collect();
     let unseen = dumps.iter().map(|dump| dump.unseen).max().unwrap_or(Unseen::NoSign);
-    let may_be_setting_up =
-        context.is_setting_up && (job.groups.len() > 1 || !wait.entry.is_collective());
+    // Gloo makes its connections in `new_group`, and a peer shows that it has just been there.
+    let is_new_group = |wait: &Wait| {
+        wait.entry.is_first_of_group()
+            && wait.entry.call().is_on_host()
+            && !wait.entry.group().members_are_known
+    };
+    let may_be_setting_up = (context.is_setting_up
+        && (job.groups.len() > 1 || !wait.entry.is_collective()))
+        || scene.graph.waits.iter().any(is_new_group);
     let may_wait_unseen = unseen != Unseen::NoSign || may_be_setting_up;
     if context.idle.len() > 1 && (may_wait_unseen || is_whole_group_idle(scene, context, &ranks)) {
         suspicion = suspicion.doubted(Doubt::UnseenWait, other_idle());
@@ -141,7 +157,10 @@ fn weigh<'a, 'b>(
         suspicion = suspicion.doubted(Doubt::MissingDumps, job.missing.iter().copied());
     }
     if may_wait_unseen {
-        let out_of_routine = scene.out_of_routine(&context.blocked);
+        let mut out_of_routine = scene.out_of_routine(&context.blocked);
+        let in_new_groups =
+            scene.graph.waits.iter().filter(|wait| is_new_group(wait) && wait.absent.is_empty());
+        out_of_routine.extend(in_new_groups.flat_map(|wait| &wait.waiters));
         if context.has_other_root || !out_of_routine.is_empty() {
             suspicion = suspicion.doubted(Doubt::UnseenWait, out_of_routine);
         }

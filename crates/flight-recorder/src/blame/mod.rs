@@ -5,6 +5,7 @@
 
 mod cycles;
 mod idle;
+mod motion;
 mod quiet;
 mod scene;
 mod sides;
@@ -13,6 +14,7 @@ mod suspicion;
 
 use rustc_hash::FxHashSet;
 
+use self::motion::{is_in_motion, is_running};
 use self::scene::Scene;
 pub(crate) use self::suspicion::{Case, Doubt, Suspicion};
 use crate::graph::Graph;
@@ -55,7 +57,7 @@ pub(crate) fn rule<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> Ruling<'a, 'b>
     if suspicions.is_empty() && !is_running {
         suspicions.extend(quiet::suspect(&scene));
     }
-    if is_running || facts.graph.waits.is_empty() {
+    if suspicions.is_empty() {
         suspicions.extend(facts.slow.iter().map(slow));
     }
 
@@ -132,36 +134,12 @@ fn beside_causes<'a, 'b>(
     });
     let doubt = if has_stopped_the_job {
         Doubt::OtherFault
-    } else if !scene.graph.outdated.is_empty() {
+    } else if !scene.graph.outdated.is_empty() || is_in_motion(scene) {
         Doubt::EarlyDump
     } else {
         return of_waits;
     };
     of_waits.into_iter().map(|suspicion| suspicion.doubted(doubt, [])).collect()
-}
-
-/// One early dump explains the waits for that rank, and no others.
-fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
-    let (job, outdated) = (scene.job, &scene.graph.outdated);
-    let has_timed_out = job.dumps.iter().any(|dump| {
-        dump.blockers.iter().any(|blocker| dump.records[blocker.index].state == State::TimedOut)
-    });
-    if outdated.is_empty() || has_timed_out || outdated.iter().any(|early| early.is_far) {
-        return false;
-    }
-    let is_explained = |suspicion: &Suspicion| match suspicion.case {
-        Case::Undumped(wait) => wait.undumped.iter().any(|&rank| job.dump(rank).is_some()),
-        _ => false,
-    };
-    let are_most_early = outdated.len() > 1 && 2 * outdated.len() >= job.dumps.len();
-    // If all but one stand at the same call, it is that one's dump which is out of place.
-    let place =
-        |rank: Rank| job.dump(rank).and_then(|dump| dump.records.last()).map(|last| last.number);
-    let stand_together = outdated.len() > 2
-        && outdated.len() + 1 == job.dumps.len()
-        && outdated.iter().all(|early| place(early.rank) == place(outdated[0].rank));
-    let has_enough_dumps = job.dumps.len() > job.missing.len();
-    has_enough_dumps && !stand_together && (are_most_early || of_waits.iter().all(is_explained))
 }
 
 fn outdated<'a, 'b>(scene: &Scene<'a, 'b>) -> Option<Suspicion<'a, 'b>> {

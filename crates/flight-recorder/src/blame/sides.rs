@@ -2,7 +2,7 @@
 
 use super::suspicion::{Case, Doubt, Suspicion};
 use crate::model::{Entry, Rank};
-use crate::program::{Disagreement, Precedent, Routine, Subject};
+use crate::program::{Disagreement, Precedent, Routine};
 
 /// A side of this many ranks needs no precedent to outvote one of half its size.
 const CLEAR_MAJORITY: usize = 3;
@@ -54,9 +54,7 @@ pub(super) fn suspect<'a, 'b>(
         if routines[odd] != Routine::Left || routines[other] == Routine::Left {
             continue;
         }
-        // Where sizes change, a sender's new size is as likely to be right as a receiver's old one.
-        let is_decided =
-            routines[other] == Routine::Kept && !matches!(found.subject, Subject::Message(_));
+        let is_decided = routines[other] == Routine::Kept;
         return if is_decided {
             of_side(odd)
         } else {

@@ -48,14 +48,9 @@ fn stalled<'a, 'b>(waits: &[&'b Wait<'a>]) -> Suspicion<'a, 'b> {
         Suspicion::new(Case::Stalled(wait), waiters()).doubted(Doubt::AnyMember, [])
     } else {
         let suspicion = Suspicion::new(Case::Unfinished(wait), waiters());
-        // One of two cannot be told from its peer, whose dump may lack a call that did not fit.
-        let has_peers_entry = wait.finished.len() > 1 || !wait.entry.is_collective() || {
-            let mut peers = wait.finished.iter().filter_map(|&rank| wait.entry.job.dump(rank));
-            peers.any(|dump| {
-                !dump.collective(wait.entry.site().group, wait.entry.record().number).is_empty()
-            })
-        };
-        if suspicion.ranks.len() == 1 && is_on_device && has_peers_entry && wait.is_sure() {
+        // Peers can finish a message or a broadcast whose data the network then loses.
+        let has_done_its_part = wait.entry.call().synchronises && wait.entry.state().is_pending();
+        if suspicion.ranks.len() == 1 && is_on_device && has_done_its_part {
             suspicion
         } else {
             suspicion.doubted(Doubt::AnyMember, wait.finished.iter().copied())
@@ -80,7 +75,10 @@ fn undumped<'a, 'b>(
         suspicion = suspicion.doubted(Doubt::Unreadable, missing());
     }
     // A rank without a dump may itself be waiting, for any rank that shows no wait of its own.
-    let is_one_host = is_like_a_host(&job.missing) && suspicion.ranks == job.missing;
+    let is_lacked_alone = |rank: &Rank| {
+        waits.iter().any(|wait| wait.undumped == [*rank] && !wait.entry.is_collective())
+    };
+    let is_one_host = is_like_a_host(&job.missing) && job.missing.iter().all(is_lacked_alone);
     if job.missing.len() > 1 && !is_one_host {
         suspicion = suspicion.doubted(Doubt::MissingDumps, missing());
     }

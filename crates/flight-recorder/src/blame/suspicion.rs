@@ -14,6 +14,8 @@ pub(crate) struct Suspicion<'a, 'b> {
     pub(crate) others: Vec<Rank>,
     /// Why there are other readings.
     pub(crate) doubt: Option<Doubt>,
+    /// Whether one of those is that the job has not stopped at all.
+    pub(crate) may_be_running: bool,
 }
 
 pub(crate) enum Case<'a, 'b> {
@@ -80,12 +82,21 @@ impl<'a, 'b> Suspicion<'a, 'b> {
         let mut ranks: Vec<Rank> = ranks.into_iter().collect();
         ranks.sort_unstable();
         ranks.dedup();
-        Self { case, ranks, likeliest: Vec::new(), others: Vec::new(), doubt: None }
+        Self {
+            case,
+            ranks,
+            likeliest: Vec::new(),
+            others: Vec::new(),
+            doubt: None,
+            may_be_running: false,
+        }
     }
 
-    /// The first doubt is the one that is reported.
+    /// The first doubt is reported, unless the job may not have stopped at all.
     pub(super) fn doubted(mut self, doubt: Doubt, others: impl IntoIterator<Item = Rank>) -> Self {
-        self.doubt = self.doubt.or(Some(doubt));
+        self.may_be_running |= doubt == Doubt::EarlyDump;
+        self.doubt =
+            if self.may_be_running { Some(Doubt::EarlyDump) } else { self.doubt.or(Some(doubt)) };
         self.others.extend(others);
         self
     }

@@ -81,6 +81,11 @@ fn separate(files: Vec<Loaded>) -> Vec<Cluster> {
             summary.add(&own);
         }
     }
+    // A later and larger world would have overwritten a smaller one's dumps, which have no times here.
+    let largest = clusters.iter().filter_map(|cluster| cluster.summary.world_size).max();
+    clusters.sort_by_key(|Cluster { summary, .. }| {
+        summary.span.is_some() || summary.world_size == largest
+    });
     // Times alone prove nothing: a clock may be off, and a dump may hold only its last moments.
     let mut attempts: Vec<Cluster> = Vec::new();
     for cluster in clusters {

@@ -128,17 +128,24 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
     }
 }
 
-pub(super) fn still_running<'a>(outdated: &[Outdated<'a>]) -> Finding<'a> {
+pub(super) fn still_running<'a>(job: &Job, outdated: &[Outdated<'a>]) -> Finding<'a> {
+    let mut ranks: Vec<Rank> = outdated.iter().map(|early| early.rank).collect();
+    let evidence = if let Some(early) = outdated.first() {
+        format!("{}, and the job was making progress between the two.", progress(early))
+    } else {
+        ranks = job.dumps.iter().filter(|dump| dump.is_fresh).map(|dump| dump.rank).collect();
+        format!(
+            "{} had finished an operation in the moment before the dump.",
+            capitalised(&name_ranks(&ranks))
+        )
+    };
     Finding {
         kind: Kind::StillRunning,
         blame: Blame::Nobody,
-        ranks: outdated.iter().map(|early| early.rank).collect(),
-        expected: outdated[0].entry,
+        ranks,
+        expected: outdated.first().and_then(|early| early.entry),
         found: None,
-        evidence: format!(
-            "{}, and the job was making progress between the two.",
-            progress(&outdated[0])
-        ),
+        evidence,
         next_step: "If the job seems to hang now, dump it again.".to_owned(),
     }
 }

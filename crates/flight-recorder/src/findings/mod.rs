@@ -8,7 +8,7 @@ mod times;
 
 pub use self::diagnosis::{Blame, Diagnosis, Finding, Kind, Stop, Verdict};
 pub use self::evidence::span;
-use crate::blame::{self, Case, Doubt, Facts, Ruling, Suspicion};
+use crate::blame::{self, Case, Facts, Ruling, Suspicion};
 use crate::graph::Graph;
 use crate::model::{Job, Rank};
 use crate::program;
@@ -16,7 +16,8 @@ use crate::program;
 /// Gives the one verdict on a job.
 pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     let graph = Graph::of(job);
-    let has_stopped = !graph.waits.is_empty() && graph.outdated.is_empty();
+    let is_fresh = job.dumps.iter().any(|dump| dump.is_fresh);
+    let has_stopped = !graph.waits.is_empty() && graph.outdated.is_empty() && !is_fresh;
     let facts = Facts {
         disagreements: program::disagreements(job),
         late: program::late_arrivals(job),
@@ -29,7 +30,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     let mut findings: Vec<Finding> =
         suspicions.iter().map(|suspicion| finding(job, suspicion)).collect();
     if is_running {
-        findings.push(evidence::still_running(&facts.graph.outdated));
+        findings.push(evidence::still_running(job, &facts.graph.outdated));
     }
     let waits = if is_running { Vec::new() } else { facts.graph.waits };
     let sure_waits = waits.iter().filter(|wait| wait.is_sure());
@@ -58,15 +59,14 @@ fn verdict(suspicions: &[Suspicion], is_running: bool) -> Verdict {
         Case::Disagreement { .. } => Verdict::Mismatch,
         Case::Slow(_) => Verdict::Straggler,
         Case::Late(_) => Verdict::Hang,
-        _ if suspicion.doubt == Some(Doubt::EarlyDump) => Verdict::Inconclusive,
+
         Case::Undumped(wait) | Case::Idle(wait) if !wait.is_sure() => Verdict::Inconclusive,
         Case::TooFewDumps | Case::NothingRecorded => Verdict::Inconclusive,
         _ => Verdict::Hang,
     };
-    let has_early_dump =
-        suspicions.iter().any(|suspicion| matches!(suspicion.case, Case::Outdated(_)));
+    let may_be_running = suspicions.iter().any(|suspicion| suspicion.may_be_running);
     match suspicions.first().map(of_one) {
-        Some(Verdict::Hang) if has_early_dump && suspicions[0].doubt.is_some() => {
+        Some(Verdict::Hang) if may_be_running && suspicions[0].doubt.is_some() => {
             Verdict::Inconclusive
         }
         Some(verdict) => verdict,

@@ -18,6 +18,8 @@ pub struct Dump {
     /// What the rank may be waiting in, oldest first. With none, it is idle or in an unseen wait.
     pub(crate) blockers: Vec<Blocker>,
     pub(crate) unseen: Unseen,
+    /// Whether the rank had finished an operation just before it was dumped.
+    pub(crate) is_fresh: bool,
     /// Whether it has every entry since the rank began.
     pub(crate) is_whole: bool,
     /// Whether it has no gaps between its entries.

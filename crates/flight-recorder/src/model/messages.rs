@@ -57,6 +57,19 @@ impl<'a> Entry<'a> {
         Some((self.site().group, self.peer()?, self.call().direction?))
     }
 
+    /// The entries of this operation on the ranks that have one.
+    pub(crate) fn same_operation(self) -> Vec<Self> {
+        let (job, group) = (self.job, self.site().group);
+        if let Counterpart::Counted(peer) | Counterpart::Likely(peer) = self.counterpart() {
+            vec![self, peer]
+        } else if self.is_collective() && self.group().is_comparable {
+            let number = self.record().number;
+            job.members(group).filter_map(|dump| job.collective(dump, group, number)).collect()
+        } else {
+            vec![self]
+        }
+    }
+
     /// Messages between two ranks pair in the order that they were issued.
     pub(crate) fn counterpart(self) -> Counterpart<'a> {
         let Some(route @ (group, peer, direction)) = self.route() else {

@@ -81,7 +81,9 @@ fn scattered_part(inputs: &Tensors, outputs: &Tensors) -> ([Digest; 2], [Digest;
     let mut parts = Vec::new();
     for side in [outputs, inputs] {
         for (index, shape) in side.sizes.iter().enumerate() {
-            parts.push((elements(shape), side.dtypes.get(index)));
+            if !shape.is_empty() {
+                parts.push((elements(shape), side.dtypes.get(index)));
+            }
         }
     }
     match parts.into_iter().filter(|(size, _)| *size > 0).min_by_key(|(size, _)| *size) {

@@ -1,36 +1,63 @@
 //! How far one rank's clock is from another's, judged by the collectives that they share.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
-use crate::model::Record;
+use super::members::Member;
 
 /// How late a device's completion may be discovered, in nanoseconds.
 const POLLING: f64 = 100e6;
+/// The standard deviation of the difference between two such delays.
+const POLLING_NOISE: f64 = 41e6;
 /// Clocks that agree to within this are taken to be synchronised.
 const SYNCHRONISED: f64 = 3e6;
 /// A call site with fewer collectives says nothing of clocks.
 const LEAST_SAMPLES: usize = 3;
 /// No more collectives than this are needed.
-const MOST_SAMPLES: usize = 256;
+const MOST_SAMPLES: usize = 512;
 
-/// The nanoseconds by which `own`'s clock is ahead of `other`'s. Both have the same collectives.
-///
+/// For each dump, the nanoseconds by which its clock is ahead, by way of the largest groups.
+pub(super) fn offsets(dumps: usize, groups: &[Vec<Member>]) -> Vec<f64> {
+    let mut left: Vec<&Vec<Member>> =
+        groups.iter().filter(|members| members[0].records.len() > LEAST_SAMPLES).collect();
+    left.sort_by_key(|members| (Reverse(members.len()), Reverse(members[0].records.len())));
+    let mut offsets: Vec<Option<f64>> = vec![None; dumps];
+    while !left.is_empty() {
+        let is_known = |member: &Member| offsets[member.position].is_some();
+        let next = left.iter().position(|members| members.iter().any(is_known)).unwrap_or(0);
+        let members = left.remove(next);
+        let reference = members.iter().find(|member| is_known(member)).unwrap_or(&members[0]);
+        let base = offsets[reference.position].unwrap_or(0.0);
+        for member in members {
+            offsets[member.position].get_or_insert_with(|| base + offset(member, reference));
+        }
+    }
+    offsets.into_iter().map(|offset| offset.unwrap_or(0.0)).collect()
+}
+
 /// A rank that is always late looks like one whose clock is ahead. So where nothing tells the two
 /// apart, the clock is blamed.
-pub(super) fn offset(own: &[&Record], other: &[&Record], is_on_host: bool) -> f64 {
-    let from = own.len().saturating_sub(MOST_SAMPLES);
+fn offset(own: &Member, other: &Member) -> f64 {
+    let count = own.records.len();
     let mut by_site: FxHashMap<u32, Samples> = FxHashMap::default();
     let mut completions = Vec::new();
-    for index in from.max(1)..own.len() {
-        let (ours, theirs) = (own[index], other[index]);
-        let apart = ours.created.saturating_sub(theirs.created) as f64;
-        let our_span = ours.created.saturating_sub(own[index - 1].created);
-        let their_span = theirs.created.saturating_sub(other[index - 1].created);
+    let mut last_poll = i64::MIN;
+    let is_on_host = own.dump.site(own.records[0]).call.is_on_host();
+    for turn in count.saturating_sub(MOST_SAMPLES).max(1)..count {
+        let (ours, theirs) = (own.records[turn], other.records[turn]);
         let samples = by_site.entry(theirs.site).or_default();
-        samples.apart.push(apart);
-        samples.shorter_spans.push(our_span.min(their_span) as f64);
-        let ends_apart = apart + f64::from(ours.completed - theirs.completed);
-        completions.extend((!ends_apart.is_nan()).then_some(ends_apart));
+        samples.apart.push(ours.created.saturating_sub(theirs.created) as f64);
+        samples.shorter_spans.push(own.pause_before(turn).min(other.pause_before(turn)));
+        // Entries that one poll found are one sample, and those found at the dump are none.
+        if let (Some(our_end), Some(their_end)) = (ours.completed_at(), theirs.completed_at())
+            && (is_on_host || ours.created.saturating_sub(last_poll) as f64 >= POLLING / 2.0)
+            && ours.is_retired
+            && theirs.is_retired
+        {
+            last_poll = ours.created;
+            completions.push(our_end.saturating_sub(their_end) as f64);
+        }
     }
 
     let mut sites: Vec<(f64, f64)> = Vec::new();
@@ -44,21 +71,25 @@ pub(super) fn offset(own: &[&Record], other: &[&Record], is_on_host: bool) -> f6
     // A call that closely follows another is reached by all at once.
     sites.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let simultaneous = sites.first().map_or_else(|| median(&mut all), |site| site.1);
-    let least = sites.iter().map(|site| site.1).fold(simultaneous, f64::min) - SYNCHRONISED;
-    let most = sites.iter().map(|site| site.1).fold(simultaneous, f64::max) + SYNCHRONISED;
-    let may_be_synchronised = (least..=most).contains(&0.0);
+    let ever_agree = sites.iter().any(|site| site.1.abs() <= SYNCHRONISED);
+    let lead_by_turns =
+        sites.iter().any(|site| site.1 < 0.0) && sites.iter().any(|site| site.1 > 0.0);
+    let by_calls = if ever_agree || lead_by_turns { 0.0 } else { simultaneous };
 
-    if completions.len() < LEAST_SAMPLES {
-        return if may_be_synchronised { 0.0 } else { simultaneous };
-    }
     // All members leave a collective together.
-    let by_completions = median(&mut completions);
-    if is_on_host {
-        by_completions
-    } else if may_be_synchronised && by_completions.abs() <= POLLING {
+    if completions.len() < LEAST_SAMPLES {
+        return by_calls;
+    } else if is_on_host {
+        return median(&mut completions);
+    }
+    let mean = completions.iter().sum::<f64>() / completions.len() as f64;
+    let error = (3.0 * POLLING_NOISE / (completions.len() as f64).sqrt()).min(POLLING);
+    if (by_calls - mean).abs() <= error {
+        by_calls
+    } else if mean.abs() <= error {
         0.0
     } else {
-        simultaneous.clamp(by_completions - POLLING, by_completions + POLLING)
+        by_calls.clamp(mean - error, mean + error)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Counterpart, Dump, Entry, Job, Role, State};
+use crate::model::{Dump, Entry, Job, Role, State};
 
 pub(crate) struct Late<'a> {
     pub(crate) entry: Entry<'a>,
@@ -44,7 +44,7 @@ fn late_arrival<'a>(job: &'a Job, dump: &'a Dump) -> Option<Late<'a>> {
     let timeout = entry.timeout().filter(|_| !was_waiting)?;
 
     let lead = |peer: &Entry| pause.saturating_sub(pause_before(peer.dump, peer.index));
-    let peer = peers(entry).into_iter().filter(|&peer| gave_up(peer)).max_by_key(lead)?;
+    let peer = entry.same_operation().into_iter().filter(|&peer| gave_up(peer)).max_by_key(lead)?;
     // The peer's pause may include some waiting of its own, so allow a little less.
     (lead(&peer) >= timeout.mul_f64(0.9)).then(|| Late { entry, peer, by: lead(&peer) })
 }
@@ -53,19 +53,6 @@ fn pause_before(dump: &Dump, index: usize) -> Duration {
     let Some(before) = index.checked_sub(1) else { return Duration::ZERO };
     let pause = dump.records[index].created.saturating_sub(dump.records[before].created);
     Duration::from_nanos(pause.max(0).unsigned_abs())
-}
-
-fn peers(entry: Entry<'_>) -> Vec<Entry<'_>> {
-    let (job, group) = (entry.job, entry.site().group);
-    if let Counterpart::Counted(peer) | Counterpart::Likely(peer) = entry.counterpart() {
-        vec![peer]
-    } else if entry.is_collective() && entry.group().is_comparable {
-        job.members(group)
-            .filter_map(|dump| job.collective(dump, group, entry.record().number))
-            .collect()
-    } else {
-        Vec::new()
-    }
 }
 
 /// Whether a rank did not get past an operation in the usual way.

@@ -6,6 +6,7 @@ mod agreement;
 mod clocks;
 mod keys;
 mod lateness;
+mod members;
 mod messages;
 mod pace;
 mod routine;

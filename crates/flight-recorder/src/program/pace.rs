@@ -7,6 +7,8 @@ use std::time::Duration;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::clocks;
+use super::members::{self, Member};
 use super::waiting::{self, Share};
 use crate::model::{Direction, Dump, Entry, GroupId, Job, Role, Unseen};
 
@@ -32,8 +34,11 @@ pub(crate) struct Slow<'a> {
 
 pub(crate) fn slow_ranks(job: &Job) -> Vec<Slow<'_>> {
     let groups: Vec<GroupId> = job.comparable_groups().collect();
+    let groups: Vec<Vec<Member>> =
+        groups.par_iter().filter_map(|&group| members::of(job, group)).collect();
+    let offsets = clocks::offsets(job.dumps.len(), &groups);
     let shares: Vec<Share> =
-        groups.par_iter().flat_map_iter(|&group| waiting::in_group(job, group)).collect();
+        groups.par_iter().flat_map_iter(|members| waiting::in_group(members, &offsets)).collect();
     let mut by_rank: Vec<Vec<&Share>> = vec![Vec::new(); job.dumps.len()];
     for share in &shares {
         by_rank[share.position].push(share);
@@ -95,7 +100,14 @@ fn judge<'a>(job: &'a Job, position: usize, shares: &[&Share], paces: &[Pace]) -
         return None;
     }
 
-    let peers = job.group(worst.group).members.iter().filter_map(|&rank| job.position(rank));
+    // Stages of a pipeline come to a shared collective at their own times, and look alike here.
+    let group = job.group(worst.group);
+    let may_span_stages = group.members.len() == job.dumps.len() + job.missing.len();
+    if own.may_wait_unseen && own.routes.iter().all(|route| !route.contains(' ')) && may_span_stages
+    {
+        return None;
+    }
+    let peers = group.members.iter().filter_map(|&rank| job.position(rank));
     let alike = peers.filter(|&peer| peer != position && paces[peer].routes == own.routes);
     let mut waiting: Vec<f64> = alike.map(|peer| paces[peer].waiting).collect();
     waiting.sort_by(f64::total_cmp);

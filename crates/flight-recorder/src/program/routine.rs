@@ -17,6 +17,11 @@ const WINDOW: usize = 1024;
 const MOST_SOURCES: usize = 16;
 /// Fewer calls than this in a row may match by chance.
 const LEAST_CONTEXT: usize = 3;
+/// A turn of the loop is taken to be at least this many calls.
+const SHORTEST_TURN: usize = 8;
+/// A rank with more surprises than these has no routine to leave, as when its sizes vary.
+const MOST_EARLIER: usize = 4;
+const MOST_RECENT: usize = 3;
 /// Stands before the first call of a whole dump, so that first calls have a context.
 const START: [u64; LEAST_CONTEXT] = [1, 2, 3];
 
@@ -63,6 +68,19 @@ impl<'a> Precedent<'a> {
         self.judge(entry, 0)
     }
 
+    /// Whether no rank has made a call from this line before.
+    pub(crate) fn is_new(&self, entry: Entry) -> bool {
+        let is_alike = |dump: &Dump, index: usize| {
+            let site = dump.site(&dump.records[index]);
+            site.stack == entry.site().stack
+                && site.call.signature.operation == entry.call().signature.operation
+        };
+        self.job.dumps.iter().all(|dump| {
+            let end = if dump.rank == entry.rank() { entry.index } else { dump.len() };
+            !(0..end).any(|index| is_alike(dump, index))
+        })
+    }
+
     fn judge(&self, entry: Entry, sources: usize) -> Routine {
         let job = self.job;
         let details = [Detail::WithoutSizes, Detail::WithSizes];
@@ -96,20 +114,27 @@ impl Sequences {
         let keys = &own.keys[..own.indexes.partition_point(|&other| other <= index)];
         let mut matches = vec![Match::default(); keys.len()];
         compare(keys, None, &mut matches);
-        let periods: Vec<usize> = matches.iter().map(|found| found.period).collect();
+        let own_past = matches.clone();
         for &(source, count) in self.sources.iter().take(sources) {
             if source != position || count > 1 {
                 compare(keys, Some(&self.own[source].keys), &mut matches);
             }
         }
 
-        let is_surprise =
-            |found: &Match| found.against >= LEAST_CONTEXT && found.against > 2 * found.supporting;
-        // Two turns of the loop later, a surprise has had no effect.
-        let is_recent =
-            |place: usize| periods[place] == 0 || keys.len() - place <= (2 * periods[place]).max(8);
-        if matches.iter().rposition(is_surprise).is_some_and(is_recent) {
-            Routine::Left
+        // Once the loop has come round again, a surprise has had no effect.
+        let is_recent = |&place: &usize| {
+            let since = keys.len() - place;
+            match (own_past[place].against_period, own_past[keys.len() - 1].period) {
+                (0, 0) => true,
+                (0, period) => since <= period.max(SHORTEST_TURN),
+                (period, _) => since <= (2 * period).max(SHORTEST_TURN),
+            }
+        };
+        let surprises = (0..keys.len()).filter(|&place| matches[place].is_surprise());
+        let (recent, earlier): (Vec<usize>, Vec<usize>) = surprises.partition(is_recent);
+        if !recent.is_empty() {
+            let has_no_routine = earlier.len() > MOST_EARLIER || recent.len() > MOST_RECENT;
+            if has_no_routine { Routine::Unknown } else { Routine::Left }
         } else if matches.last().is_some_and(|last| last.supporting >= LEAST_CONTEXT) {
             Routine::Kept
         } else {
@@ -150,10 +175,17 @@ impl Sequence {
 struct Match {
     /// The longest run of calls, ending with this one, that a source has too.
     supporting: usize,
-    /// The longest run of calls just before it that a source follows with another call.
-    against: usize,
     /// How far back that run was, if the source is the rank's own past.
     period: usize,
+    /// The longest run of calls just before it that a source follows with another call.
+    against: usize,
+    against_period: usize,
+}
+
+impl Match {
+    fn is_surprise(&self) -> bool {
+        self.against >= LEAST_CONTEXT && self.against > 2 * self.supporting
+    }
 }
 
 /// Without a `source`, compares each call with the calls before it.
@@ -173,14 +205,17 @@ fn compare(keys: &[u64], source: Option<&[u64]>, matches: &mut [Match]) {
             let goes_on = own > 0 && place > 0 && keys[own - 1] == other[place - 1];
             let run = &mut runs[own + other.len() - place];
             *run = if goes_on { *run + 1 } else { 1 };
-            matches[own].supporting = matches[own].supporting.max(*run);
+            if *run >= matches[own].supporting {
+                matches[own].supporting = *run;
+                matches[own].period = own.saturating_sub(place);
+            }
 
             if let (Some(next), Some(other_next)) = (keys.get(own + 1), other.get(place + 1))
                 && next != other_next
                 && *run >= matches[own + 1].against
             {
                 matches[own + 1].against = *run;
-                matches[own + 1].period = own.saturating_sub(place);
+                matches[own + 1].against_period = own.saturating_sub(place);
             }
         }
     }

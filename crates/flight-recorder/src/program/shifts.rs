@@ -40,8 +40,13 @@ pub(super) fn find(job: &Job, group: GroupId, until: Option<u32>) -> Option<Disa
         .min_by_key(|(gap, _)| gap.start)?;
 
     let number = usual.dump.records[usual.indexes[gap.start] as usize].number;
-    let shifted = odd.keys.len().min(usual.keys.len()) - gap.start;
-    let is_long = shifted >= LEAST_WITHOUT_A_STOP && gap.start >= LEAST_WITHOUT_A_STOP;
+    // A gap of a whole turn of the loop, or one call from another line, leaves the rest in step.
+    let after = |calls: &Calls| calls.keys.len().saturating_sub(gap.start + gap.calls);
+    let pairs = odd.keys.iter().zip(&usual.keys).skip(gap.start + gap.calls);
+    let out_of_step = pairs.filter(|(ours, theirs)| ours != theirs).count();
+    let is_long = gap.start >= LEAST_WITHOUT_A_STOP
+        && out_of_step >= LEAST_WITHOUT_A_STOP
+        && after(odd).min(after(usual)) >= gap.calls;
     // The side that lacks calls ends early, or the two meet in calls that cannot pair.
     let has_ended_early = match gap.is_lacking {
         true => odd.keys.len() < usual.keys.len(),
@@ -75,6 +80,9 @@ fn classes(job: &Job, group: GroupId) -> Option<Vec<Vec<Calls<'_>>>> {
     let first_number = |dump: &Dump| {
         operations(dump, group).next().map(|members| dump.records[members[0] as usize].number)
     };
+    if !job.members(group).all(|dump| dump.is_unbroken) {
+        return None;
+    }
     let from = job.members(group).filter_map(first_number).max()?;
     let mut all: Vec<Calls> = job.members(group).map(|dump| calls(dump, group, from)).collect();
     all.sort_by_key(|calls| Reverse(calls.keys.len()));

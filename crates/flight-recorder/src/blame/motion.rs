@@ -1,0 +1,52 @@
+//! Whether waits are a hang, or moments in a job that still ran.
+
+use super::scene::Scene;
+use super::suspicion::{Case, Suspicion};
+use crate::graph::Wait;
+use crate::model::{Rank, State};
+
+/// Whether some rank had only just finished an operation, and none has timed out.
+pub(super) fn is_in_motion(scene: &Scene) -> bool {
+    scene.job.dumps.iter().any(|dump| dump.is_fresh) && !has_timed_out(scene)
+}
+
+/// One sign of progress explains the waits of that rank and for that rank, and no others.
+pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
+    let (job, outdated) = (scene.job, &scene.graph.outdated);
+    let shows_progress =
+        !outdated.is_empty() || (is_in_motion(scene) && !scene.graph.waits.is_empty());
+    let is_contradicted = has_timed_out(scene) || outdated.iter().any(|early| early.is_far);
+    if !shows_progress || is_contradicted || !job.missing.is_empty() {
+        return false;
+    }
+
+    let last_call = |rank: Rank| {
+        job.entries(rank).next_back().map(|last| (last.site().group, last.record().number))
+    };
+    let are_spread =
+        outdated.iter().any(|early| last_call(early.rank) != last_call(outdated[0].rank));
+    // If all but one stand at the same call, it is that one's dump which is out of place.
+    if outdated.len() > 2 && outdated.len() + 1 == job.dumps.len() && !are_spread {
+        return false;
+    }
+    let is_fresh = |rank: Rank| job.dump(rank).is_some_and(|dump| dump.is_fresh);
+    let is_outdated = |rank: Rank| outdated.binary_search_by_key(&rank, |early| early.rank).is_ok();
+    let moving = job.dumps.iter().filter(|dump| dump.is_fresh || is_outdated(dump.rank)).count();
+    let are_most_moving = moving > 1 && 2 * moving >= job.dumps.len();
+
+    let has_just_begun = |wait: &Wait| wait.waiters.iter().all(|&rank| is_fresh(rank));
+    let is_explained = |suspicion: &Suspicion| match &suspicion.case {
+        Case::Undumped(_) => true,
+        Case::Idle(wait)
+        | Case::Unanswered(wait)
+        | Case::Stalled(wait)
+        | Case::Unfinished(wait) => has_just_begun(wait),
+        _ => false,
+    };
+    are_spread || are_most_moving || of_waits.iter().all(is_explained)
+}
+
+fn has_timed_out(scene: &Scene) -> bool {
+    let mut blocked = scene.graph.waits.iter().flat_map(|wait| &wait.blocked);
+    blocked.any(|(entry, _)| entry.state() == State::TimedOut)
+}
