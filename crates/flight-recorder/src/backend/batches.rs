@@ -22,6 +22,8 @@ pub(super) fn share_states(dump: &mut Dump) {
         let start = first_member(dump, end);
         for member in &mut dump.records[start..end] {
             member.state = last.state;
+            member.duration =
+                if member.role == Role::Collective { last.duration } else { f32::NAN };
             member.completed = last.completed + last.created.saturating_sub(member.created) as f32;
         }
         if start == end {

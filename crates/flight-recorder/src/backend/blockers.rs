@@ -8,6 +8,8 @@ use crate::model::{Blocker, Counterpart, Direction, Dump, Entry, Job, Record, Ro
 pub(super) fn of(job: &Job, dump: &Dump) -> Vec<Blocker> {
     let last_finished = last_finished(dump);
     let mut blockers: Vec<Blocker> = Vec::new();
+    let inferred = dump.records[..dump.inferred].iter();
+    let is_order_unknown = inferred.filter(|record| record.state.is_pending()).count() > 1;
     let mut queues = FxHashSet::default();
     let mut first_batch_end = None;
     for (index, record) in dump.records.iter().enumerate() {
@@ -30,7 +32,7 @@ pub(super) fn of(job: &Job, dump: &Dump) -> Vec<Blocker> {
         let is_sure = is_waited_for(entry, is_overtaken);
         let is_first = if site.call.is_on_host() {
             is_first_of_queue
-        } else if dump.inferred > 1 || !is_sure {
+        } else if is_order_unknown || !is_sure {
             false
         } else {
             // A batch runs as one operation.

@@ -83,9 +83,13 @@ pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
             let track = track_mut(dump, group, number(counter.enqueued));
             if is_only_pending && !is_unseen {
                 track.issued = track.issued.max(completed);
-                let mut earlier = (1..=completed).rev();
+                // Finished entries are gone, and the last few may be ones that a member finishes alone.
+                let mut earlier = (1..=completed.saturating_sub(2)).rev();
                 track.synchronised =
                     earlier.find(|&number| !loose.contains(&(group, number))).unwrap_or(0);
+            }
+            if !job_has_entries && counter.completed >= counter.enqueued.max(0) {
+                infer(dump, group, completed, State::Completed, pools);
             }
             if !is_only_pending || counter.completed >= counter.enqueued {
                 continue;
@@ -97,7 +101,7 @@ pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
             } else if job_has_entries || counter.completed < most_completed[&group] {
                 dump.is_fresh = true;
             } else {
-                infer_pending(dump, group, next, pools);
+                infer(dump, group, next, State::Scheduled, pools);
             }
         }
     }
@@ -150,8 +154,8 @@ fn track_mut(dump: &mut Dump, group: GroupId, issued: u32) -> &mut Track {
     &mut dump.tracks[place]
 }
 
-/// Stands in for the first operation that the counters show to be unfinished.
-fn infer_pending(dump: &mut Dump, group: GroupId, number: u32, pools: &Pools) {
+/// Stands in for an operation that only the counters show.
+fn infer(dump: &mut Dump, group: GroupId, number: u32, state: State, pools: &Pools) {
     let index = dump.len() as u32;
     track_mut(dump, group, number).collectives.push(index);
     dump.sites.push(Site {
@@ -174,7 +178,7 @@ fn infer_pending(dump: &mut Dump, group: GroupId, number: u32, pools: &Pools) {
         p2p_seq: 0,
         op_id: number,
         site: dump.sites.len() as u32 - 1,
-        state: State::Scheduled,
+        state,
         is_retired: false,
         role: Role::Collective,
     });

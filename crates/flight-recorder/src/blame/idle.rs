@@ -4,7 +4,7 @@
 use super::scene::Scene;
 use super::suspicion::{Case, Doubt, Suspicion};
 use crate::graph::{Root, Wait};
-use crate::model::{Dump, Rank, Role, Unseen};
+use crate::model::{Dump, GroupId, Rank, Record, Role, Unseen};
 
 /// A group or a route that was first used within this many calls may still be in set-up elsewhere.
 const RECENT_CALLS: usize = 32;
@@ -150,22 +150,43 @@ fn weigh<'a, 'b>(
         && (job.groups.len() > 1 || !wait.entry.is_collective()))
         || scene.graph.waits.iter().any(is_new_group);
     let may_wait_unseen = unseen != Unseen::NoSign || may_be_setting_up;
-    if context.idle.len() > 1 && (may_wait_unseen || is_whole_group_idle(scene, context, &ranks)) {
+    if context.idle.len() > 1 && (may_wait_unseen || is_whole_group_awaited(scene, &ranks)) {
         suspicion = suspicion.doubted(Doubt::UnseenWait, other_idle());
     }
-    if (unseen == Unseen::Shown || may_be_setting_up) && !job.missing.is_empty() {
+    // One idle rank can be a victim only of a second fault, or of a missing rank, so that takes more.
+    let may_be_at_first_use =
+        may_be_setting_up && dumps.iter().any(|dump| is_at_first_use(scene, dump));
+    let may_wait_for_missing =
+        unseen == Unseen::Shown || may_be_at_first_use || context.idle.len() > 1;
+    if may_wait_for_missing && !job.missing.is_empty() {
         suspicion = suspicion.doubted(Doubt::MissingDumps, job.missing.iter().copied());
     }
-    if may_wait_unseen {
-        let mut out_of_routine = scene.out_of_routine(&context.blocked);
+    if unseen != Unseen::NoSign || may_be_at_first_use {
+        let mut others = scene.out_of_routine(&context.blocked);
         let in_new_groups =
             scene.graph.waits.iter().filter(|wait| is_new_group(wait) && wait.absent.is_empty());
-        out_of_routine.extend(in_new_groups.flat_map(|wait| &wait.waiters));
-        if context.has_other_root || !out_of_routine.is_empty() {
-            suspicion = suspicion.doubted(Doubt::UnseenWait, out_of_routine);
+        others.extend(in_new_groups.flat_map(|wait| &wait.waiters));
+        if context.has_other_root || !others.is_empty() {
+            suspicion = suspicion.doubted(Doubt::UnseenWait, others);
         }
     }
     suspicion
+}
+
+/// Whether the rank has never been past its last call, or has a group that it has not used.
+fn is_at_first_use(scene: &Scene, dump: &Dump) -> bool {
+    let Some((last, earlier)) = dump.records.split_last() else { return true };
+    let is_same_line = |record: &Record| {
+        dump.site(record).stack == dump.site(last).stack
+            && dump.site(record).group == dump.site(last).group
+    };
+    let is_unused = |id: GroupId| {
+        let members = &scene.job.group(id).members;
+        members.len() > 1 && members.binary_search(&dump.rank).is_ok() && dump.track(id).is_none()
+    };
+    let has_unused_group = dump.is_whole && scene.job.comparable_groups().any(is_unused);
+    let lacks_a_group = scene.job.dumps.iter().any(|other| other.tracks.len() > dump.tracks.len());
+    !earlier.iter().any(is_same_line) || has_unused_group || (lacks_a_group && dump.is_whole)
 }
 
 /// A communicator is made before its first entry is recorded, and that waits for every member.
@@ -195,10 +216,13 @@ fn has_just_set_up(dump: &Dump) -> bool {
 }
 
 /// Ranks that work together may wait for each other by other means, such as Gloo beside NCCL.
-fn is_whole_group_idle(scene: &Scene, context: &Context, ranks: &[Rank]) -> bool {
+fn is_whole_group_awaited(scene: &Scene, ranks: &[Rank]) -> bool {
+    let is_awaited = |rank: &Rank| {
+        scene.graph.roots.iter().any(|root| matches!(root, Root::Idle(idle) if idle == rank))
+    };
     scene.job.groups.iter().any(|group| {
         group.members.len() > 1
             && ranks.iter().any(|rank| group.members.binary_search(rank).is_ok())
-            && group.members.iter().all(|rank| context.idle.binary_search(rank).is_ok())
+            && group.members.iter().all(is_awaited)
     })
 }

@@ -31,7 +31,20 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
     }
     let is_fresh = |rank: Rank| job.dump(rank).is_some_and(|dump| dump.is_fresh);
     let is_outdated = |rank: Rank| outdated.binary_search_by_key(&rank, |early| early.rank).is_ok();
-    let moving = job.dumps.iter().filter(|dump| dump.is_fresh || is_outdated(dump.rank)).count();
+    // Beside an early dump, a host that is still in what its peer has left is another such moment.
+    let mut caught_in_passing = Vec::new();
+    for wait in &scene.graph.waits {
+        if !outdated.is_empty()
+            && wait.entry.call().is_on_host()
+            && wait.entry.call().synchronises
+            && !wait.finished.is_empty()
+        {
+            caught_in_passing.extend(wait.waiters.iter().chain(&wait.finished).copied());
+        }
+    }
+    let is_moving =
+        |rank: Rank| is_fresh(rank) || is_outdated(rank) || caught_in_passing.contains(&rank);
+    let moving = job.dumps.iter().filter(|dump| is_moving(dump.rank)).count();
     let are_most_moving = moving > 1 && 2 * moving >= job.dumps.len();
 
     let has_just_begun = |wait: &Wait| wait.waiters.iter().all(|&rank| is_fresh(rank));

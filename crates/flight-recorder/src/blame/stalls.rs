@@ -19,7 +19,7 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
             lacking_dumps.extend(waits.into_iter().filter(|wait| !wait.undumped.is_empty()));
         } else {
             has_other_root = true;
-            suspicions.push(stalled(&waits));
+            suspicions.push(stalled(scene, &waits));
         }
     }
     suspicions.extend(undumped(scene, &lacking_dumps, has_other_root));
@@ -27,7 +27,7 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
 }
 
 /// `waits` are one operation, or the members of batches that hang together.
-fn stalled<'a, 'b>(waits: &[&'b Wait<'a>]) -> Suspicion<'a, 'b> {
+fn stalled<'a, 'b>(scene: &Scene, waits: &[&'b Wait<'a>]) -> Suspicion<'a, 'b> {
     let wait = waits.iter().copied().find(|wait| !wait.finished.is_empty()).unwrap_or(waits[0]);
     let waiters = || waits.iter().flat_map(|wait| wait.waiters.iter().copied());
     let in_state = |state: State| -> Vec<Rank> {
@@ -43,7 +43,15 @@ fn stalled<'a, 'b>(waits: &[&'b Wait<'a>]) -> Suspicion<'a, 'b> {
         Suspicion::new(Case::Stalled(wait), waiters().chain(members))
             .doubted(Doubt::UnknownPeer, [])
     } else if is_on_device && !started.is_empty() && !scheduled.is_empty() {
-        Suspicion::new(Case::Unfinished(wait), scheduled)
+        // What holds a device back may be unrecorded work with other ranks, as in a CUDA graph.
+        let is_alone =
+            scheduled.len() == 1 && scene.graph.roots.len() == 1 && scene.job.missing.is_empty();
+        let suspicion = Suspicion::new(Case::Unfinished(wait), scheduled);
+        if is_alone {
+            suspicion
+        } else {
+            suspicion.doubted(Doubt::OtherFault, scene.job.missing.iter().copied())
+        }
     } else if wait.finished.is_empty() {
         Suspicion::new(Case::Stalled(wait), waiters()).doubted(Doubt::AnyMember, [])
     } else {
@@ -88,7 +96,9 @@ fn undumped<'a, 'b>(
     if !wait.is_sure() {
         suspicion = suspicion.doubted(Doubt::UnknownPeer, []);
     }
-    let out_of_routine = scene.out_of_routine(&scene.blocked_ranks());
+    // A waiter that left its routine may be in a deadlock with it.
+    let waiters: Vec<Rank> = waits.iter().flat_map(|wait| wait.waiters.iter().copied()).collect();
+    let out_of_routine = scene.out_of_routine(&waiters);
     if !out_of_routine.is_empty() {
         suspicion = suspicion.doubted(Doubt::OtherFault, out_of_routine);
     }

@@ -126,8 +126,11 @@ impl Summary {
             && earlier.is_from_start
             && !self.may_count_messages
             && !earlier.may_count_messages;
-        self.groups.iter().any(|(name, ours)| {
-            let Some(theirs) = earlier.groups.get(name) else { return false };
+        earlier.groups.iter().any(|(name, theirs)| {
+            // Every rank is in the default group, so to have never used it is a count too.
+            let unused =
+                (self.is_from_start && *name == (0, "0".to_owned())).then(Progress::default);
+            let Some(ours) = self.groups.get(name).copied().or(unused) else { return false };
             let got_further = theirs.synchronised > ours.issued;
             let fell_behind = ours.synchronised > theirs.issued;
             let ran_other_calls = ours.synchronised == theirs.synchronised

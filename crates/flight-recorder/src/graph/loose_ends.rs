@@ -3,7 +3,9 @@
 //! A root can leave a broadcast early, and a small send needs no receive. Nothing is pending then,
 //! and yet the ranks do not agree.
 
-use crate::model::{Counterpart, Entry, Job, Rank, State};
+use std::cmp::Ordering;
+
+use crate::model::{Counterpart, Direction, Entry, GroupId, Job, Rank, Role, Site, State};
 
 pub(crate) struct LooseEnd<'a> {
     pub(crate) entry: Entry<'a>,
@@ -37,6 +39,34 @@ pub(super) fn of(job: &Job) -> Vec<LooseEnd<'_>> {
             }
         }
     }
+    found.extend(job.comparable_groups().filter_map(|group| unpaired_message(job, group)));
     found.sort_by_key(|end| (end.entry.rank(), end.entry.index));
     found
+}
+
+/// Where messages have no peers, a group's sends and receives must still be equally many.
+fn unpaired_message(job: &Job, group: GroupId) -> Option<LooseEnd<'_>> {
+    let lacks_peer =
+        |site: &Site| site.group == group && site.call.direction.is_some() && site.peer.is_none();
+    let members = &job.group(group).members;
+    let are_all_whole =
+        members.iter().all(|&rank| job.dump(rank).is_some_and(|dump| dump.is_whole));
+    if !are_all_whole || !job.members(group).any(|dump| dump.sites.iter().any(lacks_peer)) {
+        return None;
+    }
+    let entries = members.iter().flat_map(|&rank| job.entries(rank));
+    let messages =
+        entries.filter(|entry| entry.site().group == group && entry.record().role == Role::Message);
+    let (sends, receives): (Vec<Entry>, Vec<Entry>) =
+        messages.partition(|entry| entry.call().direction == Some(Direction::Send));
+    let surplus = match sends.len().cmp(&receives.len()) {
+        Ordering::Equal => return None,
+        Ordering::Greater => sends,
+        Ordering::Less => receives,
+    };
+    let entry = surplus.into_iter().max_by_key(|entry| entry.created())?;
+    Some(LooseEnd {
+        entry,
+        absent: members.iter().copied().filter(|&rank| rank != entry.rank()).collect(),
+    })
 }

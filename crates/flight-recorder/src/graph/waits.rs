@@ -92,12 +92,6 @@ fn identity(entry: Entry) -> Identity {
     }
 }
 
-/// Whether nothing else of its rank's can be holding an entry back.
-fn is_running(entry: Entry) -> bool {
-    let mut blockers = entry.dump.blockers.iter();
-    blockers.any(|blocker| blocker.index == entry.index && blocker.is_first)
-}
-
 struct Ranks<'a, 'b> {
     job: &'a Job,
     is_current: &'b [bool],
@@ -118,7 +112,7 @@ impl<'a> Ranks<'a, '_> {
             };
             all_have_joined |= dump.track(group).is_some_and(|track| track.synchronised >= number);
             match self.job.collective(dump, group, number) {
-                Some(entry) if is_running(entry) => {}
+                Some(entry) if entry.is_running() => {}
                 Some(entry) if entry.state().is_unfinished() && !dump.blockers.is_empty() => {
                     wait.behind.push(rank)
                 }
@@ -127,7 +121,7 @@ impl<'a> Ranks<'a, '_> {
                 None => wait.absent.push(rank),
             }
         }
-        if all_have_joined {
+        if all_have_joined && wait.is_sure() {
             wait.undumped.clear();
         } else if !wait.entry.group().members_are_known && wait.absent.is_empty() {
             // A member that has never used the group is not known to be one.
@@ -149,10 +143,10 @@ impl<'a> Ranks<'a, '_> {
                 let is_queued = other.state().is_unfinished() && !other.dump.blockers.is_empty();
                 if !is_queued {
                     wait.finished.push(peer);
-                } else if !is_running(other) {
+                } else if !other.is_running() {
                     wait.behind.push(peer);
                 }
-                if is_queued && !is_running(wait.entry) {
+                if is_queued && !wait.entry.is_running() {
                     wait.behind.push(wait.entry.rank());
                     wait.behind.sort_unstable();
                 }

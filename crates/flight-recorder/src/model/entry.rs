@@ -128,6 +128,11 @@ impl<'a> Entry<'a> {
         self.is_collective() && self.record().number == 1
     }
 
+    /// Whether it is unfinished, and nothing else of its rank's can be holding it back.
+    pub(crate) fn is_running(self) -> bool {
+        self.dump.blockers.iter().any(|blocker| blocker.index == self.index && blocker.is_first)
+    }
+
     /// The rank that issued it.
     pub fn rank(self) -> Rank {
         self.dump.rank

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::model::{Dump, Job, Rank, Site};
 
@@ -38,6 +38,30 @@ pub(super) fn of_sites(dump: &Dump, shapes: &[u64], detail: Detail) -> Vec<u64> 
         hash((in_group(site, detail), shapes[site.group.0 as usize], distance))
     };
     dump.sites.iter().map(key).collect()
+}
+
+/// The keys, without sizes, of calls whose sizes change from step to step.
+///
+/// A fault brings one new size. A line that brings two or more after its first turns is such a call.
+pub(super) fn with_varying_sizes(job: &Job, shapes: &[u64]) -> FxHashSet<u64> {
+    let mut late_sizes: FxHashMap<u64, FxHashSet<u64>> = FxHashMap::default();
+    for dump in &job.dumps {
+        let coarse = of_sites(dump, shapes, Detail::WithoutSizes);
+        let mut totals: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut turn_of_first_use = vec![None; dump.sites.len()];
+        for record in &dump.records {
+            let total = totals.entry(coarse[record.site as usize]).or_default();
+            turn_of_first_use[record.site as usize].get_or_insert(*total);
+            *total += 1;
+        }
+        for (site, turn) in turn_of_first_use.into_iter().enumerate() {
+            if turn.is_some_and(|turn| turn > 0 && 3 * turn >= totals[&coarse[site]]) {
+                let size = in_group(&dump.sites[site], Detail::WithSizes);
+                late_sizes.entry(coarse[site]).or_default().insert(size);
+            }
+        }
+    }
+    late_sizes.into_iter().filter(|(_, sizes)| sizes.len() > 1).map(|(key, _)| key).collect()
 }
 
 /// A key for comparing calls within one group.

@@ -20,11 +20,10 @@ pub(super) fn disagreements(job: &Job) -> Vec<Disagreement<'_>> {
 
 fn first_on_route<'a>(sends: impl Iterator<Item = Entry<'a>>) -> Option<Disagreement<'a>> {
     for send in sends {
-        let is_unfinished = send.state().is_unfinished();
         let (receive, is_last) = match send.counterpart() {
             Counterpart::Counted(receive) => (receive, false),
-            // Without a count, only the oldest pending ones on a device are known to pair.
-            Counterpart::Likely(receive) if is_unfinished && !send.call().is_on_host() => {
+            // Without a count, only those at which two devices have stopped are known to pair.
+            Counterpart::Likely(receive) if is_at_rest(send) && is_at_rest(receive) => {
                 (receive, true)
             }
             Counterpart::NotIssued => return None,
@@ -41,6 +40,12 @@ fn first_on_route<'a>(sends: impl Iterator<Item = Entry<'a>>) -> Option<Disagree
         }
     }
     None
+}
+
+fn is_at_rest(entry: Entry) -> bool {
+    entry.is_running()
+        && !entry.call().is_on_host()
+        && !entry.job.dumps.iter().any(|dump| dump.is_fresh)
 }
 
 fn difference(send: Entry, receive: Entry) -> Option<Difference> {

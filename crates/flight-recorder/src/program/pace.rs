@@ -13,7 +13,9 @@ use super::waiting::{self, Share};
 use crate::model::{Direction, Dump, Entry, GroupId, Job, Role, Unseen};
 
 /// Its peers must wait longer than it by this share of the job's time.
-const LEAST_COST: f64 = 0.15;
+const LEAST_COST: f64 = 0.2;
+/// The same where a device has timed its operations, which is more exact.
+const LEAST_TIMED_COST: f64 = 0.1;
 /// Its lateness, less the worst few times, must be this share of the job's time.
 const LEAST_REPEATED: f64 = 0.08;
 /// Start-up and a checkpoint may each be slow once.
@@ -65,17 +67,18 @@ impl Pace {
     fn of(dump: &Dump, shares: &[&Share]) -> Self {
         let from = shares.iter().map(|share| share.span.0).min().unwrap_or(0);
         let to = shares.iter().map(|share| share.span.1).max().unwrap_or(0);
-        let mut waited: f64 = shares.iter().map(|share| share.waited).sum();
+        let mut waits: Vec<f64> =
+            shares.iter().flat_map(|share| share.waits.iter().copied()).collect();
         let mut may_wait_unseen = dump.unseen == Unseen::Shown;
         for record in dump.records.iter().filter(|record| (from..=to).contains(&record.created)) {
             let call = &dump.site(record).call;
             let is_message = record.role == Role::Message;
             let ends_messages = record.role == Role::BatchEnd && record.p2p_seq > 0;
             if (is_message || ends_messages) && !record.duration.is_nan() {
-                waited += f64::from(record.duration);
+                waits.push(f64::from(record.duration));
             } else if is_message && call.is_on_host() && !record.completed.is_nan() {
                 let is_receive = call.direction == Some(Direction::Receive);
-                waited += if is_receive { f64::from(record.completed) } else { 0.0 };
+                waits.extend(is_receive.then_some(f64::from(record.completed)));
             } else if is_message && call.direction != Some(Direction::Send) {
                 may_wait_unseen |= !shares.iter().any(|share| share.is_timed);
             }
@@ -85,7 +88,22 @@ impl Pace {
             messages.map(|site| site.call.operation().to_owned()).collect();
         routes.sort_unstable();
         routes.dedup();
-        let span = to.saturating_sub(from).max(1) as f64;
+
+        let mut waited: f64 = waits.iter().sum();
+        let mut span = to.saturating_sub(from).max(1) as f64;
+        // One long pause, as for a checkpoint, would hide all else.
+        let longest_pause = dump
+            .records
+            .windows(2)
+            .filter(|pair| pair[0].created >= from && pair[1].created <= to)
+            .map(|pair| pair[1].created.saturating_sub(pair[0].created))
+            .max()
+            .unwrap_or(0) as f64;
+        if longest_pause > span / 3.0 && longest_pause < span {
+            span -= longest_pause;
+            let longest_wait = waits.iter().copied().fold(0.0, f64::max);
+            waited -= if longest_wait > longest_pause / 2.0 { longest_wait } else { 0.0 };
+        }
         Self { span, waiting: waited / span, routes, may_wait_unseen }
     }
 }
@@ -113,7 +131,8 @@ fn judge<'a>(job: &'a Job, position: usize, shares: &[&Share], paces: &[Pace]) -
     waiting.sort_by(f64::total_cmp);
     let usual = *waiting.get(waiting.len() / 2)?;
     let cost = usual - own.waiting;
-    if cost < LEAST_COST || own.waiting > usual / 2.0 {
+    let least_cost = if worst.is_timed { LEAST_TIMED_COST } else { LEAST_COST };
+    if cost < least_cost || own.waiting > usual / 2.0 {
         return None;
     }
 

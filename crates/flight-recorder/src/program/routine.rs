@@ -98,8 +98,18 @@ impl<'a> Precedent<'a> {
 impl Sequences {
     fn of(job: &Job, detail: Detail) -> Self {
         let shapes = keys::group_shapes(job);
-        let own: Vec<Sequence> =
-            job.dumps.iter().map(|dump| Sequence::of(dump, &shapes, detail)).collect();
+        let varying = keys::with_varying_sizes(job, &shapes);
+        let sequence = |dump: &Dump| {
+            let coarse = keys::of_sites(dump, &shapes, Detail::WithoutSizes);
+            let mut site_keys = keys::of_sites(dump, &shapes, detail);
+            for (key, coarse) in site_keys.iter_mut().zip(coarse) {
+                if varying.contains(&coarse) {
+                    *key = coarse;
+                }
+            }
+            Sequence::of(dump, &site_keys)
+        };
+        let own: Vec<Sequence> = job.dumps.iter().map(sequence).collect();
         let mut alike: FxHashMap<&[u64], (usize, usize)> = FxHashMap::default();
         for (position, sequence) in own.iter().enumerate() {
             alike.entry(&sequence.keys).or_insert((position, 0)).1 += 1;
@@ -144,8 +154,7 @@ impl Sequences {
 }
 
 impl Sequence {
-    fn of(dump: &Dump, shapes: &[u64], detail: Detail) -> Self {
-        let site_keys = keys::of_sites(dump, shapes, detail);
+    fn of(dump: &Dump, site_keys: &[u64]) -> Self {
         let first = dump.len().saturating_sub(WINDOW);
         let mut sequence = Self { keys: Vec::new(), indexes: Vec::new() };
         if first == 0 && dump.is_whole {

@@ -12,7 +12,8 @@ const LEAST_TIMED_LATENESS: f64 = 0.2e6;
 pub(super) struct Share {
     pub(super) position: usize,
     pub(super) group: GroupId,
-    pub(super) waited: f64,
+    /// Each time that it waited.
+    pub(super) waits: Vec<f64>,
     /// Each time that it came later than most, with its entry.
     pub(super) late: Vec<(f64, usize)>,
     /// When the first and the last collective that all dumps have were issued.
@@ -23,9 +24,14 @@ pub(super) struct Share {
 
 /// `offsets` are those of each dump's clock.
 pub(super) fn in_group(members: &[Member], offsets: &[f64]) -> Vec<Share> {
+    let count = members[0].records.len();
+    // An entry gets its duration when it is retired, so the last few may have none.
     let has_durations =
-        |member: &Member| member.records.iter().all(|record| !record.duration.is_nan());
-    let is_timed = members.iter().all(has_durations);
+        |turn: &usize| members.iter().all(|member| !member.records[*turn].duration.is_nan());
+    let timed_turns: Vec<usize> = (1..count).filter(has_durations).collect();
+    let is_timed = 2 * timed_turns.len() >= count;
+    // The first may include start-up.
+    let turns = if is_timed { timed_turns } else { (1..count).collect() };
     let origin = members[0].records[0].created;
     let arrival = |member: &Member, turn: usize| {
         let record = member.records[turn];
@@ -37,7 +43,6 @@ pub(super) fn in_group(members: &[Member], offsets: &[f64]) -> Vec<Share> {
         }
     };
 
-    let count = members[0].records.len();
     let mut last = Vec::new();
     let mut usual = Vec::new();
     let mut column = Vec::new();
@@ -52,19 +57,18 @@ pub(super) fn in_group(members: &[Member], offsets: &[f64]) -> Vec<Share> {
         let mut share = Share {
             position: member.position,
             group: member.dump.site(member.records[0]).group,
-            waited: 0.0,
+            waits: Vec::new(),
             late: Vec::new(),
             span: (member.records[0].created, member.records[count - 1].created),
             is_timed,
         };
         let mut last_late = f64::MIN;
-        // The first may include start-up.
-        for turn in 1..count {
+        for &turn in &turns {
             let arrived = arrival(member, turn);
             let mut waited = last[turn] - arrived;
             let late = arrived - usual[turn];
             if is_timed {
-                share.waited += waited;
+                share.waits.push(waited);
                 share
                     .late
                     .extend((late >= LEAST_TIMED_LATENESS).then_some((late, member.indexes[turn])));
@@ -74,7 +78,7 @@ pub(super) fn in_group(members: &[Member], offsets: &[f64]) -> Vec<Share> {
             if member.is_repeated(turn) {
                 waited -= last[turn + 1] - arrival(member, turn + 1);
             }
-            share.waited += waited.clamp(0.0, member.pause_after(turn));
+            share.waits.push(waited.max(0.0).min(member.pause_after(turn)));
             if late >= LEAST_LATENESS {
                 if usual[turn] > last_late {
                     share.late.push((late, member.indexes[turn]));
