@@ -69,7 +69,7 @@ fn role_alone(dump: &Dump, end: usize, before: Option<Record>) -> Role {
         Some(_) => Role::Message,
         // Its members may have left the buffer.
         None if end == 0 && !dump.is_whole && !record.state.is_pending() => Role::BatchEnd,
-        None if record.seq == 0 => Role::Message,
+        None if record.seq == 0 || (end == 0 && record.p2p_seq > 0) => Role::Message,
         None => Role::Collective,
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn of(job: &Job, dump: &Dump) -> Vec<Blocker> {
         } else {
             // A batch runs as one operation.
             let end = *first_batch_end.get_or_insert_with(|| end_of_batch(dump, index));
-            index <= end || record.state == State::Started
+            index <= end
         };
         blockers.push(Blocker { index, is_first, is_sure });
     }

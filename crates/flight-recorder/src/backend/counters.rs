@@ -97,7 +97,8 @@ pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
             // The watchdog moves the counter a moment after an operation finishes.
             let next = (completed + 1).min(Record::LAST_SEQ);
             if has_entries {
-                dump.is_fresh |= dump.collective(group, next).is_empty() && !is_buffer_full(dump);
+                dump.is_fresh |=
+                    dump.collective(group, next).is_empty() && !may_have_lost_pending(dump);
             } else if job_has_entries || counter.completed < most_completed[&group] {
                 dump.is_fresh = true;
             } else {
@@ -107,10 +108,10 @@ pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
     }
 }
 
-/// A host that is far ahead of its device can overwrite entries that are still pending.
-fn is_buffer_full(dump: &Dump) -> bool {
+/// A reset drops pending entries, and so does a host that is a whole buffer ahead of its device.
+fn may_have_lost_pending(dump: &Dump) -> bool {
     const SMALLEST_BUFFER: usize = 32;
-    dump.is_unbroken && dump.len() >= SMALLEST_BUFFER
+    dump.is_unbroken && (dump.len() >= SMALLEST_BUFFER || dump.records[0].id == 0)
 }
 
 fn meanings(job: &Job) -> Vec<Meaning> {

@@ -80,7 +80,7 @@ fn draft(file: Loaded, view: &View, resolved: &Resolved) -> (Dump, Counters) {
     };
     sites::assign_roles(&mut dump, &raw.sites);
     states::mark_timed_out(&mut dump);
-    dump.is_fresh = states::has_just_finished(&dump);
+    dump.is_fresh |= states::has_just_finished(&dump);
     batches::share_states(&mut dump);
     batches::finish_orphans(&mut dump, &counters);
     states::mark_captured(&mut dump);

@@ -4,7 +4,7 @@
 //! as it is queued.
 
 use super::states::retires_at_enqueue;
-use crate::model::{Counterpart, Dump, Entry, GroupId, Job, Role, State};
+use crate::model::{Counterpart, Dump, Entry, GroupId, Job, Record, Role, State};
 
 pub(super) fn settle(job: &mut Job) {
     if !job
@@ -20,6 +20,9 @@ pub(super) fn settle(job: &mut Job) {
     }
 
     let mut changes = Vec::new();
+    for (position, dump) in job.dumps.iter().enumerate() {
+        changes.extend(idle_after_last(job, dump).map(|index| (position, index, State::Retired)));
+    }
     let mut progress = Vec::new();
     let is_early: Vec<bool> = job.dumps.iter().map(retires_at_enqueue).collect();
     for group in job.comparable_groups() {
@@ -69,13 +72,25 @@ fn aborted(job: &Job, dump: &Dump) -> Vec<usize> {
     (0..dump.len()).filter(is_aborted).collect()
 }
 
+/// With no watchdog, a rank that stood idle after its last call looks as if it timed out in it.
+/// It did not if a peer went on from there.
+fn idle_after_last(job: &Job, dump: &Dump) -> Option<usize> {
+    let last = job.entry(dump, dump.len().checked_sub(1)?);
+    let is_assumed = last.state() == State::TimedOut && last.completed_after().is_none();
+    let peers = if is_assumed { last.same_operation() } else { Vec::new() };
+    let is_joined = last.call().synchronises && peers.len() == last.group().members.len();
+    (is_joined && peers.iter().any(|peer| peer.state() == State::Retired)).then_some(last.index)
+}
+
 /// The last collective that every dumped member has issued, and that none gave up on.
 fn joined_by_all(job: &Job, group: GroupId) -> u32 {
     let of_member = |dump: &Dump| {
         let records =
             dump.collectives(group).iter().rev().map(|&index| &dump.records[index as usize]);
         let unfinished = records.take_while(|record| record.state.is_unfinished());
-        let timed_out = unfinished.filter(|record| record.state == State::TimedOut).last();
+        let is_timed_out =
+            |record: &&Record| record.state == State::TimedOut && !record.completed.is_nan();
+        let timed_out = unfinished.filter(is_timed_out).last();
         timed_out.map(|record| record.number.saturating_sub(1)).or(dump.issued(group))
     };
     job.members(group).filter_map(of_member).min().unwrap_or(u32::MAX)

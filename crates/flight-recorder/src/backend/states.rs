@@ -7,6 +7,9 @@ use crate::model::{Dump, Record, Role, Site, State};
 /// No sound operation takes this many nanoseconds, unless it waits for a rank.
 const LONG_WAIT: f32 = 20e9;
 
+/// Nanoseconds within which a rank may simply not have got to its next call.
+const MOMENT: f32 = 2e9;
+
 /// XCCL and c10d's hook retire an entry as it is queued, so `retired` says nothing of the device.
 pub(super) fn retires_at_enqueue(dump: &Dump) -> bool {
     let is_early = |site: &Site| matches!(site.call.backend(), "xccl" | "c10d");
@@ -38,6 +41,8 @@ pub(super) fn mark_timed_out(dump: &mut Dump) {
 /// A host that then stood for a whole time-out was waiting for its last call, at least.
 fn doubt_blocking_wait(dump: &mut Dump) {
     let Some(&last) = dump.records.last() else { return };
+    let finished = dump.records.iter().rfind(|record| record.state == State::Completed);
+    dump.is_fresh = finished.is_some_and(|record| record.completed < MOMENT);
     let was_aborted = last.completed >= timeout(dump.site(&last));
     for record in dump.records.iter_mut().filter(|record| record.state == State::Completed) {
         record.completed = f32::NAN;

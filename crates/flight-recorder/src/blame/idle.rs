@@ -30,6 +30,7 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
     }
 
     let context = Context {
+        awaited: awaited.len(),
         blocked: scene.blocked_ranks(),
         has_other_root: graph.roots.iter().any(|root| is_other_fault(scene, root)),
         is_setting_up: scene.job.dumps.iter().any(has_just_set_up),
@@ -69,6 +70,8 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
 struct Context {
     /// All idle ranks, whether or not they are waited for.
     idle: Vec<Rank>,
+    /// How many of them are.
+    awaited: usize,
     blocked: Vec<Rank>,
     has_other_root: bool,
     is_setting_up: bool,
@@ -137,6 +140,12 @@ fn weigh<'a, 'b>(
     if are_seen_in_own_code {
         return suspicion;
     }
+    // A look at a running job finds idle ranks here and there.
+    let are_scattered =
+        context.idle.windows(2).filter(|pair| pair[1].0 > pair[0].0 + 1).count() > 1;
+    if are_scattered && context.awaited > 2 {
+        suspicion = suspicion.doubted(Doubt::MostAreIdle, other_idle());
+    }
 
     let dumps: Vec<&Dump> = ranks.iter().filter_map(|&rank| job.dump(rank)).collect();
     let unseen = dumps.iter().map(|dump| dump.unseen).max().unwrap_or(Unseen::NoSign);
@@ -153,11 +162,14 @@ fn weigh<'a, 'b>(
     if context.idle.len() > 1 && (may_wait_unseen || is_whole_group_awaited(scene, &ranks)) {
         suspicion = suspicion.doubted(Doubt::UnseenWait, other_idle());
     }
+    if context.idle.len() > 1 {
+        suspicion = scene.doubted_if_stale(suspicion);
+    }
     // One idle rank can be a victim only of a second fault, or of a missing rank, so that takes more.
     let may_be_at_first_use =
         may_be_setting_up && dumps.iter().any(|dump| is_at_first_use(scene, dump));
     let may_wait_for_missing =
-        unseen == Unseen::Shown || may_be_at_first_use || context.idle.len() > 1;
+        unseen != Unseen::NoSign || may_be_at_first_use || context.idle.len() > 1;
     if may_wait_for_missing && !job.missing.is_empty() {
         suspicion = suspicion.doubted(Doubt::MissingDumps, job.missing.iter().copied());
     }
@@ -166,6 +178,13 @@ fn weigh<'a, 'b>(
         let in_new_groups =
             scene.graph.waits.iter().filter(|wait| is_new_group(wait) && wait.absent.is_empty());
         others.extend(in_new_groups.flat_map(|wait| &wait.waiters));
+        // A rank that seems to have timed out may instead have finished, and be idle too.
+        let blocked = scene.graph.waits.iter().flat_map(|wait| &wait.blocked);
+        others.extend(
+            blocked
+                .filter(|(entry, _)| entry.is_assumed_unfinished())
+                .map(|(entry, _)| entry.rank()),
+        );
         if context.has_other_root || !others.is_empty() {
             suspicion = suspicion.doubted(Doubt::UnseenWait, others);
         }

@@ -14,7 +14,7 @@ mod suspicion;
 
 use rustc_hash::FxHashSet;
 
-use self::motion::{is_in_motion, is_running};
+use self::motion::{is_running, may_be_running};
 use self::scene::Scene;
 pub(crate) use self::suspicion::{Case, Doubt, Suspicion};
 use crate::graph::Graph;
@@ -108,7 +108,13 @@ fn late_arrivals<'a, 'b>(scene: &Scene<'a, 'b>, found: &'b [Late<'a>]) -> Vec<Su
 
 fn slow<'a, 'b>(slow: &'b Slow<'a>) -> Suspicion<'a, 'b> {
     let suspicion = Suspicion::new(Case::Slow(slow), [slow.entry.rank()]);
-    if slow.may_wait_unseen { suspicion.doubted(Doubt::UnseenWait, []) } else { suspicion }
+    if slow.may_wait_unseen {
+        suspicion.doubted(Doubt::UnseenWait, [])
+    } else if slow.depends_on_clocks {
+        suspicion.doubted(Doubt::Clocks, [])
+    } else {
+        suspicion
+    }
 }
 
 /// After a wrong or a late call, its other members hang, fail or leave, through no fault of theirs.
@@ -134,7 +140,7 @@ fn beside_causes<'a, 'b>(
     });
     let doubt = if has_stopped_the_job {
         Doubt::OtherFault
-    } else if !scene.graph.outdated.is_empty() || is_in_motion(scene) {
+    } else if may_be_running(scene) {
         Doubt::EarlyDump
     } else {
         return of_waits;

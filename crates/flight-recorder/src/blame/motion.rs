@@ -2,11 +2,28 @@
 
 use super::scene::Scene;
 use super::suspicion::{Case, Suspicion};
-use crate::graph::Wait;
-use crate::model::{Rank, State};
+use crate::graph::{LONGEST_SPREAD, Wait};
+use crate::model::{Entry, Rank, State};
+
+/// Whether the same dumps could be from a job that still ran.
+pub(super) fn may_be_running(scene: &Scene) -> bool {
+    !scene.graph.outdated.is_empty() || is_in_motion(scene) || rests_on_assumed_failures(scene)
+}
+
+/// Where a retired operation may have finished, the rank that lacks it may only have been dumped
+/// first. A time-out is the likelier reading only if several ranks on hosts all stopped that way.
+fn rests_on_assumed_failures(scene: &Scene) -> bool {
+    let blocked = scene.graph.waits.iter().flat_map(|wait| &wait.blocked);
+    let entries = blocked.filter(|(_, blocker)| blocker.is_sure).map(|(entry, _)| *entry);
+    let (assumed, recorded): (Vec<Entry>, Vec<Entry>) =
+        entries.partition(|entry| entry.is_assumed_unfinished());
+    let Some(first) = assumed.first() else { return false };
+    let are_several = assumed.iter().any(|entry| entry.rank() != first.rank());
+    !(are_several && recorded.is_empty() && first.state() == State::TimedOut)
+}
 
 /// Whether some rank had only just finished an operation, and none has timed out.
-pub(super) fn is_in_motion(scene: &Scene) -> bool {
+fn is_in_motion(scene: &Scene) -> bool {
     scene.job.dumps.iter().any(|dump| dump.is_fresh) && !has_timed_out(scene)
 }
 
@@ -15,7 +32,8 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
     let (job, outdated) = (scene.job, &scene.graph.outdated);
     let shows_progress =
         !outdated.is_empty() || (is_in_motion(scene) && !scene.graph.waits.is_empty());
-    let is_contradicted = has_timed_out(scene) || outdated.iter().any(|early| early.is_far);
+    let is_contradicted =
+        has_timed_out(scene) || has_old_wait(scene) || outdated.iter().any(|early| early.is_far);
     if !shows_progress || is_contradicted || !job.missing.is_empty() {
         return false;
     }
@@ -62,4 +80,14 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
 fn has_timed_out(scene: &Scene) -> bool {
     let mut blocked = scene.graph.waits.iter().flat_map(|wait| &wait.blocked);
     blocked.any(|(entry, _)| entry.state() == State::TimedOut)
+}
+
+/// Whether some rank has stood for long, while others have gone on.
+fn has_old_wait(scene: &Scene) -> bool {
+    let last_call = |rank: Rank| scene.job.entries(rank).next_back().map(Entry::created);
+    let Some(newest) = scene.job.dumps.iter().filter_map(|dump| last_call(dump.rank)).max() else {
+        return false;
+    };
+    let mut waiters = scene.graph.waits.iter().flat_map(|wait| &wait.waiters);
+    waiters.any(|&rank| last_call(rank).is_some_and(|last| newest - last > LONGEST_SPREAD))
 }

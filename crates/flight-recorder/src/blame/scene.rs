@@ -1,6 +1,7 @@
 //! All that the earlier stages found, with the questions that several suspicions ask of it.
 
-use crate::graph::Graph;
+use super::suspicion::{Doubt, Suspicion};
+use crate::graph::{Graph, LONGEST_SPREAD};
 use crate::model::{Dump, Entry, Job, Rank, is_communicating};
 use crate::program::{Precedent, Routine};
 
@@ -45,6 +46,24 @@ impl<'a> Scene<'a, '_> {
             .filter(|(_, routine)| *routine == Routine::Left)
             .map(|(entry, _)| entry.rank())
             .collect()
+    }
+
+    /// Dumps that end long before others begin are from a wrong clock, or from an earlier attempt
+    /// that stopped at about the same call.
+    pub(super) fn doubted_if_stale<'b>(&self, suspicion: Suspicion<'a, 'b>) -> Suspicion<'a, 'b> {
+        let has_history = |dump: &&Dump| {
+            dump.records.first().is_some_and(|first| first.is_retired || dump.is_whole)
+        };
+        let dumps = self.job.dumps.iter().filter(has_history);
+        let Some(latest_start) = dumps.clone().map(|dump| dump.records[0].created).max() else {
+            return suspicion;
+        };
+        let is_old = |dump: &&Dump| {
+            latest_start.saturating_sub(dump.records[dump.len() - 1].created)
+                > LONGEST_SPREAD.as_nanos() as i64
+        };
+        let old: Vec<Rank> = dumps.filter(is_old).map(|dump| dump.rank).collect();
+        if old.is_empty() { suspicion } else { suspicion.doubted(Doubt::OldDump, old) }
     }
 
     pub(super) fn blocked_ranks(&self) -> Vec<Rank> {

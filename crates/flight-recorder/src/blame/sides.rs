@@ -2,7 +2,7 @@
 
 use super::suspicion::{Case, Doubt, Suspicion};
 use crate::model::{Entry, Rank};
-use crate::program::{Disagreement, Precedent, Routine};
+use crate::program::{Disagreement, Precedent, Routine, Subject};
 
 /// A side of this many ranks needs no precedent to outvote one of half its size.
 const CLEAR_MAJORITY: usize = 3;
@@ -54,7 +54,11 @@ pub(super) fn suspect<'a, 'b>(
         if routines[odd] != Routine::Left || routines[other] == Routine::Left {
             continue;
         }
-        let is_decided = routines[other] == Routine::Kept;
+        let has_gap =
+            matches!(found.subject, Subject::Shift { lacking_side, .. } if lacking_side == odd);
+        let is_new = |side: usize| precedent.is_new(sides[side][0]);
+        let is_decided =
+            routines[other] == Routine::Kept || ((has_gap || is_new(odd)) && !is_new(other));
         return if is_decided {
             of_side(odd)
         } else {

@@ -19,7 +19,7 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
             lacking_dumps.extend(waits.into_iter().filter(|wait| !wait.undumped.is_empty()));
         } else {
             has_other_root = true;
-            suspicions.push(stalled(scene, &waits));
+            suspicions.push(scene.doubted_if_stale(stalled(scene, &waits)));
         }
     }
     suspicions.extend(undumped(scene, &lacking_dumps, has_other_root));

@@ -71,6 +71,10 @@ pub(crate) enum Doubt {
     UnknownPeer,
     /// The dumps may be from different moments of a job that still runs.
     EarlyDump,
+    /// Some dumps may be from an earlier attempt.
+    OldDump,
+    /// A rank that seems late may have a clock that is ahead.
+    Clocks,
     /// Any member, or the network between them, would look the same.
     AnyMember,
     /// The waits are those of different threads, which do not block each other.

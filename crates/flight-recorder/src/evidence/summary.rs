@@ -47,7 +47,10 @@ impl Summary {
             world_size: raw.world_size(),
             has_reinitialised: raw.sites.iter().any(is_new_default),
             span,
-            is_from_start: raw.records.first().is_some_and(|first| first.id == 0),
+            is_from_start: raw
+                .records
+                .first()
+                .map_or(raw.statuses.is_empty(), |first| first.id == 0),
             may_count_messages: raw.statuses.is_empty()
                 && raw.sites.iter().any(|site| site.is_message()),
             groups: FxHashMap::default(),

@@ -101,6 +101,12 @@ fn what_would_decide(doubt: Doubt) -> &'static str {
         Doubt::EarlyDump => {
             "The dumps may be from different moments of a running job. A second set, a minute later, would decide."
         }
+        Doubt::OldDump => {
+            "Some dumps end long before the others begin. Check whether they are left from an earlier run, or a host's clock is wrong."
+        }
+        Doubt::Clocks => {
+            "A rank that is always late looks like one whose clock is ahead. Dumps with TORCH_NCCL_ENABLE_TIMING=1, or of more steps, would decide."
+        }
         Doubt::AnyMember => "A fault of any one member would look the same.",
         Doubt::Threads => {
             "These waits belong to different threads, so they are no deadlock. All threads' stacks would decide."

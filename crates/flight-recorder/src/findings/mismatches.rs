@@ -52,6 +52,14 @@ pub(super) fn account<'a>(
             );
             (Kind::SizeMismatch, evidence)
         }
+        Subject::Swap => {
+            let evidence = format!(
+                "At {place}, {} made two calls in the opposite order to {}. Their sizes agree, so each paired with the wrong one.",
+                names(&sides[odd]),
+                names(&sides[usual])
+            );
+            (Kind::OperationMismatch, evidence)
+        }
         Subject::Shift { lacking_side, calls } => {
             let (kind, verb, other_verb) = if lacking_side == odd {
                 (Kind::SkippedCollective, "left out", "made")

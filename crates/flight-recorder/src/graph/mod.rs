@@ -6,7 +6,7 @@ mod roots;
 mod waits;
 
 pub(crate) use self::loose_ends::LooseEnd;
-pub(crate) use self::progress::Outdated;
+pub(crate) use self::progress::{LONGEST_SPREAD, Outdated};
 pub(crate) use self::roots::Root;
 pub use self::waits::Wait;
 use crate::model::{Job, Rank};

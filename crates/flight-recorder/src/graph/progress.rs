@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::model::{Counterpart, Direction, Dump, Entry, GroupId, Job, Rank, State};
 
 /// The dumps of a running job are taken within this time.
-const LONGEST_SPREAD: Duration = Duration::from_secs(60);
+pub(crate) const LONGEST_SPREAD: Duration = Duration::from_secs(60);
 /// Likewise in calls, where the time is not known.
 const MOST_CALLS: u32 = 1000;
 

@@ -133,6 +133,11 @@ impl<'a> Entry<'a> {
         self.dump.blockers.iter().any(|blocker| blocker.index == self.index && blocker.is_first)
     }
 
+    /// Whether it was retired, and is taken to be unfinished only because a member never issued it.
+    pub(crate) fn is_assumed_unfinished(self) -> bool {
+        self.state().is_unfinished() && self.record().is_retired && self.completed_after().is_none()
+    }
+
     /// The rank that issued it.
     pub fn rank(self) -> Rank {
         self.dump.rank

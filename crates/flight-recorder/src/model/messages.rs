@@ -1,6 +1,6 @@
 //! An index of one dump's sends and receives.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Direction, Dump, Entry, GroupId, Rank, Role};
 
@@ -11,8 +11,8 @@ pub(crate) type Route = (GroupId, Rank, Direction);
 pub(crate) struct Messages {
     /// For each route, the indexes of its entries.
     pub(crate) by_route: FxHashMap<Route, Vec<usize>>,
-    /// Whether it has every message, each with its peer. A receive from any source may have taken any send.
-    are_countable: bool,
+    /// The groups with a message whose peer is unknown. A receive from any source may have taken any send.
+    without_peers: FxHashSet<GroupId>,
 }
 
 /// The other end of a send or a receive.
@@ -32,7 +32,7 @@ pub(crate) enum Counterpart<'a> {
 
 impl Messages {
     pub(super) fn of(dump: &Dump) -> Self {
-        let mut messages = Self { are_countable: dump.is_whole, ..Self::default() };
+        let mut messages = Self::default();
         for (index, record) in dump.records.iter().enumerate() {
             if record.role != Role::Message {
                 continue;
@@ -41,7 +41,7 @@ impl Messages {
             if let (Some(peer), Some(direction)) = (site.peer, site.call.direction) {
                 messages.by_route.entry((site.group, peer, direction)).or_default().push(index);
             } else {
-                messages.are_countable = false;
+                messages.without_peers.insert(site.group);
             }
         }
         messages
@@ -81,7 +81,9 @@ impl<'a> Entry<'a> {
             Direction::Receive => Direction::Send,
         };
         let theirs = other.messages().on((group, self.rank(), opposite));
-        if self.dump.messages().are_countable && other.messages().are_countable {
+        let is_countable =
+            |dump: &Dump| dump.is_whole && !dump.messages().without_peers.contains(&group);
+        if is_countable(self.dump) && is_countable(other) {
             let turn = self.dump.messages().on(route).partition_point(|&index| index < self.index);
             return match theirs.get(turn) {
                 Some(&index) => Counterpart::Counted(self.job.entry(other, index)),

@@ -24,6 +24,8 @@ pub(crate) enum Subject {
         sent: i64,
         expected: i64,
     },
+    /// The smaller side made this call and the next in the other order.
+    Swap,
     /// One side lacks this many calls that the other made, so its later ones pair wrongly.
     Shift {
         lacking_side: usize,
@@ -51,8 +53,9 @@ pub(super) fn operations(dump: &Dump, group: GroupId) -> impl Iterator<Item = &[
     // The start of a batch may have left the buffer.
     all.filter(move |members| {
         let next = dump.records.get(members[members.len() - 1] as usize + 1);
-        let is_batch =
-            members.len() > 1 || next.is_some_and(|next| dump.site(next).call.closes_a_batch());
+        let own = dump.records.get(members[0] as usize);
+        let is_batch = members.len() > 1
+            || own.into_iter().chain(next).any(|record| dump.site(record).call.closes_a_batch());
         members[0] > 0 || dump.is_whole || !is_batch
     })
 }

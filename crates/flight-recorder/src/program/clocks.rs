@@ -11,14 +11,24 @@ const POLLING: f64 = 100e6;
 /// The standard deviation of the difference between two such delays.
 const POLLING_NOISE: f64 = 41e6;
 /// Clocks that agree to within this are taken to be synchronised.
-const SYNCHRONISED: f64 = 3e6;
+pub(super) const SYNCHRONISED: f64 = 3e6;
+/// No rank is late by this much at every call.
+const WRONG_CLOCK: f64 = 2e9;
 /// A call site with fewer collectives says nothing of clocks.
 const LEAST_SAMPLES: usize = 3;
 /// No more collectives than this are needed.
 const MOST_SAMPLES: usize = 512;
 
+/// A rank that is always late looks like one whose clock is ahead. This says which to believe,
+/// where the dumps allow both.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    ClocksDiffer,
+    ClocksAgree,
+}
+
 /// For each dump, the nanoseconds by which its clock is ahead, by way of the largest groups.
-pub(super) fn offsets(dumps: usize, groups: &[Vec<Member>]) -> Vec<f64> {
+pub(super) fn offsets(dumps: usize, groups: &[Vec<Member>], reading: Reading) -> Vec<f64> {
     let mut left: Vec<&Vec<Member>> =
         groups.iter().filter(|members| members[0].records.len() > LEAST_SAMPLES).collect();
     left.sort_by_key(|members| (Reverse(members.len()), Reverse(members[0].records.len())));
@@ -30,15 +40,14 @@ pub(super) fn offsets(dumps: usize, groups: &[Vec<Member>]) -> Vec<f64> {
         let reference = members.iter().find(|member| is_known(member)).unwrap_or(&members[0]);
         let base = offsets[reference.position].unwrap_or(0.0);
         for member in members {
-            offsets[member.position].get_or_insert_with(|| base + offset(member, reference));
+            offsets[member.position]
+                .get_or_insert_with(|| base + offset(member, reference, reading));
         }
     }
     offsets.into_iter().map(|offset| offset.unwrap_or(0.0)).collect()
 }
 
-/// A rank that is always late looks like one whose clock is ahead. So where nothing tells the two
-/// apart, the clock is blamed.
-fn offset(own: &Member, other: &Member) -> f64 {
+fn offset(own: &Member, other: &Member, reading: Reading) -> f64 {
     let count = own.records.len();
     let mut by_site: FxHashMap<u32, Samples> = FxHashMap::default();
     let mut completions = Vec::new();
@@ -78,13 +87,23 @@ fn offset(own: &Member, other: &Member) -> f64 {
 
     // All members leave a collective together.
     if completions.len() < LEAST_SAMPLES {
-        return by_calls;
+        return if reading == Reading::ClocksAgree && by_calls.abs() < WRONG_CLOCK {
+            0.0
+        } else {
+            by_calls
+        };
     } else if is_on_host {
         return median(&mut completions);
     }
     let mean = completions.iter().sum::<f64>() / completions.len() as f64;
-    let error = (3.0 * POLLING_NOISE / (completions.len() as f64).sqrt()).min(POLLING);
-    if (by_calls - mean).abs() <= error {
+    let mut error = (4.0 * POLLING_NOISE / (completions.len() as f64).sqrt()).min(POLLING);
+    // Steps that keep time with the polls give the same error again and again.
+    if completions.iter().all(|apart| (apart - mean).abs() < POLLING / 4.0) {
+        error = POLLING;
+    }
+    if reading == Reading::ClocksAgree && mean.abs() <= error {
+        0.0
+    } else if (by_calls - mean).abs() <= error {
         by_calls
     } else if mean.abs() <= error {
         0.0

@@ -67,11 +67,10 @@ pub(super) fn with_varying_sizes(job: &Job, shapes: &[u64]) -> FxHashSet<u64> {
 /// A key for comparing calls within one group.
 pub(super) fn in_group(site: &Site, detail: Detail) -> u64 {
     let signature = &site.call.signature;
-    let tensors = (detail == Detail::WithSizes).then(|| {
-        let payload = site.call.direction.map(|_| site.call.payload());
-        (signature.sizes, signature.dtypes, payload)
-    });
-    hash((&site.stack, signature.operation, tensors))
+    let payload = site.call.direction.map(|_| site.call.payload());
+    let dtypes = (signature.dtypes, payload.map(|payload| &payload.dtypes));
+    let sizes = (signature.sizes, payload.map(|payload| &payload.sizes));
+    hash((&site.stack, signature.operation, dtypes, (detail == Detail::WithSizes).then_some(sizes)))
 }
 
 pub(super) fn hash(value: impl Hash) -> u64 {

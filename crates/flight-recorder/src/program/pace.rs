@@ -7,7 +7,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::clocks;
+use super::clocks::{self, Reading};
 use super::members::{self, Member};
 use super::waiting::{self, Share};
 use crate::model::{Direction, Dump, Entry, GroupId, Job, Role, Unseen};
@@ -21,6 +21,10 @@ const LEAST_REPEATED: f64 = 0.08;
 /// Start-up and a checkpoint may each be slow once.
 const WORST_FEW: usize = 2;
 
+/// It must be markedly late this often at one line.
+const LEAST_TIMES: usize = 4;
+const LEAST_FOR_NEIGHBOURS: usize = 4;
+
 pub(crate) struct Slow<'a> {
     /// Its last call from the line to which it comes latest.
     pub(crate) entry: Entry<'a>,
@@ -32,15 +36,43 @@ pub(crate) struct Slow<'a> {
     pub(crate) is_on_device: bool,
     /// Whether it has messages whose waiting times are unknown.
     pub(crate) may_wait_unseen: bool,
+    /// Whether it is slow only under one reading of the clocks.
+    pub(crate) depends_on_clocks: bool,
+    /// The share of the time in which it waits itself.
+    waiting: f64,
 }
 
 pub(crate) fn slow_ranks(job: &Job) -> Vec<Slow<'_>> {
     let groups: Vec<GroupId> = job.comparable_groups().collect();
     let groups: Vec<Vec<Member>> =
         groups.par_iter().filter_map(|&group| members::of(job, group)).collect();
-    let offsets = clocks::offsets(job.dumps.len(), &groups);
+    let offsets = clocks::offsets(job.dumps.len(), &groups, Reading::ClocksDiffer);
+    let other_offsets = clocks::offsets(job.dumps.len(), &groups, Reading::ClocksAgree);
+    let mut slow = with_offsets(job, &groups, &offsets);
+    if other_offsets.iter().zip(&offsets).all(|(a, b)| (a - b).abs() < clocks::SYNCHRONISED) {
+        return slow;
+    }
+
+    let mut otherwise = with_offsets(job, &groups, &other_offsets);
+    for own in &mut slow {
+        own.depends_on_clocks =
+            !otherwise.iter().any(|other| other.entry.rank() == own.entry.rank());
+    }
+    // A clock belongs to a host. So one rank that lags its neighbours is late, unless each has a host of its own.
+    if let [only] = &mut otherwise[..]
+        && job.dumps.len() >= LEAST_FOR_NEIGHBOURS
+        && slow.iter().all(|own| own.depends_on_clocks)
+        && only.entry.completed_after().is_some()
+    {
+        only.depends_on_clocks = true;
+        slow.splice(0..0, otherwise);
+    }
+    slow
+}
+
+fn with_offsets<'a>(job: &'a Job, groups: &[Vec<Member>], offsets: &[f64]) -> Vec<Slow<'a>> {
     let shares: Vec<Share> =
-        groups.par_iter().flat_map_iter(|members| waiting::in_group(members, &offsets)).collect();
+        groups.par_iter().flat_map_iter(|members| waiting::in_group(members, offsets)).collect();
     let mut by_rank: Vec<Vec<&Share>> = vec![Vec::new(); job.dumps.len()];
     for share in &shares {
         by_rank[share.position].push(share);
@@ -49,6 +81,9 @@ pub(crate) fn slow_ranks(job: &Job) -> Vec<Slow<'_>> {
         job.dumps.iter().zip(&by_rank).map(|(dump, shares)| Pace::of(dump, shares)).collect();
     let judge = |position| judge(job, position, &by_rank[position], &paces);
     let mut slow: Vec<Slow> = (0..job.dumps.len()).filter_map(judge).collect();
+    // One that waits markedly more than another straggler is handing on that one's delay.
+    let least_waiting = slow.iter().map(|slow| slow.waiting).fold(f64::INFINITY, f64::min);
+    slow.retain(|slow| slow.waiting - least_waiting <= slow.cost / 4.0);
     slow.sort_by(|a, b| b.cost.total_cmp(&a.cost));
     slow
 }
@@ -69,7 +104,7 @@ impl Pace {
         let to = shares.iter().map(|share| share.span.1).max().unwrap_or(0);
         let mut waits: Vec<f64> =
             shares.iter().flat_map(|share| share.waits.iter().copied()).collect();
-        let mut may_wait_unseen = dump.unseen == Unseen::Shown;
+        let mut may_wait_unseen = dump.unseen != Unseen::NoSign;
         for record in dump.records.iter().filter(|record| (from..=to).contains(&record.created)) {
             let call = &dump.site(record).call;
             let is_message = record.role == Role::Message;
@@ -126,7 +161,11 @@ fn judge<'a>(job: &'a Job, position: usize, shares: &[&Share], paces: &[Pace]) -
         return None;
     }
     let peers = group.members.iter().filter_map(|&rank| job.position(rank));
-    let alike = peers.filter(|&peer| peer != position && paces[peer].routes == own.routes);
+    let does_same_work = |peer: usize| {
+        paces[peer].routes == own.routes
+            && job.dumps[peer].tracks.len() == job.dumps[position].tracks.len()
+    };
+    let alike = peers.filter(|&peer| peer != position && does_same_work(peer));
     let mut waiting: Vec<f64> = alike.map(|peer| paces[peer].waiting).collect();
     waiting.sort_by(f64::total_cmp);
     let usual = *waiting.get(waiting.len() / 2)?;
@@ -137,14 +176,21 @@ fn judge<'a>(job: &'a Job, position: usize, shares: &[&Share], paces: &[Pace]) -
     }
 
     let dump = &job.dumps[position];
-    let (index, times, by) = worst_site(dump, &worst.late)?;
+    let (index, times, by) =
+        worst_site(dump, &worst.late).filter(|(_, times, _)| *times >= LEAST_TIMES)?;
+    // The root of a gather waits there alone.
+    let before = &dump.site(&dump.records[index.saturating_sub(1)]).call;
+    let may_have_gathered =
+        before.has_root() && before.outputs().sizes.len() > 1 && !worst.is_timed;
     Some(Slow {
         entry: job.entry(dump, index),
         times,
         by: Duration::from_nanos(by as u64),
         cost: cost.min(1.0),
         is_on_device: worst.is_timed,
-        may_wait_unseen: own.may_wait_unseen,
+        may_wait_unseen: own.may_wait_unseen || may_have_gathered,
+        depends_on_clocks: false,
+        waiting: own.waiting,
     })
 }
 

@@ -82,6 +82,10 @@ impl<'a> Precedent<'a> {
     }
 
     fn judge(&self, entry: Entry, sources: usize) -> Routine {
+        // With its finished calls left out, a rank's sequence is not its program's.
+        if !entry.dump.is_unbroken {
+            return Routine::Unknown;
+        }
         let job = self.job;
         let details = [Detail::WithoutSizes, Detail::WithSizes];
         let [coarse, fine] =

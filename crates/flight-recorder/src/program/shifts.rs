@@ -33,6 +33,14 @@ struct Gap {
 /// `until` is the first number at which the calls cannot pair. A gap must start by then.
 pub(super) fn find(job: &Job, group: GroupId, until: Option<u32>) -> Option<Disagreement<'_>> {
     let classes = classes(job, group)?;
+    shift(job, &classes, until).or_else(|| swap(job, &classes).filter(|_| until.is_none()))
+}
+
+fn shift<'a>(
+    job: &'a Job,
+    classes: &[Vec<Calls<'a>>],
+    until: Option<u32>,
+) -> Option<Disagreement<'a>> {
     let usual = &classes[0][0];
     let has_stopped = until.is_some() || job.dumps.iter().any(|dump| !dump.blockers.is_empty());
     let (gap, odd) = (classes[1..].iter())
@@ -57,7 +65,7 @@ pub(super) fn find(job: &Job, group: GroupId, until: Option<u32>) -> Option<Disa
         return None;
     }
 
-    let side = |like: &Calls| {
+    let side = |like: &Calls<'a>| {
         let all = classes.iter().flatten();
         let alike = all.filter(|calls| calls.keys.get(gap.start) == like.keys.get(gap.start));
         alike
@@ -72,6 +80,29 @@ pub(super) fn find(job: &Job, group: GroupId, until: Option<u32>) -> Option<Disa
     }
     let subject = Subject::Shift { lacking_side, calls: gap.calls };
     Some(Disagreement { subject, sides, is_live: explains_the_stop })
+}
+
+/// Two calls that a few ranks made in the other order, and that paired since their sizes agree.
+fn swap<'a>(job: &'a Job, classes: &[Vec<Calls<'a>>]) -> Option<Disagreement<'a>> {
+    let [usual, odd] = classes else { return None };
+    // Ranks that take turns as the root of a broadcast look like this, but each in its own way.
+    if usual.len() < 3.max(2 * odd.len()) {
+        return None;
+    }
+    let (ours, theirs) = (&odd[0].keys, &usual[0].keys);
+    let start = ours.iter().zip(theirs).position(|(own, other)| own != other)?;
+    let is_swapped =
+        ours.get(start + 1)? == &theirs[start] && theirs.get(start + 1)? == &ours[start];
+    let side = |class: &[Calls<'a>]| {
+        let entry =
+            |calls: &Calls<'a>| Some(job.entry(calls.dump, *calls.indexes.get(start)? as usize));
+        class.iter().filter_map(entry).collect()
+    };
+    is_swapped.then(|| Disagreement {
+        subject: Subject::Swap,
+        sides: vec![side(usual), side(odd)],
+        is_live: false,
+    })
 }
 
 /// Members whose calls are the same as far as they go, the largest class first. Each class begins

@@ -5,8 +5,8 @@ use super::members::Member;
 use crate::model::GroupId;
 
 /// Lateness below this many nanoseconds is jitter, or a clock's error. A device's timer has none.
-const LEAST_LATENESS: f64 = 10e6;
-const LEAST_TIMED_LATENESS: f64 = 0.2e6;
+const LEAST_LATENESS: f64 = 15e6;
+const LEAST_TIMED_LATENESS: f64 = 1e6;
 
 /// One member's part, in nanoseconds.
 pub(super) struct Share {
