@@ -1,14 +1,16 @@
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use cli_support::OutputKind;
 use cli_support::tool::Format;
-use flight_recorder::{Dump, Entry, Job};
+use cli_support::{OutputKind, Stream};
+use flight_recorder::{LoadOptions, Rank};
+use flight_report::{Selection, TextOptions};
 
 const AFTER_HELP: &str = "\
 Exit codes:
-  0  The job is healthy, or was running
-  1  Any other verdict
+  0  Nothing recorded is pending, or the job was running
+  1  A fault was found, or the dumps cannot decide
   2  Could not run
 
 Examples:
@@ -26,7 +28,16 @@ pub(crate) struct Flags {
     pub(crate) trace_dir: PathBuf,
     /// What the dumps' names have before the rank [default: inferred]
     #[arg(short, long)]
-    pub(crate) prefix: Option<String>,
+    prefix: Option<String>,
+    /// Which attempt to read, where the dumps are from several; 1 is the newest [default: 1]
+    #[arg(long, value_name = "N")]
+    attempt: Option<NonZeroUsize>,
+    /// Treat the dumps as torchft's, whose replicas each number their ranks from 0 [default: inferred]
+    #[arg(long, requires = "group_world_size")]
+    transform_ft: bool,
+    /// How many ranks each torchft replica has
+    #[arg(long, value_name = "N")]
+    group_world_size: Option<NonZeroU32>,
     /// How to print the verdict
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub(crate) format: Format,
@@ -50,14 +61,14 @@ pub(crate) struct Flags {
     pg_filters: Vec<String>,
     /// Print whole stacks
     #[arg(long, alias = "print_stack_trace")]
-    pub(crate) print_stack_trace: bool,
+    print_stack_trace: bool,
     /// Also print every wait, and every unreadable file
     #[arg(short, long)]
-    pub(crate) verbose: bool,
+    verbose: bool,
     /// Print at most this many findings as text
     #[arg(long, alias = "mismatch_cap", value_name = "N", default_value_t = 10)]
-    pub(crate) mismatch_cap: usize,
-    /// For torchfrtrace's sake; missing ranks are always allowed
+    mismatch_cap: usize,
+    /// Accepted as in torchfrtrace; missing ranks are always allowed
     #[arg(long)]
     allow_incomplete_ranks: bool,
 }
@@ -72,45 +83,43 @@ impl Flags {
         all.into_iter().filter_map(|(path, kind)| Some((path.as_deref()?, kind)))
     }
 
-    pub(crate) fn selected_dumps<'a>(&self, job: &'a Job) -> impl Iterator<Item = &'a Dump> {
-        job.dumps().iter().filter(|dump| {
-            self.selected_ranks.is_empty() || self.selected_ranks.contains(&dump.rank().0)
-        })
+    pub(crate) fn load_options(&self) -> LoadOptions {
+        let mut options = LoadOptions::default();
+        options.prefix.clone_from(&self.prefix);
+        options.attempt = self.attempt;
+        options.replica_size = self.group_world_size.filter(|_| self.transform_ft);
+        options
     }
 
-    pub(crate) fn selected_entries<'a>(
-        &self,
-        job: &'a Job,
-        dump: &Dump,
-    ) -> impl Iterator<Item = Entry<'a>> {
-        job.entries(dump.rank()).filter(|entry| {
-            let group = entry.group();
-            self.pg_filters.is_empty()
-                || self
-                    .pg_filters
-                    .iter()
-                    .any(|filter| *filter == group.name || *filter == group.desc)
-        })
+    pub(crate) fn text_options(&self) -> TextOptions {
+        let mut options = TextOptions::default();
+        options.most_findings = self.mismatch_cap;
+        options.is_verbose = self.verbose;
+        options.has_stacks = self.print_stack_trace;
+        options.has_colour = Stream::Stdout.has_colour();
+        options
     }
 
-    /// What the filters name that the job lacks.
-    pub(crate) fn unmatched_filters(&self, job: &Job) -> Vec<String> {
-        let ranks = self
-            .selected_ranks
-            .iter()
-            .filter(|&&rank| job.dump(flight_recorder::Rank(rank)).is_none());
-        let groups = self.pg_filters.iter().filter(|filter| {
-            !job.groups().iter().any(|group| **filter == group.name || **filter == group.desc)
-        });
-        let mut unmatched: Vec<String> =
-            ranks.map(|rank| format!("rank {rank} has no dump")).collect();
-        unmatched
-            .extend(groups.map(|filter| format!("no group is named or described as {filter:?}")));
+    pub(crate) fn selection(&self) -> Selection {
+        let mut selection = Selection::default();
+        selection.ranks = self.selected_ranks.iter().copied().map(Rank).collect();
+        selection.groups.clone_from(&self.pg_filters);
+        selection.has_stacks = self.print_stack_trace;
+        selection
+    }
+
+    /// Flags that were given and have no effect, each in a sentence.
+    pub(crate) fn without_effect(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
         let is_filtered = !self.selected_ranks.is_empty() || !self.pg_filters.is_empty();
-        if is_filtered && !self.just_print_entries && self.output.is_none() && self.trace.is_none()
-        {
-            unmatched.push("filters apply to -j, -o and --trace; the verdict always takes every rank and group".to_owned());
+        let lists_entries =
+            self.just_print_entries || self.output.is_some() || self.trace.is_some();
+        if is_filtered && !lists_entries {
+            warnings.push("filters apply to -j, -o and --trace; the verdict always takes every rank and group".to_owned());
         }
-        unmatched
+        if self.group_world_size.is_some() && !self.transform_ft {
+            warnings.push("--group-world-size applies only with --transform-ft".to_owned());
+        }
+        warnings
     }
 }

@@ -9,7 +9,7 @@ mod times;
 pub use self::diagnosis::{Blame, Diagnosis, Finding, Kind, Stop, Verdict};
 pub use self::evidence::span;
 use crate::blame::{self, Case, Facts, Ruling, Suspicion};
-use crate::graph::Graph;
+use crate::graph::{Graph, Wait};
 use crate::model::{Job, Rank};
 use crate::program;
 
@@ -33,6 +33,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
         findings.push(evidence::still_running(job, &facts.graph.outdated));
     }
     let waits = if is_running { Vec::new() } else { facts.graph.waits };
+    let waits: Vec<Wait> = waits.into_iter().filter_map(Wait::without_queued).collect();
     let sure_waits = waits.iter().filter(|wait| wait.is_sure());
     let mut waiting: Vec<Rank> = sure_waits.flat_map(|wait| wait.waiters.clone()).collect();
     waiting.sort_unstable();

@@ -19,7 +19,7 @@ pub struct Wait<'a> {
     /// The members that have finished it.
     pub finished: Vec<Rank>,
     /// The members that have issued it, and are held up by something earlier.
-    pub(crate) behind: Vec<Rank>,
+    pub behind: Vec<Rank>,
     /// The ranks that it may need, where the dumps do not show whom it needs.
     pub(crate) possible: Vec<Rank>,
     /// Each waiter's entry, and how it blocks.
@@ -30,6 +30,17 @@ impl Wait<'_> {
     /// Whether the waiters are held up by it. If not, they may as well be in their own code.
     pub fn is_sure(&self) -> bool {
         self.blocked.iter().any(|(_, blocker)| blocker.is_sure)
+    }
+
+    /// Leaves out the waiters that have only queued it. `None` if that is all of them.
+    pub(crate) fn without_queued(mut self) -> Option<Self> {
+        self.blocked.retain(|(entry, blocker)| {
+            blocker.is_first || !entry.dump.blockers.iter().any(|other| other.is_first)
+        });
+        self.entry = self.blocked.first()?.0;
+        self.waiters = self.blocked.iter().map(|(entry, _)| entry.rank()).collect();
+        self.waiters.dedup();
+        Some(self)
     }
 
     /// The dumped ranks that it waits for, or may.

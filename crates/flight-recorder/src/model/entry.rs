@@ -158,6 +158,12 @@ impl<'a> Entry<'a> {
         self.record().seq
     }
 
+    /// Like [`seq`](Self::seq), but the same on every member also where the written numbers are not.
+    /// Only differences between two such numbers have a meaning.
+    pub fn number(self) -> u32 {
+        self.record().number
+    }
+
     /// How many sends and receives this rank had issued in the group.
     pub fn p2p_seq(self) -> u32 {
         self.record().p2p_seq

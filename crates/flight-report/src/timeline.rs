@@ -1,20 +1,19 @@
-//! `--trace`: Chrome's trace-event JSON, with a process for each rank and tracks for each group.
-
 use std::io::{self, Write};
 use std::time::Duration;
 
-use flight_recorder::{Diagnosis, Entry, Group, Job, user_frame};
+use flight_recorder::{Diagnosis, Entry, Group, Job, State, user_frame};
 use serde_json::{Value, json};
 
-use crate::flags::Flags;
+use crate::Selection;
 
-pub(crate) fn write(
+/// Writes trace-event JSON for Perfetto, with a process for each rank and tracks for each group.
+pub fn write_timeline(
     out: &mut dyn Write,
     job: &Job,
     diagnosis: &Diagnosis,
-    flags: &Flags,
+    selection: &Selection,
 ) -> io::Result<()> {
-    let entries = || flags.selected_dumps(job).flat_map(|dump| flags.selected_entries(job, dump));
+    let entries = || selection.dumps(job).flat_map(|dump| selection.entries(job, dump));
     let origin = entries().map(Entry::created).min().unwrap_or_default();
     let last = entries()
         .map(|entry| entry.created() + entry.completed_after().unwrap_or_default())
@@ -28,7 +27,7 @@ pub(crate) fn write(
     out.write_all(b"{\"displayTimeUnit\": \"ms\", \"traceEvents\": [\n")?;
     let mut emit =
         |event: Value| write!(out, "{}{event}", std::mem::replace(&mut separator, ",\n"));
-    for dump in flags.selected_dumps(job) {
+    for dump in selection.dumps(job) {
         let rank = dump.rank();
         // Perfetto keeps process 0 for the idle task.
         let pid = rank.0 + 1;
@@ -42,7 +41,7 @@ pub(crate) fn write(
 
         // Slices on one track must not overlap, so a group gets as many as it needs.
         let mut tracks: Vec<(&Group, Duration)> = Vec::new();
-        for entry in flags.selected_entries(job, dump) {
+        for entry in selection.entries(job, dump) {
             let (group, start, is_pending) =
                 (entry.group(), entry.created(), entry.state().is_pending());
             let end = if is_pending {
@@ -62,9 +61,14 @@ pub(crate) fn write(
                 )?;
             }
             tracks[track].1 = end;
+            let mark = match entry.state() {
+                State::TimedOut => " (timed out)",
+                _ if is_pending => " (pending)",
+                _ => "",
+            };
             emit(json!({
                 "ph": "X",
-                "name": format!("{}{}", entry.call().operation(), if is_pending { " (pending)" } else { "" }),
+                "name": format!("{}{}", entry.call().operation(), mark),
                 "cat": entry.state().name(),
                 "pid": pid,
                 "tid": tid,

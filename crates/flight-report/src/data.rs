@@ -1,29 +1,28 @@
-//! The verdict and the job as plain data, for `--format json` and `-o`.
+//! The verdict as plain data.
 
-use std::io::{self, Write};
+use std::time::Duration;
 
 use flight_recorder::{
     Blame, Diagnosis, Entry, Finding, Frame, Job, Kind, Rank, State, Verdict, user_frame,
 };
 use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use crate::flags::Flags;
 use crate::wording;
 
 /// Of both layouts.
 const FORMAT_VERSION: u32 = 1;
 
-/// What `fr-read` prints. All lists of ranks are sorted.
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Report<'a> {
+/// A diagnosis as `fr-read --format json` prints it. Lists of ranks are sorted, except `candidates`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Report<'a> {
     /// Keys may be added without changing it.
     #[schemars(extend("const" = FORMAT_VERSION))]
     format_version: u32,
     verdict: Verdict,
     /// The ranks that the evidence blames.
     culprits: &'a [Rank],
-    /// Others that may be at fault.
+    /// Others that may be at fault, the likeliest first.
     candidates: &'a [Rank],
     /// Those that merely wait.
     waiting: &'a [Rank],
@@ -34,15 +33,32 @@ pub(crate) struct Report<'a> {
     findings: Vec<FindingData<'a>>,
     /// The dumps' own version.
     dump_version: &'a str,
+    /// When the first operation that never finished was issued, since the epoch.
+    stopped_ns: Option<i64>,
+    /// How long the job is seen to have stood since.
+    stopped_for_at_least_ns: Option<i64>,
+    /// When the last call was made, since the epoch.
+    last_call_ns: Option<i64>,
+    /// The other attempts whose dumps were found.
+    set_aside: Vec<Attempt<'a>>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
+struct Attempt<'a> {
+    /// 1 is the newest.
+    attempt: usize,
+    ranks: &'a [Rank],
+    last_call_ns: Option<i64>,
+    paths: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
 struct Unreadable<'a> {
     path: String,
     reason: &'a str,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct FindingData<'a> {
     kind: Kind,
     blame: Blame,
@@ -59,23 +75,23 @@ struct FindingData<'a> {
     tracebacks: Vec<Traceback<'a>>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct Traceback<'a> {
     rank: u32,
     /// Innermost first.
     frames: &'a [Frame],
 }
 
-#[derive(Serialize, JsonSchema)]
-struct EntryWithStack<'a> {
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct EntryWithStack<'a> {
     #[serde(flatten)]
     entry: EntryData<'a>,
     /// Innermost first.
     frames: Vec<&'a Frame>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct EntryData<'a> {
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct EntryData<'a> {
     rank: Rank,
     record_id: u32,
     group: &'a str,
@@ -95,26 +111,47 @@ struct EntryData<'a> {
     created_ns: Option<i64>,
     started_ns: Option<i64>,
     completed_ns: Option<i64>,
+    /// On the device, where timing was on.
+    duration_ns: Option<i64>,
     /// The innermost frame in the user's code.
     call_site: Option<&'a Frame>,
 }
 
-pub(crate) fn report<'a>(job: &'a Job, diagnosis: &'a Diagnosis) -> Report<'a> {
-    let unreadable = job
-        .unreadable()
-        .iter()
-        .map(|file| Unreadable { path: file.path.display().to_string(), reason: &file.reason });
-    Report {
-        format_version: FORMAT_VERSION,
-        verdict: diagnosis.verdict,
-        culprits: &diagnosis.culprits,
-        candidates: &diagnosis.candidates,
-        waiting: &diagnosis.waiting,
-        missing_ranks: job.missing_ranks(),
-        unreadable: unreadable.collect(),
-        findings: diagnosis.findings.iter().map(|each| finding(job, each)).collect(),
-        dump_version: job.version(),
+impl<'a> Report<'a> {
+    /// Makes the report, ready to serialise.
+    pub fn new(job: &'a Job, diagnosis: &'a Diagnosis) -> Self {
+        let unreadable = job
+            .unreadable()
+            .iter()
+            .map(|file| Unreadable { path: file.path.display().to_string(), reason: &file.reason });
+        let set_aside = job.set_aside().iter().map(|other| Attempt {
+            attempt: other.number,
+            ranks: &other.ranks,
+            last_call_ns: other.last_call.and_then(nanoseconds),
+            paths: other.paths.iter().map(|path| path.display().to_string()).collect(),
+        });
+        Self {
+            format_version: FORMAT_VERSION,
+            verdict: diagnosis.verdict,
+            culprits: &diagnosis.culprits,
+            candidates: &diagnosis.candidates,
+            waiting: &diagnosis.waiting,
+            missing_ranks: job.missing_ranks(),
+            unreadable: unreadable.collect(),
+            findings: diagnosis.findings.iter().map(|each| finding(job, each)).collect(),
+            dump_version: job.version(),
+            stopped_ns: diagnosis.stop.and_then(|stop| nanoseconds(stop.at)),
+            stopped_for_at_least_ns: diagnosis
+                .stop
+                .and_then(|stop| nanoseconds(stop.for_at_least?)),
+            last_call_ns: diagnosis.last_call.and_then(nanoseconds),
+            set_aside: set_aside.collect(),
+        }
     }
+}
+
+fn nanoseconds(time: Duration) -> Option<i64> {
+    i64::try_from(time.as_nanos()).ok()
 }
 
 fn finding<'a>(job: &'a Job, finding: &'a Finding) -> FindingData<'a> {
@@ -134,13 +171,12 @@ fn finding<'a>(job: &'a Job, finding: &'a Finding) -> FindingData<'a> {
     }
 }
 
-fn entry_with_stack(entry: Entry<'_>) -> EntryWithStack<'_> {
+pub(crate) fn entry_with_stack(entry: Entry<'_>) -> EntryWithStack<'_> {
     EntryWithStack { entry: entry_data(entry), frames: entry.stack().collect() }
 }
 
-fn entry_data(entry: Entry<'_>) -> EntryData<'_> {
+pub(crate) fn entry_data(entry: Entry<'_>) -> EntryData<'_> {
     let (call, created) = (entry.call(), entry.created());
-    let nanoseconds = |time: std::time::Duration| i64::try_from(time.as_nanos()).ok();
     EntryData {
         rank: entry.rank(),
         record_id: entry.record_id(),
@@ -159,54 +195,7 @@ fn entry_data(entry: Entry<'_>) -> EntryData<'_> {
         created_ns: nanoseconds(created),
         started_ns: entry.started_after().and_then(|after| nanoseconds(created + after)),
         completed_ns: entry.completed_after().and_then(|after| nanoseconds(created + after)),
+        duration_ns: entry.duration().and_then(nanoseconds),
         call_site: user_frame(entry.stack()),
-    }
-}
-
-/// Entries are made as they are written, since a job has millions.
-pub(crate) fn write_pickle(
-    mut out: &mut dyn Write,
-    job: &Job,
-    diagnosis: &Diagnosis,
-    flags: &Flags,
-) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct File<'a> {
-        report: Report<'a>,
-        groups: Vec<Group<'a>>,
-        entries: AllEntries<'a>,
-    }
-    #[derive(Serialize)]
-    struct Group<'a> {
-        name: &'a str,
-        desc: &'a str,
-        ranks: &'a [Rank],
-    }
-    let groups = job.groups().iter().map(|group| Group {
-        name: &group.name,
-        desc: &group.desc,
-        ranks: &group.members,
-    });
-    let file = File {
-        report: report(job, diagnosis),
-        groups: groups.collect(),
-        entries: AllEntries(job, flags),
-    };
-    serde_pickle::to_writer(&mut out, &file, serde_pickle::SerOptions::new())
-        .map_err(io::Error::other)
-}
-
-struct AllEntries<'a>(&'a Job, &'a Flags);
-
-impl Serialize for AllEntries<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(job, flags) = *self;
-        let of_dump = |dump| flags.selected_entries(job, dump);
-        let entries = flags.selected_dumps(job).flat_map(of_dump);
-        if flags.print_stack_trace {
-            serializer.collect_seq(entries.map(entry_with_stack))
-        } else {
-            serializer.collect_seq(entries.map(entry_data))
-        }
     }
 }

@@ -1,11 +1,9 @@
 //! The verdict as text. The first screen has all that an on-call engineer needs.
 
-use cli_support::Stream;
 use display_text::{Tone, printable};
-use flight_recorder::{Diagnosis, Finding, Frame, Job, Rank, Verdict, name_ranks, ranges};
+use flight_recorder::{Diagnosis, Finding, Frame, Job, Verdict};
 use textwrap::{Options, WordSplitter};
 
-use crate::flags::Flags;
 use crate::wording;
 
 const WIDTH: usize = 100;
@@ -14,41 +12,61 @@ const LABEL: usize = 12;
 const IN_FULL: usize = 2;
 const UNREADABLE_SHOWN: usize = 3;
 
-pub(crate) fn text(job: &Job, diagnosis: &Diagnosis, flags: &Flags) -> String {
+/// How much [`text`] says.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TextOptions {
+    /// The most findings to show.
+    pub most_findings: usize,
+    /// Whether to show every finding in full, every wait and every unreadable file.
+    pub is_verbose: bool,
+    /// Whether to show whole stacks.
+    pub has_stacks: bool,
+    /// Whether to colour the first line.
+    pub has_colour: bool,
+}
+
+impl Default for TextOptions {
+    fn default() -> Self {
+        Self { most_findings: 10, is_verbose: false, has_stacks: false, has_colour: false }
+    }
+}
+
+/// The diagnosis for a terminal.
+pub fn text(job: &Job, diagnosis: &Diagnosis, options: &TextOptions) -> String {
     let tone = match diagnosis.verdict {
         Verdict::Inconclusive => Tone::Odd,
         verdict if verdict.is_fine() => Tone::Good,
         _ => Tone::Bad,
     };
-    let mut text = Stream::Stdout.painted(Some(tone), &wording::headline(diagnosis)) + "\n";
+    let headline = wording::headline(diagnosis);
+    let mut text = if options.has_colour { tone.paint(&headline) } else { headline } + "\n";
+    for (label, value) in wording::circumstances(job, diagnosis) {
+        row(&mut text, "", label, &value);
+    }
     let findings = &diagnosis.findings;
-    for (index, finding) in findings.iter().enumerate().take(flags.mismatch_cap) {
-        let is_in_full = index < IN_FULL || flags.verbose;
+    for (index, finding) in findings.iter().enumerate().take(options.most_findings) {
+        let is_in_full = index < IN_FULL || options.is_verbose;
         if is_in_full || index == IN_FULL {
             text.push('\n');
         }
         text += &(wording::title(finding) + "\n");
         if is_in_full {
-            describe(&mut text, job, finding, flags);
+            describe(&mut text, job, finding, options);
         }
     }
-    if findings.len() > flags.mismatch_cap {
+    if findings.len() > options.most_findings {
         text += &format!(
             "... and {} more findings; raise --mismatch-cap to see them\n",
-            findings.len() - flags.mismatch_cap
+            findings.len() - options.most_findings
         );
     }
 
     text.push('\n');
-    let lists: [(&str, &[Rank]); 3] = [
-        ("Candidates", &diagnosis.candidates),
-        ("Waiting", &diagnosis.waiting),
-        ("No dump", job.missing_ranks()),
-    ];
-    for (label, ranks) in lists.into_iter().filter(|(_, ranks)| !ranks.is_empty()) {
-        row(&mut text, "", label, &if flags.verbose { ranges(ranks) } else { name_ranks(ranks) });
+    for (label, ranks) in wording::rank_lists(job, diagnosis, options.is_verbose) {
+        row(&mut text, "", label, &ranks);
     }
-    let shown = if flags.verbose { usize::MAX } else { UNREADABLE_SHOWN };
+    let shown = if options.is_verbose { usize::MAX } else { UNREADABLE_SHOWN };
     for file in job.unreadable().iter().take(shown) {
         row(&mut text, "", "Unreadable", &format!("{}: {}", file.path.display(), file.reason));
     }
@@ -61,19 +79,19 @@ pub(crate) fn text(job: &Job, diagnosis: &Diagnosis, flags: &Flags) -> String {
         );
     }
     row(&mut text, "", "Read", &wording::coverage(job));
-    for wait in diagnosis.waits.iter().filter(|_| flags.verbose) {
+    for wait in diagnosis.waits.iter().filter(|_| options.is_verbose) {
         row(&mut text, "", "Wait", &wording::wait(wait));
     }
     text
 }
 
-fn describe(text: &mut String, job: &Job, finding: &Finding, flags: &Flags) {
+fn describe(text: &mut String, job: &Job, finding: &Finding, options: &TextOptions) {
     row(text, "  ", "Evidence", &finding.evidence);
     for (label, detail) in wording::details(job, finding) {
         row(text, "  ", label, &detail);
     }
     row(text, "  ", "Check next", &finding.next_step);
-    if flags.print_stack_trace {
+    if options.has_stacks {
         for entry in [finding.expected, finding.found].into_iter().flatten() {
             stack(text, &format!("Rank {}'s call", entry.rank()), entry.stack());
         }

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use flight_recorder::{Diagnosis, Rank, Wait, ranges};
+use flight_recorder::{Diagnosis, Job, Rank, Wait, ranges};
 
 const BOX: (usize, usize) = (230, 58);
 const STEP: (usize, usize) = (285, 74);
@@ -29,8 +29,8 @@ pub(super) struct Node {
 }
 
 impl Graph {
-    pub(super) fn new(diagnosis: &Diagnosis) -> Self {
-        let awaited = |wait: &'_ Wait| [&wait.absent[..], &wait.undumped].concat();
+    pub(super) fn new(job: &Job, diagnosis: &Diagnosis) -> Self {
+        let awaited = |wait: &'_ Wait| [&wait.absent[..], &wait.behind, &wait.undumped].concat();
         let mut wait_of: HashMap<Rank, &Wait> = HashMap::new();
         diagnosis
             .waits
@@ -38,27 +38,25 @@ impl Graph {
             .for_each(|wait| wait_of.extend(wait.waiters.iter().map(|&rank| (rank, wait))));
 
         let mut alike: BTreeMap<(usize, &str, String, String), Vec<Rank>> = BTreeMap::new();
+        let candidates: BTreeSet<Rank> = diagnosis.candidates.iter().copied().collect();
         for (rank, distance) in distances(diagnosis) {
-            let class = match () {
-                () if diagnosis.culprits.binary_search(&rank).is_ok() => "culprit",
-                () if diagnosis.candidates.binary_search(&rank).is_ok() => "candidate",
-                () => "waiter",
+            let class = if diagnosis.culprits.binary_search(&rank).is_ok() {
+                "culprit"
+            } else if candidates.contains(&rank) {
+                "candidate"
+            } else {
+                "waiter"
             };
             let (operation, place) = match wait_of.get(&rank).map(|wait| wait.entry) {
                 Some(entry) => {
-                    let (group, word) = (
-                        entry.group(),
-                        entry.call().operation().split(' ').next().unwrap_or_default(),
-                    );
-                    (
-                        format!("in {word}"),
-                        if group.desc.is_empty() {
-                            String::new()
-                        } else {
-                            format!("of {}", group.desc)
-                        },
-                    )
+                    let word = entry.call().operation().split(' ').next().unwrap_or_default();
+                    let place = match entry.group().desc.as_str() {
+                        "" | "undefined" => String::new(),
+                        desc => format!("of {desc}"),
+                    };
+                    (format!("in {word}"), place)
                 }
+                None if job.dump(rank).is_none() => ("no dump".to_owned(), String::new()),
                 None => ("in no recorded operation".to_owned(), String::new()),
             };
             alike.entry((distance, class, operation, place)).or_default().push(rank);
@@ -114,6 +112,7 @@ fn distances(diagnosis: &Diagnosis) -> BTreeMap<Rank, usize> {
     for (index, wait) in diagnosis.waits.iter().enumerate() {
         wait.absent
             .iter()
+            .chain(&wait.behind)
             .chain(&wait.undumped)
             .for_each(|&rank| waits_for.entry(rank).or_default().push(index));
     }

@@ -1,11 +1,11 @@
-//! `--html`: one page with no scripts and no outside files. askama escapes all that goes into it.
+//! askama escapes all that goes into the page.
 
 mod graph;
 mod grid;
 
 use askama::Template;
 use display_text::first_few;
-use flight_recorder::{Diagnosis, Finding, Frame, Job, name_ranks};
+use flight_recorder::{Diagnosis, Finding, Frame, Job};
 
 use self::graph::Graph;
 use self::grid::Grid;
@@ -32,17 +32,10 @@ struct Card {
     stacks: Vec<(String, Vec<Frame>)>,
 }
 
-pub(crate) fn render(job: &Job, diagnosis: &Diagnosis) -> askama::Result<String> {
-    let lists = [
-        ("Candidates", &diagnosis.candidates[..]),
-        ("Waiting", &diagnosis.waiting),
-        ("No dump", job.missing_ranks()),
-    ];
-    let mut facts: Vec<_> = lists
-        .into_iter()
-        .filter(|(_, ranks)| !ranks.is_empty())
-        .map(|(label, ranks)| (label, name_ranks(ranks)))
-        .collect();
+/// The diagnosis as one HTML page, with no scripts and no outside files.
+pub fn page(job: &Job, diagnosis: &Diagnosis) -> String {
+    let mut facts = wording::circumstances(job, diagnosis);
+    facts.extend(wording::rank_lists(job, diagnosis, false));
     let unreadable =
         job.unreadable().iter().map(|file| format!("{}: {}", file.path.display(), file.reason));
     facts.extend(first_few(unreadable, MOST_SHOWN).into_iter().map(|line| ("Unreadable", line)));
@@ -58,9 +51,9 @@ pub(crate) fn render(job: &Job, diagnosis: &Diagnosis) -> askama::Result<String>
             .map(|finding| card(job, diagnosis, finding))
             .collect(),
         more_cards: diagnosis.findings.len().saturating_sub(MOST_SHOWN),
-        graph: Graph::new(diagnosis),
+        graph: Graph::new(job, diagnosis),
     }
-    .render()
+    .to_string()
 }
 
 fn card(job: &Job, diagnosis: &Diagnosis, finding: &Finding) -> Card {

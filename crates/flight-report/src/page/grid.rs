@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use flight_recorder::{Diagnosis, Entry, Job, Rank, name_ranks};
+use flight_recorder::{Diagnosis, Entry, Job, Rank, State, name_ranks};
 
 const BEFORE: u32 = 4;
 const AFTER: u32 = 2;
@@ -39,7 +39,8 @@ pub(super) struct Cell {
 impl Grid {
     pub(super) fn around(job: &Job, diagnosis: &Diagnosis, focus: Entry) -> Self {
         let group = focus.group();
-        let seqs = focus.seq().saturating_sub(BEFORE).max(1)..=focus.seq().saturating_add(AFTER);
+        let seqs =
+            focus.number().saturating_sub(BEFORE).max(1)..=focus.number().saturating_add(AFTER);
         let mut waiting_in: HashMap<Rank, Entry> = HashMap::new();
         diagnosis.waits.iter().for_each(|wait| {
             waiting_in.extend(wait.waiters.iter().map(|&rank| (rank, wait.entry)))
@@ -50,16 +51,16 @@ impl Grid {
             let in_group =
                 job.entries(rank).rev().filter(|entry| std::ptr::eq(entry.group(), group));
             let near: Vec<Entry> = in_group
-                .take_while(|entry| entry.seq() >= *seqs.start())
+                .take_while(|entry| entry.number() >= *seqs.start())
                 .filter(|entry| entry.is_collective())
                 .collect();
             let has_dump = job.dump(rank).is_some();
             let cells =
-                seqs.clone().map(|seq| match near.iter().rfind(|entry| entry.seq() == seq) {
+                seqs.clone().map(|seq| match near.iter().rfind(|entry| entry.number() == seq) {
                     Some(entry) => cell(*entry),
                     None if !has_dump => blank("no dump"),
-                    None if near.iter().any(|entry| entry.seq() > seq)
-                        || near.is_empty() && seq < focus.seq() =>
+                    None if near.iter().any(|entry| entry.number() > seq)
+                        || near.is_empty() && seq < focus.number() =>
                     {
                         blank("not kept")
                     }
@@ -67,7 +68,7 @@ impl Grid {
                 });
             let now = match waiting_in.get(&rank) {
                 Some(entry) if entry.is_collective() => {
-                    format!("waits in {} ({})", entry.call().operation(), entry.group().desc)
+                    format!("waits in {} in {}", entry.call().operation(), entry.group())
                 }
                 Some(_) => "waits in a send or a receive".to_owned(),
                 None if has_dump => "in no operation".to_owned(),
@@ -80,11 +81,16 @@ impl Grid {
             };
             alike.entry(looks).or_default().push(rank);
         }
+        let label = |number: u32| {
+            focus.seq().saturating_add_signed(number.wrapping_sub(focus.number()).cast_signed())
+        };
         let mut rows: Vec<_> = alike.into_iter().collect();
         rows.sort_by_key(|(looks, ranks)| (looks.is_innocent, ranks[0]));
         Self {
             caption: group.to_string(),
-            columns: seqs.map(|seq| (seq, seq == focus.seq() && focus.is_collective())).collect(),
+            columns: seqs
+                .map(|number| (label(number), number == focus.number() && focus.is_collective()))
+                .collect(),
             ranks_not_shown: rows.iter().skip(MOST_ROWS).map(|(_, ranks)| ranks.len()).sum(),
             rows: rows
                 .into_iter()
@@ -104,7 +110,11 @@ fn cell(entry: Entry) -> Cell {
         String::new()
     };
     Cell {
-        state: if entry.state().is_pending() { "pending" } else { "done" },
+        state: match entry.state() {
+            State::TimedOut => "timed-out",
+            state if state.is_pending() => "pending",
+            _ => "done",
+        },
         operation: call.operation().to_owned(),
         tensors,
     }
