@@ -75,15 +75,28 @@ fn is_history(entry: Entry, is_overtaken: bool) -> bool {
             is_overtaken || (is_host_send && !other.state().is_unfinished())
         }
         Counterpart::NotIssued => false,
-        _ if is_host_send => is_overtaken,
-        // Both ends of a captured message stay pending, while later work finishes.
-        Counterpart::Counted(other) | Counterpart::Likely(other) => {
-            is_overtaken
-                && other.state().is_unfinished()
-                && last_finished(other.dump) > Some(other.index)
-        }
-        Counterpart::NotPending | Counterpart::Unknown => false,
+        _ => is_host_send && is_overtaken,
     }
+}
+
+/// Both ends of a captured message stay pending, while later work finishes on both ranks.
+pub(super) fn captured_messages(job: &Job, dump: &Dump) -> Vec<usize> {
+    let is_captured = |&index: &usize| {
+        let entry = job.entry(dump, index);
+        if entry.record().role != Role::Message
+            || !entry.state().is_pending()
+            || entry.call().is_on_host()
+        {
+            return false;
+        }
+        match entry.counterpart() {
+            Counterpart::Counted(other) | Counterpart::Likely(other) => {
+                other.state().is_pending() && last_finished(other.dump) > Some(other.index)
+            }
+            _ => false,
+        }
+    };
+    (0..last_finished(dump).unwrap_or(0)).filter(is_captured).collect()
 }
 
 fn is_waited_for(entry: Entry, is_overtaken: bool) -> bool {

@@ -44,6 +44,11 @@ pub(crate) fn interpret(evidence: Evidence, pools: &Pools) -> Job {
     job.dumps.par_iter_mut().for_each(follow_tracks);
     counters::fill_in(&mut job, &counters, pools);
     outcomes::settle(&mut job);
+    let captured: Vec<_> =
+        job.dumps.par_iter().map(|dump| blockers::captured_messages(&job, dump)).collect();
+    for (dump, indexes) in job.dumps.iter_mut().zip(captured) {
+        indexes.into_iter().for_each(|index| dump.records[index].state = State::Captured);
+    }
     let blockers: Vec<_> = job.dumps.par_iter().map(|dump| blockers::of(&job, dump)).collect();
     for (dump, blockers) in job.dumps.iter_mut().zip(blockers) {
         dump.blockers = blockers;

@@ -69,7 +69,8 @@ fn weigh<'a, 'b>(
     }
     let lacks_a_dump = waits.iter().any(|wait| !wait.undumped.is_empty() && wait.absent.is_empty());
     let suspects = left.iter().map(|(entry, _)| entry.rank());
-    let suspicion = Suspicion::new(Case::Cycle { waits, found: Some(entry) }, suspects);
+    let suspicion =
+        Suspicion::new(Case::Cycle { waits, found: (left.len() == 1).then_some(entry) }, suspects);
     if left.len() == 1 && have_others_kept && !lacks_a_dump {
         suspicion
     } else {

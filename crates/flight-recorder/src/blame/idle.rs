@@ -5,6 +5,7 @@ use super::scene::Scene;
 use super::suspicion::{Case, Doubt, Suspicion};
 use crate::graph::{Root, Wait};
 use crate::model::{Dump, GroupId, Rank, Record, Role, Unseen};
+use crate::program::Routine;
 
 /// A group or a route that was first used within this many calls may still be in set-up elsewhere.
 const RECENT_CALLS: usize = 32;
@@ -88,12 +89,21 @@ fn is_other_fault(scene: &Scene, root: &Root) -> bool {
     }
 }
 
-/// Preferably one that is running, and that most ranks are in.
+/// Preferably the one that the rank would have made next, or else the most direct.
 fn first_wait_for<'a, 'b>(scene: &Scene<'a, 'b>, rank: Rank) -> Option<&'b Wait<'a>> {
     let graph = scene.graph;
+    let last_call = scene.job.entries(rank).next_back();
+    let follows_last_call = |wait: &Wait| {
+        let before =
+            wait.entry.index.checked_sub(1).map(|index| scene.job.entry(wait.entry.dump, index));
+        before.zip(last_call).is_some_and(|(before, last)| {
+            before.site().stack == last.site().stack && before.site().call == last.site().call
+        })
+    };
     let order = |wait: &&Wait| {
         let is_running = wait.blocked.iter().any(|(_, blocker)| blocker.is_first);
-        (!wait.is_sure(), !is_running, wait.absent.len())
+        let size = wait.entry.is_collective().then(|| wait.entry.group().members.len());
+        (!wait.is_sure(), !is_running, !follows_last_call(wait), size)
     };
     let possible =
         || graph.waits.iter().filter(|wait| wait.possible.contains(&rank)).min_by_key(order);
@@ -122,7 +132,10 @@ fn weigh<'a, 'b>(
     let is_lone_caller = wait.waiters.len() == 1 && wait.behind.is_empty();
     let is_behind_others =
         scene.graph.waits_for(ranks[0]).any(|other| other.waiters != wait.waiters);
-    if is_lone_caller && !is_behind_others && scene.precedent.is_new(wait.entry) {
+    let is_unusual = || {
+        scene.precedent.is_new(wait.entry) && scene.precedent.routine(wait.entry) == Routine::Left
+    };
+    if is_lone_caller && !is_behind_others && is_unusual() {
         if are_most_idle {
             let caller = Suspicion::new(Case::Unanswered(wait), wait.waiters.iter().copied());
             return caller.doubted(Doubt::MostAreIdle, ranks.into_iter().chain(other_idle()));

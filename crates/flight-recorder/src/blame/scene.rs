@@ -7,6 +7,7 @@ use crate::program::{Precedent, Routine};
 
 /// Precedent is asked about no more ranks than this, those with fewest fellow waiters first.
 const MOST_ASKED: usize = 64;
+const MOST_OUT_OF_ROUTINE: usize = 3;
 
 pub(super) struct Scene<'a, 'b> {
     pub(super) job: &'a Job,
@@ -39,13 +40,15 @@ impl<'a> Scene<'a, '_> {
         calls.take(MOST_ASKED).map(|entry| (entry, self.precedent.routine(entry))).collect()
     }
 
-    /// Those of these ranks that left their routine just before the call that they are in.
+    /// Those of these ranks that left their routine just before the call that they are in. If more
+    /// than a few did, there is no routine.
     pub(super) fn out_of_routine(&self, ranks: &[Rank]) -> Vec<Rank> {
-        let routines = self.routines(ranks).into_iter();
-        routines
-            .filter(|(_, routine)| *routine == Routine::Left)
-            .map(|(entry, _)| entry.rank())
-            .collect()
+        let mut routines = self.routines(ranks);
+        routines.retain(|(_, routine)| *routine == Routine::Left);
+        if routines.len() > MOST_OUT_OF_ROUTINE {
+            return Vec::new();
+        }
+        routines.into_iter().map(|(entry, _)| entry.rank()).collect()
     }
 
     /// Dumps that end long before others begin are from a wrong clock, or from an earlier attempt

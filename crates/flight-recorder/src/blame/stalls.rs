@@ -1,5 +1,7 @@
 //! Operations that no dumped rank is absent from: a dead rank, a bad device, or the network.
 
+use rustc_hash::FxHashSet;
+
 use super::scene::Scene;
 use super::suspicion::{Case, Doubt, Suspicion};
 use crate::graph::{Root, Wait};
@@ -83,10 +85,16 @@ fn undumped<'a, 'b>(
         suspicion = suspicion.doubted(Doubt::Unreadable, missing());
     }
     // A rank without a dump may itself be waiting, for any rank that shows no wait of its own.
-    let is_lacked_alone = |rank: &Rank| {
-        waits.iter().any(|wait| wait.undumped == [*rank] && !wait.entry.is_collective())
+    // Ranks that die together are lacked in the same way.
+    let directions: FxHashSet<_> =
+        waits.iter().filter_map(|wait| wait.entry.call().direction).collect();
+    let is_lacked_alike = |rank: &Rank| {
+        let own = waits.iter().filter(|wait| wait.undumped == [*rank]);
+        own.filter_map(|wait| wait.entry.call().direction).collect::<FxHashSet<_>>() == directions
     };
-    let is_one_host = is_like_a_host(&job.missing) && job.missing.iter().all(is_lacked_alone);
+    let is_one_host = is_like_a_host(&job.missing)
+        && !directions.is_empty()
+        && job.missing.iter().all(is_lacked_alike);
     if job.missing.len() > 1 && !is_one_host {
         suspicion = suspicion.doubted(Doubt::MissingDumps, missing());
     }

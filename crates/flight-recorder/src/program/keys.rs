@@ -68,7 +68,10 @@ pub(super) fn with_varying_sizes(job: &Job, shapes: &[u64]) -> FxHashSet<u64> {
 pub(super) fn in_group(site: &Site, detail: Detail) -> u64 {
     let signature = &site.call.signature;
     let payload = site.call.direction.map(|_| site.call.payload());
-    let dtypes = (signature.dtypes, payload.map(|payload| &payload.dtypes));
+    // A buffer that is empty on one rank has no type, and the call is still the same.
+    let has_same_buffers = signature.sizes.iter().all(Option::is_some);
+    let dtypes =
+        (has_same_buffers.then_some(signature.dtypes), payload.map(|payload| &payload.dtypes));
     let sizes = (signature.sizes, payload.map(|payload| &payload.sizes));
     hash((&site.stack, signature.operation, dtypes, (detail == Detail::WithSizes).then_some(sizes)))
 }

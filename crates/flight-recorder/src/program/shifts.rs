@@ -54,13 +54,15 @@ fn shift<'a>(
     let out_of_step = pairs.filter(|(ours, theirs)| ours != theirs).count();
     let is_long = gap.start >= LEAST_WITHOUT_A_STOP
         && out_of_step >= LEAST_WITHOUT_A_STOP
-        && after(odd).min(after(usual)) >= gap.calls;
+        && after(odd).min(after(usual)) >= 2 * gap.calls
+        && classes.len() == 2;
     // The side that lacks calls ends early, or the two meet in calls that cannot pair.
     let has_ended_early = match gap.is_lacking {
         true => odd.keys.len() < usual.keys.len(),
         false => odd.keys.len() > usual.keys.len(),
     };
-    let explains_the_stop = has_stopped && (until.is_some() || has_ended_early);
+    let explains_the_stop =
+        has_stopped && (has_ended_early || (until.is_some() && out_of_step > 0));
     if until.is_some_and(|until| number > until) || !(explains_the_stop || is_long) {
         return None;
     }

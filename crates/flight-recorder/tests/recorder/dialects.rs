@@ -38,14 +38,14 @@ fn torch_2_3_numbers_its_groups_and_has_no_types() {
 }
 
 #[test]
-fn torch_2_3_counts_messages_so_its_wrapped_numbers_blame_nobody() {
+fn torch_2_3_counts_messages_so_its_collectives_are_aligned_anew() {
     let healthy = ["ar >1 ar/1 ar/2", "ar <0 >2 ar/1 ar/2", "ar <1 ar/1 ar/2"];
     assert_eq!(torch_2_3(healthy, 0).verdict(), "healthy");
     assert_eq!(torch_2_3(healthy, 1).verdict(), "healthy");
     let hung = ["ar >1 ar?", "ar <0 >2 ar?", "ar <1 ar?"];
-    assert_eq!(torch_2_3(hung, 0).verdict(), "hang NetworkHang ?0-2 0#2");
-    let verdict = torch_2_3(hung, 1).verdict();
-    assert!(verdict.starts_with("inconclusive TooLittleEvidence ?"), "{verdict}");
+    assert_eq!(torch_2_3(hung, 0).verdict(), "hang NetworkHang ?0-2 0#3");
+    let wrapped = ["ar >1 ar/1 ar/2?", "ar <0 >2 ar/1", "ar <1 ar/1 ar/2?"];
+    assert_eq!(torch_2_3(wrapped, 1).verdict(), "hang StuckRank 1 0#4");
 }
 
 #[test]
@@ -71,7 +71,10 @@ fn only_pending(job: Sketch, status: &[(i64, i64)]) -> Sketch {
 fn with_only_pending_entries_the_status_tells_stuck_from_finished() {
     let job = || sketch("nccl", &[("dp", &[0, 1, 2])], &["dp:ar dp:ar?", "dp:ar", "dp:ar"]);
     assert_eq!(only_pending(job(), &[(2, 1), (2, 2), (2, 2)]).verdict(), "hang DeviceFault 0 dp#2");
-    assert_eq!(only_pending(job(), &[(2, 1), (9, 9), (9, 9)]).verdict(), "running StillRunning");
+    assert_eq!(
+        only_pending(job(), &[(2, 1), (9, 9), (9, 9)]).verdict(),
+        "inconclusive TooLittleEvidence ?0,2"
+    );
     let job = sketch("nccl", &[("dp", &[0, 1, 2])], &["dp:ar dp:ar?", "dp:ar", "dp:ar dp:ar?"]);
     assert_eq!(only_pending(job, &[(2, 1), (1, 1), (2, 1)]).verdict(), "hang StuckRank 1 dp#2");
 }
@@ -132,8 +135,8 @@ fn in_gloo_2_13_a_failure_looks_like_a_success() {
     };
     assert_eq!(old(&["ar ar"; 3]), "healthy");
     assert_eq!(old(&["ar ar", "ar", "ar ar"]), "hang StuckRank 1 world#2");
-    assert_eq!(old(&["ar ar", "ar"]), "inconclusive TooLittleEvidence ?1 world#2");
-    assert_eq!(old(&["ar ar", "-", "ar ar"]), "inconclusive TooLittleEvidence ?1 world#2");
+    assert_eq!(old(&["ar ar", "ar"]), "inconclusive StuckRank ?1 world#2");
+    assert_eq!(old(&["ar ar", "-", "ar ar"]), "inconclusive DeadRank ?1 world#2");
     assert_eq!(old(&["ar ar", "-", "ar ar?"]), "hang DeadRank 1 world#2");
     assert_eq!(old(&["ar ar ar?", "ar", "ar ar ar?"]), "running StillRunning world#2");
 }

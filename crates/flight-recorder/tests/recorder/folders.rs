@@ -73,7 +73,8 @@ fn the_pickle_is_preferred_and_the_json_is_its_fallback() {
 #[test]
 fn two_runs_are_refused_until_one_is_picked() {
     let files = [("job10", "p"), ("job11", "p"), ("old_10", "p")];
-    assert!(matches!(load(&files, None), Err(LoadError::TwoRuns { rank: Rank(10), .. })));
+    let both = [("new_1", "p"), ("old_1", "p")];
+    assert!(matches!(load(&both, None), Err(LoadError::TwoRuns { rank: Rank(1), .. })));
     assert_eq!(found(&files, Some("job1")), "0-1");
     assert!(matches!(
         load(&[("a/r_0", "p"), ("b/r_0", "p")], None),

@@ -29,6 +29,8 @@ fn hard_jobs_blame_nobody_wrongly() {
         let culprits = &diagnosis.culprits;
         assert!(!diagnosis.verdict.is_fine(), "{name}");
         assert!(culprits.iter().all(|rank| truth.guilty.contains(&rank.0)), "{name}: {culprits:?}");
-        assert!(!truth.is_decidable || !culprits.is_empty(), "{name} has no culprit");
+        let mut named = diagnosis.findings.iter().flat_map(|finding| &finding.ranks);
+        let names_guilty = named.any(|rank| truth.guilty.contains(&rank.0));
+        assert!(!truth.is_decidable || names_guilty, "{name} names no guilty rank");
     }
 }

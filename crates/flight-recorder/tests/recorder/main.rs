@@ -1,6 +1,7 @@
 //! Loading and diagnosis, through the public API.
 #![allow(clippy::unwrap_used)]
 
+mod attempts;
 mod bad_input;
 mod dialects;
 mod folders;
@@ -10,3 +11,4 @@ mod real;
 mod rules;
 mod simulated;
 mod sketch;
+mod writers;

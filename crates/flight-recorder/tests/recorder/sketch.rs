@@ -3,6 +3,9 @@
 use flight_recorder::{Job, Rank, diagnose, ranges};
 use serde_json::{Value, json};
 
+/// Nanoseconds since the epoch.
+const START: usize = 1_700_000_000_000_000_000;
+
 /// Each rank's dump, to edit further.
 #[derive(Clone)]
 pub(crate) struct Sketch(pub(crate) Vec<Option<Value>>);
@@ -36,7 +39,7 @@ pub(crate) fn sketch(backend: &str, groups: &[(&str, &[usize])], ranks: &[&str])
             };
             let (is_p2p, (seq, p2p_seq)) = (name.contains(' '), &mut counts[pg_id]);
             *(if is_p2p { &mut *p2p_seq } else { &mut *seq }) += 1;
-            let (created, size) = (1_000_000_000 + id * 1_000_000, size.parse::<u32>().unwrap());
+            let (created, size) = (START + id * 1_000_000, size.parse::<u32>().unwrap());
             json!({
                 "frames": [{"name": operation, "filename": "train.py", "line": line.parse::<u32>().unwrap()}],
                 "record_id": id, "pg_id": pg_id, "process_group": [group, desc(group)],
@@ -79,6 +82,29 @@ impl Sketch {
         })
     }
 
+    /// Gives every entry a time-out, in seconds.
+    pub(crate) fn with_timeout(self, seconds: u64) -> Self {
+        self.each_entry(|_, entry| entry["timeout_ms"] = json!(1000 * seconds))
+    }
+
+    /// Moves one rank's entries, from the one at `from` on, by this many seconds.
+    pub(crate) fn delayed(mut self, rank: usize, from: usize, seconds: i64) -> Self {
+        for entry in &mut self.entries(rank)[from..] {
+            for key in ["time_created_ns", "time_discovered_completed_ns"] {
+                entry[key] = json!(entry[key].as_i64().map(|time| time + seconds * 1_000_000_000));
+            }
+        }
+        self
+    }
+
+    pub(crate) fn job(&self) -> Job {
+        let dumps = (0..).zip(&self.0);
+        Job::from_bytes(
+            dumps.filter_map(|(rank, dump)| Some((Rank(rank), dump.as_ref()?.to_string()))),
+        )
+        .unwrap()
+    }
+
     /// The verdict, which must be the same from JSON, from a pickle, and in any order of files.
     pub(crate) fn verdict(&self) -> String {
         let dumps = || {
@@ -102,12 +128,14 @@ impl Sketch {
 /// As in `hang StuckRank 2 ?3 world#4`: the first finding's kind, the culprits, the candidates and the place.
 pub(crate) fn summary(job: &Job) -> String {
     let diagnosis = diagnose(job);
+    let mut candidates = diagnosis.candidates.clone();
+    candidates.sort_unstable();
     let first = diagnosis.findings.first();
     let words = [
         Some(diagnosis.verdict.name().to_owned()),
         first.map(|first| format!("{:?}", first.kind)),
         Some(ranges(&diagnosis.culprits)),
-        (!diagnosis.candidates.is_empty()).then(|| format!("?{}", ranges(&diagnosis.candidates))),
+        (!candidates.is_empty()).then(|| format!("?{}", ranges(&candidates))),
         first.and_then(|first| Some(format!("{}#{}", first.group()?.name, first.seq()?))),
     ];
     words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")

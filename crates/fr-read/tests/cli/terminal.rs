@@ -9,7 +9,8 @@ fn the_first_screen_has_the_whole_answer() {
     let finished = fr_read(job.path(), &[]);
     let text = finished.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     let parts = [
-        "HANG: the culprit is rank 5 Stuck rank: rank 5",
+        "HANG: the culprit is rank 5 Stopped 2025-10-09 08:53:22 UTC; the dumps do not say for how long",
+        "Stuck rank: rank 5",
         "Expected all_reduce([8192] Float) #8 in group 1 (tp), from /srv/train/parallel.py:22 in communicate Found nothing",
         "Last call _all_gather_base([4096] Float) #7 in group 10 (dp), from /srv/train/parallel.py:21 in communicate",
         "Check next",
@@ -47,7 +48,11 @@ fn exit_codes_tell_fine_from_faulty_from_unable() {
     let dump = real("forms-ascend").join("hccl_trace_rank_0");
     let cases: [(&str, &[&dyn AsRef<std::ffi::OsStr>], &str); 5] = [
         ("absent", &[], "cannot read"),
-        ("", &[], "--prefix"),
+        (
+            "forms-ascend",
+            &[&"--attempt", &"2"],
+            "there is no attempt 2: the dumps are from 1 attempt",
+        ),
         ("forms-ascend", &[&"-p", &"other_"], "no flight-recorder dumps"),
         ("forms-ascend", &[&"--html", &"absent/page.html"], "cannot write"),
         ("forms-ascend", &[&"-o", &dump], "which is one of the dumps"),

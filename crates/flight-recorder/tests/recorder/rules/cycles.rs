@@ -1,3 +1,5 @@
+use serde_json::json;
+
 use super::{PAIRS, gloo, nccl};
 use crate::sketch::sketch;
 
@@ -27,11 +29,29 @@ fn everyone_in_one_operation_is_the_network_unless_sizes_differ() {
 }
 
 #[test]
-fn a_cycle_is_found_though_it_also_waits_for_a_stuck_rank() {
+fn a_cycle_that_also_waits_for_a_stuck_rank_may_be_its_consequence() {
     let groups: &[(&str, &[usize])] = &[("tp0", &[0, 1, 2]), ("tp1", &[3, 4, 5])];
     let rank = |tp: usize, last: &str| format!("tp{tp}:ar ar ").repeat(3) + last;
     let (left, right) = (rank(0, "tp0:ar?"), rank(1, "tp1:ar?"));
     let ranks = [&left, &rank(0, "ar?"), &left, &right, &right, &rank(1, "")];
     let job = crate::sketch::sketch("gloo", groups, &ranks.map(String::as_str));
-    assert_eq!(job.verdict(), "hang StuckRank 1,5 tp1#4");
+    assert_eq!(job.verdict(), "hang StuckRank 5 tp1#4");
+}
+
+#[test]
+fn waits_of_two_threads_make_no_deadlock() {
+    let groups: &[(&str, &[usize])] = &[("save", &[0, 1, 2])];
+    let job = sketch("gloo", groups, &["ar ar save:ar?", "ar ar ar?", "ar ar save:ar? ar?"]);
+    let threaded = job.clone().each_entry(|_, entry| {
+        if entry["process_group"][0] == "save" {
+            entry["frames"][0]["filename"] = json!("/usr/lib/python3.12/threading.py");
+        }
+    });
+    assert!(job.verdict().starts_with("hang Deadlock"));
+    assert_eq!(threaded.verdict(), "hang StuckRank ?0-1 world#3");
+}
+
+#[test]
+fn a_root_may_differ_unseen_so_the_network_is_not_suspected() {
+    assert_eq!(nccl(&["ar broadcast?"; 3]).verdict(), "hang UnrecordedMismatch ?0-2 world#2");
 }

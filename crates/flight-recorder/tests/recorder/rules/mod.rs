@@ -3,8 +3,10 @@
 mod cycles;
 mod dead;
 mod device;
+mod late;
 mod mismatch;
 mod running;
+mod sizes;
 mod skip;
 mod straggler;
 mod stuck;

@@ -34,5 +34,29 @@ fn numbers_that_count_messages_too_are_no_sign_of_progress() {
             entry.retain(|key, _| !key.ends_with("_seq_id"));
         })
         .each_dump(|_, dump| dump["version"] = serde_json::json!("1.4"));
-    assert_eq!(job.verdict(), "hang StuckRank 1 world#2");
+    assert_eq!(job.verdict(), "hang StuckRank 1 world#3");
+}
+
+#[test]
+fn one_early_dump_does_not_cancel_a_wait_for_another_rank() {
+    let job = gloo(&["ar ar ar ar?", "ar", "ar ar ar", "ar ar ar ar?", "ar ar ar ar?"]);
+    assert_eq!(job.verdict(), "inconclusive StuckRank ?1-2,4 world#4");
+}
+
+#[test]
+fn a_dump_from_long_before_shows_no_running_job() {
+    let job = gloo(&["ar ar ar?", "ar"]).delayed(0, 2, 300);
+    assert!(job.verdict().starts_with("inconclusive"));
+}
+
+#[test]
+fn a_completion_that_is_not_yet_retired_shows_a_wait_to_be_new() {
+    let fresh = |ranks: &[usize]| {
+        let mut job = super::nccl(&["ar ar?", "ar", "ar ar?"]);
+        ranks.iter().for_each(|&rank| job.entries(rank)[0]["retired"] = serde_json::json!(false));
+        job.verdict()
+    };
+    assert_eq!(fresh(&[]), "hang StuckRank 1 world#2");
+    assert_eq!(fresh(&[1]), "inconclusive StuckRank ?1 world#2");
+    assert_eq!(fresh(&[0, 2]), "running StillRunning");
 }
