@@ -1,11 +1,22 @@
 //! What each rank may be waiting in.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::model::{Blocker, Counterpart, Direction, Dump, Entry, Job, Record, Role, State};
 
+/// For each dump.
+pub(super) fn of(job: &Job) -> Vec<Vec<Blocker>> {
+    // For each group, the last collective that any member issued.
+    let mut furthest = vec![0; job.groups.len()];
+    for track in job.dumps.iter().flat_map(|dump| &dump.tracks) {
+        furthest[track.group.0 as usize] = track.issued.max(furthest[track.group.0 as usize]);
+    }
+    job.dumps.par_iter().map(|dump| of_dump(job, dump, &furthest)).collect()
+}
+
 /// Oldest first. A host may have queued thousands, so only the first and last of each queue count.
-pub(super) fn of(job: &Job, dump: &Dump) -> Vec<Blocker> {
+fn of_dump(job: &Job, dump: &Dump, furthest: &[u32]) -> Vec<Blocker> {
     let last_finished = last_finished(dump);
     let mut blockers: Vec<Blocker> = Vec::new();
     let inferred = dump.records[..dump.inferred].iter();
@@ -42,7 +53,7 @@ pub(super) fn of(job: &Job, dump: &Dump) -> Vec<Blocker> {
         blockers.push(Blocker { index, is_first, is_sure });
     }
     if blockers.is_empty() {
-        blockers.extend(doubtful_last(job, dump));
+        blockers.extend(doubtful_last(job, dump, furthest));
     }
     blockers
 }
@@ -124,12 +135,12 @@ fn end_of_batch(dump: &Dump, index: usize) -> usize {
 }
 
 /// A last entry that may have failed, and not finished, for want of a rank that has no dump.
-fn doubtful_last(job: &Job, dump: &Dump) -> Option<Blocker> {
+fn doubtful_last(job: &Job, dump: &Dump, furthest: &[u32]) -> Option<Blocker> {
     let index = dump.len().checked_sub(1)?;
     let entry = job.entry(dump, index);
     let group = entry.group();
     let may_lack_a_rank = match entry.peer() {
-        Some(peer) => job.missing.contains(&peer),
+        Some(peer) => job.dump(peer).is_none(),
         None if group.members_are_known => {
             job.missing.iter().any(|rank| group.members.binary_search(rank).is_ok())
         }
@@ -140,8 +151,7 @@ fn doubtful_last(job: &Job, dump: &Dump) -> Option<Blocker> {
     if !may_have_failed || !may_lack_a_rank {
         return None;
     }
-    let id = entry.site().group;
-    let has_gone_on = |other: &Dump| other.issued(id) > Some(entry.record().number);
-    let is_cleared = entry.is_collective() && job.members(id).any(has_gone_on);
+    let is_cleared =
+        entry.is_collective() && furthest[entry.site().group.0 as usize] > entry.number();
     (!is_cleared).then_some(Blocker { index, is_first: true, is_sure: false })
 }

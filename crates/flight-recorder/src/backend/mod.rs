@@ -49,7 +49,7 @@ pub(crate) fn interpret(evidence: Evidence, pools: &Pools) -> Job {
     for (dump, indexes) in job.dumps.iter_mut().zip(captured) {
         indexes.into_iter().for_each(|index| dump.records[index].state = State::Captured);
     }
-    let blockers: Vec<_> = job.dumps.par_iter().map(|dump| blockers::of(&job, dump)).collect();
+    let blockers = blockers::of(&job);
     for (dump, blockers) in job.dumps.iter_mut().zip(blockers) {
         dump.blockers = blockers;
     }

@@ -3,57 +3,49 @@
 //! Gloo up to 2.14 retires an operation that failed like one that finished, and XCCL retires each
 //! as it is queued.
 
+use rustc_hash::FxHashMap;
+
 use super::states::retires_at_enqueue;
 use crate::model::{Counterpart, Dump, Entry, GroupId, Job, Record, Role, State};
 
+/// A new state for the entry at an index of the dump at a position.
+type Change = (usize, usize, State);
+
 pub(super) fn settle(job: &mut Job) {
-    if !job
-        .dumps
-        .iter()
-        .any(|dump| dump.records.iter().any(|record| record.state == State::Retired))
-    {
+    let has_retired =
+        |dump: &Dump| dump.records.iter().any(|record| record.state == State::Retired);
+    if !job.dumps.iter().any(has_retired) {
         return;
     }
-    let aborted: Vec<Vec<usize>> = job.dumps.iter().map(|dump| aborted(job, dump)).collect();
-    for (dump, indexes) in job.dumps.iter_mut().zip(aborted) {
-        indexes.into_iter().for_each(|index| dump.records[index].state = State::TimedOut);
-    }
+    apply(job, &aborts(job));
 
-    let mut changes = Vec::new();
-    for (position, dump) in job.dumps.iter().enumerate() {
-        changes.extend(idle_after_last(job, dump).map(|index| (position, index, State::Retired)));
-    }
-    let mut progress = Vec::new();
     let is_early: Vec<bool> = job.dumps.iter().map(retires_at_enqueue).collect();
+    let mut changes = Vec::new();
+    let mut progress = Vec::new();
     for group in job.comparable_groups() {
         let joined_by_all = joined_by_all(job, group);
         for dump in job.members(group) {
             let position = job.position(dump.rank).unwrap_or_default();
             let unanswered = unanswered(job, dump, group, joined_by_all);
-            let Some(&first) = unanswered.first() else { continue };
-            if is_early[position] {
-                changes.extend(
-                    unanswered.iter().map(|entry| (position, entry.index, State::Scheduled)),
-                );
-            } else if went_on_after(first) {
-                let proofs = unanswered.iter().filter(|entry| entry.call().synchronises);
-                progress
-                    .extend(proofs.map(|entry| (position, group, entry.record().number)).next());
-            } else {
-                let failed = unanswered.iter().filter(|entry| cannot_have_finished(**entry));
-                changes.extend(failed.map(|entry| (position, entry.index, State::TimedOut)));
+            let went_on = unanswered.first().is_some_and(|&first| went_on_after(first));
+            for entry in unanswered {
+                if is_early[position] {
+                    changes.push((position, entry.index, State::Scheduled));
+                } else if went_on && entry.call().synchronises {
+                    progress.push((position, group, entry.number()));
+                    break;
+                } else if !went_on && cannot_have_finished(entry) {
+                    changes.push((position, entry.index, State::TimedOut));
+                }
             }
         }
     }
-    for (position, dump) in job.dumps.iter().enumerate().filter(|(position, _)| is_early[*position])
-    {
-        let unanswered = unanswered_messages(job, dump);
+    for position in (0..job.dumps.len()).filter(|&position| is_early[position]) {
+        let unanswered = unanswered_messages(job, &job.dumps[position]);
         changes.extend(unanswered.into_iter().map(|index| (position, index, State::Scheduled)));
     }
 
-    for (position, index, state) in changes {
-        job.dumps[position].records[index].state = state;
-    }
+    apply(job, &changes);
     for (position, group, number) in progress {
         for track in job.dumps[position].tracks.iter_mut().filter(|track| track.group == group) {
             track.synchronised = track.synchronised.max(number);
@@ -61,25 +53,50 @@ pub(super) fn settle(job: &mut Job) {
     }
 }
 
+fn apply(job: &mut Job, changes: &[Change]) {
+    for &(position, index, state) in changes {
+        job.dumps[position].records[index].state = state;
+    }
+}
+
+/// Settles the operations that only their length marks as aborted.
+fn aborts(job: &Job) -> Vec<Change> {
+    let mut changes = Vec::new();
+    // All members of a collective get the same answer.
+    let mut answers = FxHashMap::default();
+    for (position, dump) in job.dumps.iter().enumerate() {
+        for (index, record) in dump.records.iter().enumerate() {
+            let question: fn(Entry) -> Option<State> = match (record.state, record.completed_at()) {
+                (State::Retired, Some(_)) => after_long_wait,
+                (State::TimedOut, None) => after_blocking_wait,
+                _ => continue,
+            };
+            let entry = job.entry(dump, index);
+            let answer = if entry.is_collective() {
+                *answers
+                    .entry((entry.site().group, record.number, record.state))
+                    .or_insert_with(|| question(entry))
+            } else {
+                question(entry)
+            };
+            changes.extend(answer.map(|state| (position, index, state)));
+        }
+    }
+    changes
+}
+
 /// A very long operation is sound only if a peer came late, and so finished it at once.
-fn aborted(job: &Job, dump: &Dump) -> Vec<usize> {
-    let is_aborted = |&index: &usize| {
-        let entry = job.entry(dump, index);
-        entry.state() == State::Retired
-            && entry.completed_after().is_some()
-            && !entry.same_operation().iter().any(|peer| peer.state() == State::Completed)
-    };
-    (0..dump.len()).filter(is_aborted).collect()
+fn after_long_wait(entry: Entry) -> Option<State> {
+    let is_sound = entry.same_operation().iter().any(|peer| peer.state() == State::Completed);
+    (!is_sound).then_some(State::TimedOut)
 }
 
 /// With no watchdog, a rank that stood idle after its last call looks as if it timed out in it.
 /// It did not if a peer went on from there.
-fn idle_after_last(job: &Job, dump: &Dump) -> Option<usize> {
-    let last = job.entry(dump, dump.len().checked_sub(1)?);
-    let is_assumed = last.state() == State::TimedOut && last.completed_after().is_none();
-    let peers = if is_assumed { last.same_operation() } else { Vec::new() };
-    let is_joined = last.call().synchronises && peers.len() == last.group().members.len();
-    (is_joined && peers.iter().any(|peer| peer.state() == State::Retired)).then_some(last.index)
+fn after_blocking_wait(entry: Entry) -> Option<State> {
+    let peers = entry.same_operation();
+    let is_joined = entry.call().synchronises && peers.len() == entry.group().members.len();
+    (is_joined && peers.iter().any(|peer| peer.state() == State::Retired)).then_some(State::Retired)
 }
 
 /// The last collective that every dumped member has issued, and that none gave up on.
@@ -113,8 +130,8 @@ fn went_on_after(entry: Entry) -> bool {
         return false;
     }
     // Calls that were queued together fail together, so it takes a whole turn of the loop.
-    let after_other = later.iter().skip_while(|record| record.site == entry.record().site);
-    let came_round = after_other.filter(|record| record.site == entry.record().site).count() > 0;
+    let mut after_other = later.iter().skip_while(|record| record.site == entry.record().site);
+    let came_round = after_other.any(|record| record.site == entry.record().site);
     last.state.is_pending() || came_round
 }
 

@@ -11,6 +11,7 @@ mod scene;
 mod sides;
 mod stalls;
 mod suspicion;
+mod unseen;
 
 use rustc_hash::FxHashSet;
 
@@ -19,7 +20,7 @@ use self::scene::Scene;
 pub(crate) use self::suspicion::{Case, Doubt, Suspicion};
 use crate::graph::Graph;
 use crate::model::{Job, Rank, State};
-use crate::program::{Disagreement, Late, Precedent, Slow};
+use crate::program::{Disagreement, Late, Slow};
 
 /// What the earlier stages found.
 pub(crate) struct Facts<'a> {
@@ -41,7 +42,7 @@ pub(crate) struct Ruling<'a, 'b> {
 }
 
 pub(crate) fn rule<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> Ruling<'a, 'b> {
-    let scene = Scene { job, graph: &facts.graph, precedent: Precedent::new(job) };
+    let scene = Scene::new(job, &facts.graph);
     let mut suspicions = disagreements(&scene, &facts.disagreements);
     suspicions.extend(late_arrivals(&scene, &facts.late));
 

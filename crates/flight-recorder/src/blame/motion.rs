@@ -1,5 +1,7 @@
 //! Whether waits are a hang, or moments in a job that still ran.
 
+use rustc_hash::FxHashSet;
+
 use super::scene::Scene;
 use super::suspicion::{Case, Suspicion};
 use crate::graph::{LONGEST_SPREAD, Wait};
@@ -50,7 +52,7 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
     let is_fresh = |rank: Rank| job.dump(rank).is_some_and(|dump| dump.is_fresh);
     let is_outdated = |rank: Rank| outdated.binary_search_by_key(&rank, |early| early.rank).is_ok();
     // Beside an early dump, a host that is still in what its peer has left is another such moment.
-    let mut caught_in_passing = Vec::new();
+    let mut caught_in_passing = FxHashSet::default();
     for wait in &scene.graph.waits {
         if !outdated.is_empty()
             && wait.entry.call().is_on_host()

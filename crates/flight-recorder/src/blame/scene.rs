@@ -13,9 +13,26 @@ pub(super) struct Scene<'a, 'b> {
     pub(super) job: &'a Job,
     pub(super) graph: &'b Graph<'a>,
     pub(super) precedent: Precedent<'a>,
+    /// For each dump, how many ranks are in the operation that it is in.
+    company: Vec<usize>,
+    /// The ranks whose dumps end long before others begin. Their clocks are wrong, or they are
+    /// from an earlier attempt that stopped at about the same call.
+    old: Vec<Rank>,
 }
 
-impl<'a> Scene<'a, '_> {
+impl<'a, 'b> Scene<'a, 'b> {
+    pub(super) fn new(job: &'a Job, graph: &'b Graph<'a>) -> Self {
+        let mut company = vec![0; job.dumps.len()];
+        for wait in &graph.waits {
+            let running = wait.blocked.iter().filter(|(_, blocker)| blocker.is_first);
+            let count = running.clone().count();
+            for position in running.filter_map(|(entry, _)| job.position(entry.rank())) {
+                company[position] = count;
+            }
+        }
+        Self { job, graph, precedent: Precedent::new(job), company, old: old_dumps(job) }
+    }
+
     /// The call that a rank is in, or the last of them if several run at once.
     pub(super) fn current_call(&self, dump: &'a Dump) -> Option<Entry<'a>> {
         let running = dump.blockers.iter().rfind(|blocker| blocker.is_first);
@@ -24,17 +41,9 @@ impl<'a> Scene<'a, '_> {
 
     /// How each of these ranks came to the call that it is in.
     pub(super) fn routines(&self, ranks: &[Rank]) -> Vec<(Entry<'a>, Routine)> {
-        let mut company = vec![0; self.job.dumps.len()];
-        for wait in &self.graph.waits {
-            let running = wait.blocked.iter().filter(|(_, blocker)| blocker.is_first);
-            let count = running.clone().count();
-            for position in running.filter_map(|(entry, _)| self.job.position(entry.rank())) {
-                company[position] = count;
-            }
-        }
         let mut positions: Vec<usize> =
             ranks.iter().filter_map(|&rank| self.job.position(rank)).collect();
-        positions.sort_by_key(|&position| company[position]);
+        positions.sort_by_key(|&position| self.company[position]);
         let calls =
             positions.iter().filter_map(|&position| self.current_call(&self.job.dumps[position]));
         calls.take(MOST_ASKED).map(|entry| (entry, self.precedent.routine(entry))).collect()
@@ -51,22 +60,12 @@ impl<'a> Scene<'a, '_> {
         routines.into_iter().map(|(entry, _)| entry.rank()).collect()
     }
 
-    /// Dumps that end long before others begin are from a wrong clock, or from an earlier attempt
-    /// that stopped at about the same call.
-    pub(super) fn doubted_if_stale<'b>(&self, suspicion: Suspicion<'a, 'b>) -> Suspicion<'a, 'b> {
-        let has_history = |dump: &&Dump| {
-            dump.records.first().is_some_and(|first| first.is_retired || dump.is_whole)
-        };
-        let dumps = self.job.dumps.iter().filter(has_history);
-        let Some(latest_start) = dumps.clone().map(|dump| dump.records[0].created).max() else {
-            return suspicion;
-        };
-        let is_old = |dump: &&Dump| {
-            latest_start.saturating_sub(dump.records[dump.len() - 1].created)
-                > LONGEST_SPREAD.as_nanos() as i64
-        };
-        let old: Vec<Rank> = dumps.filter(is_old).map(|dump| dump.rank).collect();
-        if old.is_empty() { suspicion } else { suspicion.doubted(Doubt::OldDump, old) }
+    pub(super) fn doubted_if_stale(&self, suspicion: Suspicion<'a, 'b>) -> Suspicion<'a, 'b> {
+        if self.old.is_empty() {
+            suspicion
+        } else {
+            suspicion.doubted(Doubt::OldDump, self.old.iter().copied())
+        }
     }
 
     pub(super) fn blocked_ranks(&self) -> Vec<Rank> {
@@ -82,4 +81,16 @@ impl<'a> Scene<'a, '_> {
     pub(super) fn is_communicating(&self, rank: Rank) -> Option<bool> {
         self.job.traceback(rank).map(is_communicating)
     }
+}
+
+fn old_dumps(job: &Job) -> Vec<Rank> {
+    let has_history =
+        |dump: &&Dump| dump.records.first().is_some_and(|first| first.is_retired || dump.is_whole);
+    let dumps = job.dumps.iter().filter(has_history);
+    let latest_start = dumps.clone().map(|dump| dump.records[0].created).max().unwrap_or(0);
+    let is_old = |dump: &&Dump| {
+        let last_call = dump.records[dump.len() - 1].created;
+        latest_start.saturating_sub(last_call) > LONGEST_SPREAD.as_nanos() as i64
+    };
+    dumps.filter(is_old).map(|dump| dump.rank).collect()
 }

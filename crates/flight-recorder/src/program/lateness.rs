@@ -4,7 +4,9 @@
 
 use std::time::Duration;
 
-use crate::model::{Dump, Entry, Job, Role, State};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Dump, Entry, GroupId, Job, Role, State};
 
 pub(crate) struct Late<'a> {
     pub(crate) entry: Entry<'a>,
@@ -13,40 +15,60 @@ pub(crate) struct Late<'a> {
     pub(crate) by: Duration,
 }
 
+/// Only so many calls before a pause are checked for one that the rank was waiting in.
+const LOOK_BACK: usize = 64;
+
 pub(crate) fn late_arrivals(job: &Job) -> Vec<Late<'_>> {
-    let mut found: Vec<Late> =
-        job.dumps.iter().filter_map(|dump| late_arrival(job, dump)).collect();
+    let mut found = Vec::new();
+    // Each collective's first comer, which is the same for all who are late to it.
+    let mut first_comers = FxHashMap::default();
+    for dump in &job.dumps {
+        let Some((entry, pause, timeout)) = after_long_pause(job, dump) else { continue };
+        let peer = if entry.is_collective() {
+            *first_comers.entry(collective(entry)).or_insert_with(|| first_comer(entry))
+        } else {
+            first_comer(entry)
+        };
+        let Some(peer) = peer else { continue };
+        // The peer's pause may include some waiting of its own, so allow a little less.
+        let by = pause.saturating_sub(pause_before(peer.dump, peer.index));
+        if by >= timeout.mul_f64(0.9) {
+            found.push(Late { entry, peer, by });
+        }
+    }
     // A rank that was waiting for a late one comes late to its next operation.
-    let waited: Vec<_> =
-        found.iter().map(|late| (late.entry.site().group, late.entry.record().number)).collect();
+    let delayed: FxHashSet<_> = found.iter().map(|late| collective(late.entry)).collect();
     found.retain(|late| {
-        let before = &late.entry.dump.records[late.entry.index - 1];
-        !waited.contains(&(late.entry.dump.site(before).group, before.number))
-            || before.role != Role::Collective
+        let before = job.entry(late.entry.dump, late.entry.index - 1);
+        !(before.is_collective() && delayed.contains(&collective(before)))
     });
     found
 }
 
-/// The rank's last long pause, if a peer gave up during it.
-fn late_arrival<'a>(job: &'a Job, dump: &'a Dump) -> Option<Late<'a>> {
+fn collective(entry: Entry) -> (GroupId, u32) {
+    (entry.site().group, entry.number())
+}
+
+/// The call after a rank's last pause of a time-out or more, with that pause and its time-out.
+fn after_long_pause<'a>(job: &'a Job, dump: &'a Dump) -> Option<(Entry<'a>, Duration, Duration)> {
     let shortest = dump.sites.iter().filter_map(|site| site.timeout).min()?;
     let index = (1..dump.len()).rev().find(|&index| pause_before(dump, index) >= shortest)?;
-    // With c10d's hook, the pause comes before the first of a call's two entries.
-    let skipped =
-        dump.records[index..].iter().take_while(|record| record.role == Role::Duplicate).count();
-    if index + skipped == dump.len() || !dump.is_unbroken {
+    let mut earlier = dump.records[..index].iter().rev().take(LOOK_BACK);
+    let was_waiting = earlier
+        .any(|record| record.state.is_unfinished() && record.role == Role::Collective)
+        || dump.records[index - 1].state == State::TimedOut;
+    if was_waiting || !dump.is_unbroken {
         return None;
     }
-    let entry = job.entry(dump, index + skipped);
-    let pause = pause_before(dump, index);
-    let was_waiting =
-        dump.records[..index].iter().rev().take(64).any(|record| record.state == State::TimedOut);
-    let timeout = entry.timeout().filter(|_| !was_waiting)?;
+    // With c10d's hook, the pause comes before the first of a call's two entries.
+    let own = (index..dump.len()).find(|&index| dump.records[index].role != Role::Duplicate)?;
+    let entry = job.entry(dump, own);
+    Some((entry, pause_before(dump, index), entry.timeout()?))
+}
 
-    let lead = |peer: &Entry| pause.saturating_sub(pause_before(peer.dump, peer.index));
-    let peer = entry.same_operation().into_iter().filter(|&peer| gave_up(peer)).max_by_key(lead)?;
-    // The peer's pause may include some waiting of its own, so allow a little less.
-    (lead(&peer) >= timeout.mul_f64(0.9)).then(|| Late { entry, peer, by: lead(&peer) })
+fn first_comer(entry: Entry<'_>) -> Option<Entry<'_>> {
+    let gave_up = entry.same_operation().into_iter().filter(|&peer| gave_up(peer));
+    gave_up.min_by_key(|peer| pause_before(peer.dump, peer.index))
 }
 
 fn pause_before(dump: &Dump, index: usize) -> Duration {

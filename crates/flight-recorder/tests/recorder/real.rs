@@ -18,7 +18,7 @@ fn each_gets_the_fault_that_was_put_in() {
     let cases = [
         ("gloo-2.16-healthy_allops", "healthy"),
         ("gloo-2.16-skip_same_shape", "mismatch SkippedCollective 1 0#7"),
-        ("gloo-2.16-p2p_stuck", "hang StuckRank 1 0#4"),
+        ("gloo-2.16-p2p_stuck", "hang StuckRank 1 0#5"),
         ("gloo-2.13-subgroups", "hang StuckRank 3 2#4"),
         ("gloo-2.13-straggler", "straggler Straggler 2 0#35"),
         ("forms-saved-again-by-python", "mismatch SizeMismatch 0 0#11"),

@@ -47,7 +47,7 @@ fn messages_pair_in_order_by_their_places_in_the_group() {
 #[test]
 fn a_delivered_gloo_send_does_not_hide_its_sender() {
     let job = gloo(&["ar >1?", "ar <0 <0?", "ar ar?"]);
-    assert_eq!(job.verdict(), "hang StuckRank 0 world#1");
+    assert_eq!(job.verdict(), "hang StuckRank 0 world#2");
     let wrapped = job.each_entry(|_, entry| {
         entry["record_id"] = json!(entry["record_id"].as_u64().unwrap() + 50)
     });
