@@ -42,13 +42,13 @@ fn what_to_check(kind: Kind, case: &Case) -> &'static str {
             "Check its device: the kernel log (Xid errors, on NVIDIA), and whether a kernel of its own hangs."
         }
         Kind::StuckRank => {
-            "Take its stack with `py-spy dump`, or read the end of its log. Data loading, storage and a raised exception are the usual causes."
+            "Take its stack with `py-spy dump`, or read the end of its log. Data loading, storage and a raised exception are the usual causes. If no time-out has fired, dump again to see whether it was only busy."
         }
         Kind::DeadRank if is_on_host => {
-            "Check whether its process is alive. Read its log, and its host's for an out-of-memory kill."
+            "Look for its dump, and whether its process is alive. Read its log, and its host's for an out-of-memory kill."
         }
         Kind::DeadRank => {
-            "Check whether its process is alive. Read its log, and its host's for an out-of-memory kill or a device error."
+            "Look for its dump, and whether its process is alive. Read its log, and its host's for an out-of-memory kill or a device error."
         }
         Kind::NetworkHang if is_on_host => {
             "Check the network between these hosts, and whether each process still runs."
