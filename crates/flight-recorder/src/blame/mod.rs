@@ -11,6 +11,7 @@ mod scene;
 mod sides;
 mod stalls;
 mod suspicion;
+mod undumped;
 mod unseen;
 
 use rustc_hash::FxHashSet;
@@ -63,6 +64,9 @@ pub(crate) fn rule<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> Ruling<'a, 'b>
     }
 
     suspicions.sort_by_key(|suspicion| suspicion.doubt.is_some());
+    if let Some(first) = suspicions.first_mut() {
+        first.others.extend(may_have_crashed_there(job, first));
+    }
     let certain = suspicions.iter().filter(|suspicion| suspicion.doubt.is_none());
     let mut culprits: Vec<Rank> = certain.flat_map(|suspicion| suspicion.ranks.clone()).collect();
     culprits.sort_unstable();
@@ -77,6 +81,18 @@ fn candidates(suspicions: &[Suspicion], culprits: &[Rank]) -> Vec<Rank> {
         suspicions.iter().flat_map(|suspicion| suspicion.likeliest.iter().chain(&suspicion.ranks));
     let others = suspicions.iter().flat_map(|suspicion| &suspicion.others);
     suspects.chain(others).copied().filter(|&rank| seen.insert(rank)).collect()
+}
+
+/// A wrong call can crash the rank that makes it, and an operation that lacks one rank may lack
+/// others. So its members that left no dump may be at fault as well.
+fn may_have_crashed_there(job: &Job, suspicion: &Suspicion) -> Vec<Rank> {
+    let entry = match suspicion.case {
+        Case::Disagreement { found, .. } if found.is_live => found.sides[0][0],
+        Case::Idle(wait) if suspicion.doubt.is_some() && wait.entry.is_collective() => wait.entry,
+        _ => return Vec::new(),
+    };
+    let members = entry.group().members.iter().copied();
+    members.filter(|rank| job.missing.binary_search(rank).is_ok()).collect()
 }
 
 /// A rank that is plainly odd in one group settles a tie in another.

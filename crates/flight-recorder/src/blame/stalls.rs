@@ -1,9 +1,8 @@
 //! Operations that no dumped rank is absent from: a dead rank, a bad device, or the network.
 
-use rustc_hash::FxHashSet;
-
 use super::scene::Scene;
 use super::suspicion::{Case, Doubt, Suspicion};
+use super::undumped;
 use crate::graph::{Root, Wait};
 use crate::model::{Rank, State};
 
@@ -24,7 +23,7 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
             suspicions.push(scene.doubted_if_stale(stalled(scene, &waits)));
         }
     }
-    suspicions.extend(undumped(scene, &lacking_dumps, has_other_root));
+    suspicions.extend(undumped::suspect(scene, &lacking_dumps, has_other_root));
     suspicions
 }
 
@@ -66,56 +65,4 @@ fn stalled<'a, 'b>(scene: &Scene, waits: &[&'b Wait<'a>]) -> Suspicion<'a, 'b> {
             suspicion.doubted(Doubt::AnyMember, wait.finished.iter().copied())
         }
     }
-}
-
-fn undumped<'a, 'b>(
-    scene: &Scene<'a, 'b>,
-    waits: &[&'b Wait<'a>],
-    has_other_root: bool,
-) -> Option<Suspicion<'a, 'b>> {
-    let job = scene.job;
-    let wait = waits.iter().copied().min_by_key(|wait| (!wait.is_sure(), wait.undumped.len()))?;
-    let lacking = waits.iter().flat_map(|wait| wait.undumped.iter().copied());
-    let mut suspicion = Suspicion::new(Case::Undumped(wait), lacking);
-    let missing = || job.missing.iter().copied();
-    if has_other_root {
-        return Some(suspicion.doubted(Doubt::OtherFault, []));
-    }
-    if suspicion.ranks.iter().any(|rank| job.damaged.contains(rank)) {
-        suspicion = suspicion.doubted(Doubt::Unreadable, missing());
-    }
-    // A rank without a dump may itself be waiting, for any rank that shows no wait of its own.
-    // Ranks that die together are lacked in the same way.
-    let directions: FxHashSet<_> =
-        waits.iter().filter_map(|wait| wait.entry.call().direction).collect();
-    let is_lacked_alike = |rank: &Rank| {
-        let own = waits.iter().filter(|wait| wait.undumped == [*rank]);
-        own.filter_map(|wait| wait.entry.call().direction).collect::<FxHashSet<_>>() == directions
-    };
-    let is_one_host = is_like_a_host(&job.missing)
-        && !directions.is_empty()
-        && job.missing.iter().all(is_lacked_alike);
-    if job.missing.len() > 1 && !is_one_host {
-        suspicion = suspicion.doubted(Doubt::MissingDumps, missing());
-    }
-    if !scene.graph.idle.is_empty() {
-        suspicion = suspicion.doubted(Doubt::OtherFault, scene.graph.idle.iter().copied());
-    }
-    if !wait.is_sure() {
-        suspicion = suspicion.doubted(Doubt::UnknownPeer, []);
-    }
-    // A waiter that left its routine may be in a deadlock with it.
-    let waiters: Vec<Rank> = waits.iter().flat_map(|wait| wait.waiters.iter().copied()).collect();
-    let out_of_routine = scene.out_of_routine(&waiters);
-    if !out_of_routine.is_empty() {
-        suspicion = suspicion.doubted(Doubt::OtherFault, out_of_routine);
-    }
-    Some(suspicion)
-}
-
-/// Hosts have equally many ranks, which are numbered in a row.
-fn is_like_a_host(ranks: &[Rank]) -> bool {
-    let (Some(first), Some(last)) = (ranks.first(), ranks.last()) else { return false };
-    let count = ranks.len() as u32;
-    last.0 - first.0 + 1 == count && first.0 % count == 0 && count <= 16
 }

@@ -47,3 +47,9 @@ fn an_unreadable_dump_makes_no_culprit() {
     *job.dump(1) = serde_json::json!({"cut": "short"});
     assert_eq!(job.verdict(), "hang DeadRank ?1 world#1");
 }
+
+#[test]
+fn a_rank_that_a_mismatch_may_have_crashed_is_a_candidate() {
+    let job = gloo(&["ar?", "ar?", "ar?", "ar/9?", "-"]);
+    assert_eq!(job.verdict(), "mismatch SizeMismatch 3 ?4 world#1");
+}
