@@ -19,10 +19,18 @@ pub fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = (&'a Path, OutputKind)>,
 ) -> io::Result<()> {
     let mut files = HashMap::new();
+    let mut on_stdout = None;
     for (path, kind) in outputs {
         if text_file::is_stdout(path) {
             if kind == OutputKind::Journal {
                 return Err(io::Error::other("a journal is read back, so it cannot be stdout"));
+            }
+            // Each side's results are one line, so those can share it.
+            if let Some(earlier) = on_stdout.replace(kind).filter(|&earlier| earlier != kind) {
+                let (first, second) = (earlier.name(), kind.name());
+                return Err(io::Error::other(format!(
+                    "the {first} and the {second} cannot both go to stdout"
+                )));
             }
             crate::stream::reserve_stdout();
             continue;

@@ -57,8 +57,8 @@ pub fn text(job: &Job, diagnosis: &Diagnosis, options: &TextOptions) -> String {
     }
     if findings.len() > options.most_findings {
         text += &format!(
-            "... and {} more findings; raise --mismatch-cap to see them\n",
-            findings.len() - options.most_findings
+            "... and {}; raise --mismatch-cap to see them\n",
+            display_text::counted(findings.len() - options.most_findings, "more finding")
         );
     }
 

@@ -118,7 +118,11 @@ pub(crate) fn rank_lists(
     }
     for (label, ranks) in [("Waiting", &diagnosis.waiting[..]), ("No dump", job.missing_ranks())] {
         if !ranks.is_empty() {
-            rows.push((label, if is_whole { ranges(ranks) } else { name_ranks(ranks) }));
+            let is_long = is_whole && ranks.len() > 1;
+            rows.push((
+                label,
+                if is_long { format!("ranks {}", ranges(ranks)) } else { name_ranks(ranks) },
+            ));
         }
     }
     rows

@@ -18,7 +18,8 @@ pub(super) fn retires_at_enqueue(dump: &Dump) -> bool {
         && records.any(|record| record.state == State::Retired && is_early(dump.site(record)))
 }
 
-/// An abort lets stuck kernels end, and they then read `completed`.
+/// The watchdog retires an operation that failed without marking it `completed`. Or an abort lets
+/// its stuck kernel end, and it reads `completed` after all.
 pub(super) fn mark_timed_out(dump: &mut Dump) {
     let Some(last_created) = dump.records.last().map(|last| last.created) else { return };
     if !dump.records.iter().any(|record| record.is_retired) {
@@ -28,7 +29,9 @@ pub(super) fn mark_timed_out(dump: &mut Dump) {
     for record in &mut dump.records {
         let timeout = timeouts[record.site as usize];
         let is_final = record.completed_at() > Some(last_created);
-        if record.completed >= timeout {
+        let was_given_up = record.state == State::Retired
+            && dump.sites[record.site as usize].call.reports_completion();
+        if was_given_up || record.completed >= timeout {
             record.state = State::TimedOut;
         } else if is_final && record.completed >= LONG_WAIT.min(timeout / 2.0) {
             // Another operation's time-out may have aborted it, and PyTorch 2.4 gives no time-out.

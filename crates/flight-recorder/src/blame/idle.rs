@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::scene::Scene;
 use super::suspicion::{Case, Doubt, Suspicion};
-use super::unseen;
+use super::{motion, unseen};
 use crate::graph::{Root, Wait};
 use crate::model::Rank;
 use crate::program::Routine;
@@ -41,6 +41,7 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
         let is_proven = wait.is_sure() && wait.absent.binary_search(&ranks[0]).is_ok();
         let mut suspicion = Suspicion::new(Case::Idle(wait), ranks);
         suspicion.doubt = together.doubt.or((!is_proven).then_some(Doubt::UnknownPeer));
+        suspicion.may_be_running = together.may_be_running;
         suspicions.push(suspicion);
     }
     suspicions.sort_by_key(|suspicion| suspicion.ranks[0]);
@@ -136,6 +137,9 @@ fn weigh<'a, 'b>(
     if wait.absent.is_empty() || !wait.is_sure() {
         suspicion = suspicion
             .doubted(Doubt::UnknownPeer, idle_ranks().chain(scene.job.missing.iter().copied()));
+    }
+    if motion::is_usual_wait(scene, wait) {
+        suspicion = suspicion.doubted(Doubt::EarlyDump, []);
     }
     if are_seen_in_own_code {
         return suspicion;

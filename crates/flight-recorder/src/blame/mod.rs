@@ -53,7 +53,11 @@ pub(crate) fn rule<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> Ruling<'a, 'b>
     let is_running = is_running(&scene, &of_waits);
     if !is_running {
         let of_waits = beside_causes(&scene, of_waits, &suspicions);
-        suspicions.extend(of_waits);
+        // The waits for a rank whose recorder is off say nothing more.
+        let blank = scene.graph.outdated.iter().filter(|early| early.is_blank);
+        let blank: FxHashSet<Rank> = blank.map(|early| early.rank).collect();
+        let is_blank = |rank: &Rank| blank.contains(rank);
+        suspicions.extend(of_waits.into_iter().filter(|it| !it.ranks.iter().all(is_blank)));
         suspicions.extend(outdated(&scene));
     }
     if suspicions.is_empty() && !is_running {
@@ -65,7 +69,7 @@ pub(crate) fn rule<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> Ruling<'a, 'b>
 
     suspicions.sort_by_key(|suspicion| suspicion.doubt.is_some());
     if let Some(first) = suspicions.first_mut() {
-        first.others.extend(may_have_crashed_there(job, first));
+        first.others.extend(may_have_crashed_there(first));
     }
     let certain = suspicions.iter().filter(|suspicion| suspicion.doubt.is_none());
     let mut culprits: Vec<Rank> = certain.flat_map(|suspicion| suspicion.ranks.clone()).collect();
@@ -85,14 +89,13 @@ fn candidates(suspicions: &[Suspicion], culprits: &[Rank]) -> Vec<Rank> {
 
 /// A wrong call can crash the rank that makes it, and an operation that lacks one rank may lack
 /// others. So its members that left no dump may be at fault as well.
-fn may_have_crashed_there(job: &Job, suspicion: &Suspicion) -> Vec<Rank> {
+fn may_have_crashed_there(suspicion: &Suspicion) -> Vec<Rank> {
     let entry = match suspicion.case {
         Case::Disagreement { found, .. } if found.is_live => found.sides[0][0],
         Case::Idle(wait) if suspicion.doubt.is_some() && wait.entry.is_collective() => wait.entry,
         _ => return Vec::new(),
     };
-    let members = entry.group().members.iter().copied();
-    members.filter(|rank| job.missing.binary_search(rank).is_ok()).collect()
+    sides::undumped_members(entry)
 }
 
 /// A rank that is plainly odd in one group settles a tie in another.
@@ -167,7 +170,7 @@ fn beside_causes<'a, 'b>(
 
 fn outdated<'a, 'b>(scene: &Scene<'a, 'b>) -> Option<Suspicion<'a, 'b>> {
     let outdated = &scene.graph.outdated;
-    let first = outdated.iter().max_by_key(|early| early.is_far)?;
+    let first = outdated.iter().max_by_key(|early| (early.is_blank, early.is_far))?;
     let suspicion = Suspicion::new(Case::Outdated(first), outdated.iter().map(|early| early.rank));
     Some(suspicion.doubted(Doubt::EarlyDump, [first.witness]))
 }

@@ -34,8 +34,8 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
     let (job, outdated) = (scene.job, &scene.graph.outdated);
     let shows_progress =
         !outdated.is_empty() || (is_in_motion(scene) && !scene.graph.waits.is_empty());
-    let is_contradicted =
-        has_timed_out(scene) || has_old_wait(scene) || outdated.iter().any(|early| early.is_far);
+    let is_no_moment = outdated.iter().any(|early| early.is_far || early.is_blank);
+    let is_contradicted = has_timed_out(scene) || has_old_wait(scene) || is_no_moment;
     if !shows_progress || is_contradicted || !job.missing.is_empty() {
         return false;
     }
@@ -77,6 +77,32 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
         _ => false,
     };
     are_spread || are_most_moving || of_waits.iter().all(is_explained)
+}
+
+/// Whether the ranks take turns to keep the others waiting at this call, for most of each step.
+/// A look at such a job finds this very wait more often than not.
+pub(super) fn is_usual_wait(scene: &Scene, wait: &Wait) -> bool {
+    const STEPS: usize = 8;
+    let (job, entry) = (scene.job, wait.entry);
+    let earlier = (0..entry.index).rev().map(|index| job.entry(entry.dump, index));
+    let same_call: Vec<Entry> =
+        earlier.filter(|other| other.record().site == entry.record().site).take(STEPS).collect();
+    if has_timed_out(scene) || !entry.is_collective() || same_call.len() < STEPS {
+        return false;
+    }
+    let mut latecomers = FxHashSet::default();
+    let step = entry.created().saturating_sub(same_call[STEPS - 1].created()) / STEPS as u32;
+    for call in &same_call {
+        let mut members = call.same_operation();
+        members.sort_by_key(|member| member.created());
+        let [.., second_last, last] = members[..] else { return false };
+        if last.created() - second_last.created() <= step / 2 {
+            return false;
+        }
+        latecomers.insert(last.rank());
+    }
+    // One rank that is always last may only have a clock that is ahead.
+    latecomers.len() > 1
 }
 
 fn has_timed_out(scene: &Scene) -> bool {

@@ -6,6 +6,8 @@ use crate::program::{Disagreement, Precedent, Routine, Subject};
 
 /// A side of this many ranks needs no precedent to outvote one of half its size.
 const CLEAR_MAJORITY: usize = 3;
+/// A side that is this many times as large is the majority, however many dumps are missing.
+const OVERWHELMING: usize = 6;
 
 /// `named` are the ranks that other disagreements show to be odd.
 pub(super) fn suspect<'a, 'b>(
@@ -24,21 +26,30 @@ pub(super) fn suspect<'a, 'b>(
 
     let (most, rest) = (sides[0].len(), ranks(&sides[1..]));
     let outvoted = Suspicion::new(case(Some(1), false), rest.iter().copied());
-    if most >= CLEAR_MAJORITY && most >= 2 * rest.len() {
+    // Members without a dump may all be on the smaller side, unless the sample is overwhelming.
+    let undumped = match found.subject {
+        Subject::Message(_) => Vec::new(),
+        _ => undumped_members(sides[0][0]),
+    };
+    let may_be_minority = most <= rest.len() + undumped.len() && most < OVERWHELMING * rest.len();
+    if most >= CLEAR_MAJORITY && most >= 2 * rest.len() && !may_be_minority {
         return outvoted;
     }
     let routines: Vec<Routine> =
         sides.iter().take(2).map(|side| precedent.routine(side[0])).collect();
     if most > rest.len() {
-        let is_backed = routines[0] == Routine::Kept && routines[1] == Routine::Left;
+        // A side's ranks are each other's precedent, which is worth no more than their number.
+        let has_kept = routines[0] == Routine::Kept
+            && (!may_be_minority || precedent.own_routine(sides[0][0]) == Routine::Kept);
+        let is_backed = has_kept && routines[1] == Routine::Left;
         let is_contradicted = precedent.own_routine(sides[0][0]) == Routine::Left
             && precedent.own_routine(sides[1][0]) != Routine::Left;
-        let is_decided = !is_contradicted && (is_backed || most >= 2 * rest.len());
-        return if is_decided {
-            outvoted
-        } else {
-            outvoted.doubted(Doubt::Tie, ranks(&sides[..1]))
-        };
+        let is_clear = most >= 2 * rest.len() && !may_be_minority;
+        if !is_contradicted && (is_backed || is_clear) {
+            return outvoted;
+        }
+        let doubt = if may_be_minority { Doubt::MissingDumps } else { Doubt::Tie };
+        return outvoted.doubted(doubt, ranks(&sides[..1]));
     } else if sides.len() > 2 {
         return undecided();
     }
@@ -66,4 +77,10 @@ pub(super) fn suspect<'a, 'b>(
         };
     }
     undecided()
+}
+
+/// The members of an entry's group that have no readable dump.
+pub(super) fn undumped_members(entry: Entry) -> Vec<Rank> {
+    let members = entry.group().members.iter().copied();
+    members.filter(|rank| entry.job.missing.binary_search(rank).is_ok()).collect()
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use crate::model::{Rank, Unreadable};
 
-/// Why there is no job to diagnose. One bad file is no such reason: see [`Job::unreadable`].
+/// Why there is no job to diagnose. One bad file is no such reason: see [`crate::Job::unreadable`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows its fields")]

@@ -28,7 +28,8 @@ pub(crate) struct Refused {
 
 pub(crate) type Tried = Result<Loaded, Refused>;
 
-/// Tries one dump's forms in turn, until one can be read.
+/// Reads one rank's pickle and its JSON. The pickle says more, so the JSON counts only if the
+/// pickle is damaged or the two are not of the same moment.
 pub(crate) fn from_paths(
     rank: Rank,
     paths: &[PathBuf],
@@ -38,11 +39,19 @@ pub(crate) fn from_paths(
     let mut tried = Vec::new();
     for path in paths {
         let raw = read_file(path, buffer).and_then(|bytes| read::read(&bytes, pools));
-        let is_read = raw.is_ok();
         tried.push(named(rank, path.clone(), raw));
-        if is_read {
-            break;
+    }
+    let spans = match &tried[..] {
+        [Ok(pickle), json] => {
+            pickle.raw.span().zip(json.as_ref().ok().and_then(|it| it.raw.span()))
         }
+        _ => return tried,
+    };
+    match spans {
+        // These may be two attempts, which a later step separates.
+        Some((pickle, json)) if json.0 > pickle.1 || pickle.0 > json.1 => {}
+        Some((pickle, json)) if json.1 > pickle.1 => drop(tried.remove(0)),
+        _ => tried.truncate(1),
     }
     tried
 }

@@ -13,6 +13,8 @@ const CLOCK_ERROR: i64 = 30_000_000_000;
 #[derive(Clone)]
 pub(super) struct Summary {
     pub(super) world_size: Option<u32>,
+    /// Gloo up to 2.14 gives only its latest group's size, and that group may never have been used.
+    likely_world_size: Option<u32>,
     /// Whether any of them made its default group again, perhaps of another size.
     has_reinitialised: bool,
     /// The times of the first and the last call.
@@ -37,16 +39,12 @@ impl Summary {
     pub(super) fn of(file: &Loaded) -> Self {
         let raw = &file.raw;
         let is_new_default = |site: &RawSite| site.pg_id > Some(0) && site.group_name() == "0";
-        let mut span = None;
-        if let (Some(first), Some(last)) = (raw.records.first(), raw.records.last())
-            && first.created > 0
-        {
-            span = Some((first.created, last.created.max(first.created)));
-        }
+        let has_one_group = raw.sites.iter().all(|site| site.pg_id == Some(0));
         Self {
             world_size: raw.world_size(),
             has_reinitialised: raw.sites.iter().any(is_new_default),
-            span,
+            span: raw.span(),
+            likely_world_size: raw.latest_group_size().filter(|_| has_one_group),
             is_from_start: raw
                 .records
                 .first()
@@ -91,6 +89,7 @@ impl Summary {
 
     pub(super) fn add(&mut self, other: &Self) {
         self.world_size = self.world_size.or(other.world_size);
+        self.likely_world_size = self.likely_world_size.max(other.likely_world_size);
         self.has_reinitialised |= other.has_reinitialised;
         self.span = match (self.span, other.span) {
             (Some(ours), Some(theirs)) => Some((ours.0.min(theirs.0), ours.1.max(theirs.1))),
@@ -120,9 +119,14 @@ impl Summary {
         (gap > 0).then_some(gap)
     }
 
-    /// Whether `earlier` ended before this began, with counters that cannot be this attempt's.
+    /// Whether `earlier` ended before this began, with a size or counters that cannot be this attempt's.
     pub(super) fn contradicts(&self, earlier: &Self) -> bool {
         let Some(gap) = self.gap_after(earlier) else { return false };
+        if let (Some(ours), Some(theirs)) = (self.likely_world_size, earlier.likely_world_size)
+            && ours != theirs
+        {
+            return true;
+        }
         let is_long_before = gap > CLOCK_ERROR;
         // Over a short gap, only a second start shows that more than a clock is off.
         let is_second_start = self.is_from_start

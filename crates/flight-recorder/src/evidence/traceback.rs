@@ -29,7 +29,7 @@ pub(crate) fn of_ranks(job: &Job, files: &[(Rank, PathBuf)]) -> BTreeMap<Rank, V
 fn read(path: &Path) -> Option<Vec<Frame>> {
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = text_file::decode(&bytes);
 
     let mut threads: Vec<Vec<Frame>> = vec![Vec::new()];
     for line in text.lines() {

@@ -1,14 +1,30 @@
 //! What to check next, and what would decide between candidates.
 
 use super::Kind;
+use super::evidence::has_timed_out;
 use crate::blame::{Case, Doubt, Suspicion};
+
+const TURN_RECORDER_ON: &str = "Turn the recorder on in every rank: set TORCH_FR_BUFFER_SIZE=2000, or TORCH_NCCL_TRACE_BUFFER_SIZE=2000 before PyTorch 2.8.";
 
 pub(super) fn next_step(kind: Kind, suspicion: &Suspicion) -> String {
     let check = what_to_check(kind, &suspicion.case);
-    match (&suspicion.case, suspicion.doubt) {
+    let mut advice = match (&suspicion.case, suspicion.doubt) {
+        (Case::Outdated(early), _) if early.is_blank => TURN_RECORDER_ON.to_owned(),
         (Case::NothingRecorded | Case::TooFewDumps, _) | (_, None) => check.to_owned(),
+        // What is lacking there is the dump, and that advice would ask for it twice.
+        (Case::Undumped(_), Some(doubt @ Doubt::Unreadable)) => what_would_decide(doubt).to_owned(),
+        (Case::Undumped(_), Some(Doubt::UnknownPeer)) => {
+            format!("{} {check}", what_would_decide(Doubt::MissingDumps))
+        }
         (_, Some(doubt)) => format!("{} {check}", what_would_decide(doubt)).trim_end().to_owned(),
+    };
+    if let Case::Idle(wait) = suspicion.case
+        && !has_timed_out(wait)
+        && !suspicion.may_be_running
+    {
+        advice += " If no time-out has fired, dump again to see whether it was only busy.";
     }
+    advice
 }
 
 fn what_to_check(kind: Kind, case: &Case) -> &'static str {
@@ -42,7 +58,7 @@ fn what_to_check(kind: Kind, case: &Case) -> &'static str {
             "Check its device: the kernel log (Xid errors, on NVIDIA), and whether a kernel of its own hangs."
         }
         Kind::StuckRank => {
-            "Take its stack with `py-spy dump`, or read the end of its log. Data loading, storage and a raised exception are the usual causes. If no time-out has fired, dump again to see whether it was only busy."
+            "Take its stack with `py-spy dump`, or read the end of its log. Data loading, storage and a raised exception are the usual causes."
         }
         Kind::DeadRank if is_on_host => {
             "Look for its dump, and whether its process is alive. Read its log, and its host's for an out-of-memory kill."
@@ -66,9 +82,7 @@ fn what_to_check(kind: Kind, case: &Case) -> &'static str {
             "Profile what it does before that call: its data loading, its share of the work, and its device's clocks and heat."
         }
         Kind::TooLittleEvidence | Kind::StillRunning => match case {
-            Case::NothingRecorded => {
-                "Turn the recorder on: set TORCH_FR_BUFFER_SIZE=2000, or TORCH_NCCL_TRACE_BUFFER_SIZE=2000 before PyTorch 2.8."
-            }
+            Case::NothingRecorded => TURN_RECORDER_ON,
             Case::TooFewDumps => {
                 "Collect the missing dumps from their hosts. If there are none, read those ranks' logs."
             }
@@ -90,13 +104,13 @@ fn what_would_decide(doubt: Doubt) -> &'static str {
             "A rank without a dump may be the cause, or only waiting. The missing dumps or logs would decide."
         }
         Doubt::Unreadable => {
-            "Its file is there, so it lived to write one. A readable copy would decide."
+            "A rank that left a damaged file lived to write it. A readable copy, or its log, would decide."
         }
         Doubt::OtherFault => {
             "It may only be a victim of another rank. The times of the first errors in the logs would decide."
         }
         Doubt::UnknownPeer => {
-            "The dumps do not show whom each rank waits for. Stacks would decide."
+            "The dumps do not show whom each rank waits for. Check that every rank left one. If so, stacks would decide."
         }
         Doubt::EarlyDump => {
             "The dumps may be from different moments of a running job. A second set, a minute later, would decide."

@@ -73,6 +73,8 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
         Case::Stalled(wait) => {
             let evidence = if !wait.possible.is_empty() || !wait.entry.group().members_are_known {
                 format!("{}, and the dumps do not show which ranks that needs.", waits_in(wait))
+            } else if wait.entry.index < wait.entry.dump.inferred {
+                format!("{}. By their counters, every member has issued it.", waits_in(wait))
             } else {
                 format!(
                     "{}. Every member has issued it, with matching sizes and types.",
@@ -98,6 +100,13 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
                 end.entry
             );
             account(Kind::StuckRank, Some(end.entry), last_call, evidence)
+        }
+        Case::Outdated(early) if early.is_blank => {
+            let evidence = format!(
+                "Rank {}'s dump has no entry or counter, though rank {} has finished calls that need it.",
+                early.rank, early.witness
+            );
+            account(Kind::TooLittleEvidence, None, None, evidence)
         }
         Case::Outdated(early) => {
             let apart = if early.is_far {
@@ -164,14 +173,21 @@ fn stall(wait: &Wait) -> Kind {
     }
 }
 
+pub(super) fn has_timed_out(wait: &Wait) -> bool {
+    wait.blocked.iter().all(|(entry, _)| entry.state() == State::TimedOut)
+}
+
 fn waits_in(wait: &Wait) -> String {
-    let has_timed_out = wait.blocked.iter().all(|(entry, _)| entry.state() == State::TimedOut);
-    let verb = match (has_timed_out, wait.is_sure()) {
+    ranks_wait_in(&wait.waiters, wait)
+}
+
+fn ranks_wait_in(ranks: &[Rank], wait: &Wait) -> String {
+    let verb = match (has_timed_out(wait), wait.is_sure()) {
         (true, _) => "timed out",
-        (false, true) => agreeing(&wait.waiters, "waits", "wait"),
+        (false, true) => agreeing(ranks, "waits", "wait"),
         (false, false) => "may have stopped",
     };
-    format!("{} {verb} in {}", name_ranks(&wait.waiters), wait.entry)
+    format!("{} {verb} in {}", name_ranks(ranks), wait.entry)
 }
 
 fn idleness(job: &Job, wait: &Wait, ranks: &[Rank]) -> String {
@@ -201,9 +217,9 @@ fn absence(job: &Job, wait: &Wait, ranks: &[Rank]) -> String {
         "no dump"
     };
     format!(
-        "{}. It lacks no rank that has a dump, and {} {has} {dump}.",
+        "{}. {} {has} {dump}, and no other rank is lacking there.",
         waits_in(wait),
-        name_ranks(ranks)
+        capitalised(&name_ranks(ranks))
     )
 }
 
@@ -212,7 +228,12 @@ fn cycle(waits: &[&Wait], found: Option<Entry>) -> String {
     for wait in waits.iter().filter(|wait| wait.awaited().next().is_some()).take(WAITS_SHOWN) {
         let mut awaited: Vec<Rank> = wait.awaited().collect();
         awaited.sort_unstable();
-        parts.push(format!("{} for {}.", capitalised(&waits_in(wait)), name_ranks(&awaited)));
+        // A rank that has only queued the operation is waited for, and does not wait for itself.
+        let mut waiters = wait.waiters.clone();
+        waiters.retain(|rank| awaited.binary_search(rank).is_err());
+        let waiting =
+            ranks_wait_in(if waiters.is_empty() { &wait.waiters } else { &waiters }, wait);
+        parts.push(format!("{} for {}.", capitalised(&waiting), name_ranks(&awaited)));
     }
     parts.extend(
         found.map(|entry| format!("Rank {} broke from the usual order of calls.", entry.rank())),

@@ -17,6 +17,8 @@ pub(crate) struct Outdated<'a> {
     pub(crate) entry: Option<Entry<'a>>,
     /// Whether the two dumps are too far apart to be from one look at a running job.
     pub(crate) is_far: bool,
+    /// Whether the dump has no entry or counter, as when that rank's recorder is off.
+    pub(crate) is_blank: bool,
 }
 
 pub(super) fn outdated(job: &Job) -> Vec<Outdated<'_>> {
@@ -30,7 +32,7 @@ pub(super) fn outdated(job: &Job) -> Vec<Outdated<'_>> {
             if let Some(issued) =
                 dump.issued(group).filter(|&issued| issued < synchronised(witness))
             {
-                found.push(by_collective(job, dump.rank, witness, group, issued));
+                found.push(by_collective(job, dump, witness, group, issued));
             }
         }
     }
@@ -46,6 +48,7 @@ pub(super) fn outdated(job: &Job) -> Vec<Outdated<'_>> {
                     witness: dump.rank,
                     entry: Some(entry),
                     is_far: is_long_ago(entry),
+                    is_blank: job.dump(peer).is_some_and(is_blank),
                 });
             }
         }
@@ -57,7 +60,7 @@ pub(super) fn outdated(job: &Job) -> Vec<Outdated<'_>> {
 
 fn by_collective<'a>(
     job: &'a Job,
-    rank: Rank,
+    dump: &Dump,
     witness: &'a Dump,
     group: GroupId,
     issued: u32,
@@ -65,7 +68,11 @@ fn by_collective<'a>(
     let entry = job.collective(witness, group, issued + 1);
     let calls = witness.issued(group).unwrap_or(issued) - issued;
     let is_far = entry.map_or(calls > MOST_CALLS.min(issued / 4), is_long_ago);
-    Outdated { rank, witness: witness.rank, entry, is_far }
+    Outdated { rank: dump.rank, witness: witness.rank, entry, is_far, is_blank: is_blank(dump) }
+}
+
+fn is_blank(dump: &Dump) -> bool {
+    dump.len() == 0 && dump.tracks.is_empty()
 }
 
 /// By the clock of the entry's own rank.

@@ -95,6 +95,11 @@ impl Call {
         matches!(self.backend.as_str(), "gloo" | "mpi")
     }
 
+    /// Whether its writer marks every finished call `completed`.
+    pub(crate) fn reports_completion(&self) -> bool {
+        matches!(self.backend.as_str(), "nccl" | "hccl")
+    }
+
     /// Whether it names a root, which the dump does not record.
     pub(crate) fn has_root(&self) -> bool {
         matches!(family(&self.operation).as_str(), "broadcast" | "reduce" | "gather" | "scatter")

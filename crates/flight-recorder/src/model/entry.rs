@@ -135,7 +135,10 @@ impl<'a> Entry<'a> {
 
     /// Whether it was retired, and is taken to be unfinished only because a member never issued it.
     pub(crate) fn is_assumed_unfinished(self) -> bool {
-        self.state().is_unfinished() && self.record().is_retired && self.completed_after().is_none()
+        let is_retired_unfinished = self.state().is_unfinished() && self.record().is_retired;
+        is_retired_unfinished
+            && self.completed_after().is_none()
+            && !self.call().reports_completion()
     }
 
     /// The rank that issued it.

@@ -31,6 +31,12 @@ pub(crate) struct RawDump {
 }
 
 impl RawDump {
+    /// The times of its first and its last call.
+    pub(crate) fn span(&self) -> Option<(i64, i64)> {
+        let (first, last) = (self.records.first()?.created, self.records.last()?.created);
+        (first > 0).then_some((first, last.max(first)))
+    }
+
     /// The size of the default group, if that is listed.
     pub(crate) fn world_size(&self) -> Option<u32> {
         let is_default = |config: &&Config| &*config.name == "0" || &*config.desc == "default_pg";

@@ -94,3 +94,32 @@ fn replicas_with_equal_lists_are_different_groups() {
     options.replica_size = NonZeroU32::new(4);
     assert_eq!(summary(&load(&[&job], &options).unwrap()), "hang DeadRank ?0-7 world#4");
 }
+
+#[test]
+fn an_old_pickle_does_not_hide_a_later_json() {
+    let old = sketch("nccl", &[], &["ar"; 3]);
+    let same_run = sketch("nccl", &[], &["ar ar?", "ar ar?", "ar"]);
+    let restart = (0..3).fold(same_run.clone(), |job, rank| job.delayed(rank, 0, 120));
+    for mut new in [same_run, restart] {
+        let folder = tempfile::tempdir().unwrap();
+        for (rank, dump) in old.0.iter().flatten().enumerate() {
+            let path = folder.path().join(format!("rank_{rank}"));
+            fs::write(path.with_extension("json"), new.dump(rank).to_string()).unwrap();
+            fs::write(path, job_simulator::pickle(dump)).unwrap();
+        }
+        let job = Job::load(folder.path(), &LoadOptions::default(), |_| ControlFlow::Continue(()));
+        assert_eq!(summary(&job.unwrap()), "hang StuckRank 2 world#2");
+    }
+}
+
+#[test]
+fn gloos_unnamed_group_separates_worlds_that_ran_at_other_times() {
+    let listing = |size: usize| {
+        let ranks = format!("{:?}", Vec::from_iter(0..size));
+        json!({"": {"desc": "", "ranks": ranks}})
+    };
+    let job = sketch("gloo", &[], &["ar ar?", "ar", "ar ar?", "ar ar?"]);
+    let job = job.each_dump(|rank, dump| dump["pg_config"] = listing(if rank < 3 { 3 } else { 4 }));
+    assert!(job.job().set_aside().is_empty());
+    assert_eq!(ranges(&job.delayed(3, 0, -10).job().set_aside()[0].ranks), "3");
+}

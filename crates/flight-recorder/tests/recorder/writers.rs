@@ -86,3 +86,13 @@ fn counters_alone_can_name_a_rank() {
     assert_eq!(verdict([(18, 18); 3]), "healthy");
     assert_eq!(verdict([(19, 19), (18, 18), (19, 19)]), "inconclusive StuckRank ?1-2 0#19");
 }
+
+#[test]
+fn what_nccl_retired_without_completing_has_timed_out() {
+    let verdict = |ranks: &[&str]| {
+        sketch("nccl", &[], ranks).each_entry(|_, entry| entry["retired"] = json!(true)).verdict()
+    };
+    assert_eq!(verdict(&["ar ar?"; 3]), "hang NetworkHang ?0-2 world#2");
+    assert_eq!(verdict(&["ar ar?", "ar", "ar ar?"]), "hang StuckRank 1 world#2");
+    assert_eq!(verdict(&["ar ar", "ar ar?", "ar ar"]), "hang DeviceFault ?0-2 world#2");
+}

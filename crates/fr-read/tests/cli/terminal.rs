@@ -91,7 +91,7 @@ fn entries_are_listed_by_rank_and_group() {
     assert!(
         fr_read(&real("gloo-2.13-subgroups"), &[&"--mismatch_cap", &"0"])
             .stdout
-            .contains("1 more findings")
+            .contains("1 more finding;")
     );
 }
 

@@ -67,3 +67,10 @@ fn two_ranks_do_not_outvote_a_precedent_but_three_do() {
         "mismatch SizeMismatch 1 world#9"
     );
 }
+
+#[test]
+fn a_majority_of_a_few_dumps_is_none() {
+    assert_eq!(gloo(&["ar/9?", "ar?", "ar?"]).verdict(), "mismatch SizeMismatch 0 world#1");
+    let few = gloo(&["ar/9?", "ar?", "ar?", "-", "-"]);
+    assert_eq!(few.verdict(), "mismatch SizeMismatch ?0-4 world#1");
+}

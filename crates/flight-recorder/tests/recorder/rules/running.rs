@@ -60,3 +60,23 @@ fn a_completion_that_is_not_yet_retired_shows_a_wait_to_be_new() {
     assert_eq!(fresh(&[1]), "inconclusive StuckRank ?1 world#2");
     assert_eq!(fresh(&[0, 2]), "running StillRunning");
 }
+
+#[test]
+fn a_rank_whose_recorder_is_off_shows_no_progress() {
+    let job = gloo(&["ar ar ar?", "", "ar ar ar?"]);
+    assert_eq!(job.verdict(), "inconclusive TooLittleEvidence ?1-2");
+}
+
+#[test]
+fn a_wait_that_every_step_has_is_no_proof_of_a_hang() {
+    let (past, waiting) = ("ar ".repeat(12), "ar ".repeat(12) + "ar?");
+    let mut job = gloo(&[&past, &waiting, &waiting]);
+    assert_eq!(job.verdict(), "hang StuckRank 0 world#13");
+    // In each step one rank is a second late, and the others then go on a second later too.
+    for step in 0..12 {
+        for rank in 0..3 {
+            job = job.delayed(rank, step + usize::from(step % 3 != rank), 1);
+        }
+    }
+    assert_eq!(job.verdict(), "inconclusive StuckRank ?0 world#13");
+}
