@@ -107,6 +107,9 @@ pub(super) fn captured_messages(job: &Job, dump: &Dump) -> Vec<usize> {
             _ => false,
         }
     };
+    if dump.sites.iter().all(|site| site.peer.is_none()) {
+        return Vec::new();
+    }
     (0..last_finished(dump).unwrap_or(0)).filter(is_captured).collect()
 }
 

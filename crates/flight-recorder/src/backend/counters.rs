@@ -1,5 +1,6 @@
 //! What `pg_status` adds, where a dump has lost its entries or never had any.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::evidence::View;
@@ -30,6 +31,16 @@ enum Meaning {
     Mixed,
 }
 
+impl Meaning {
+    fn add(&mut self, other: Self) {
+        if *self == Self::Unseen {
+            *self = other;
+        } else if other != Self::Unseen && other != *self {
+            *self = Self::Mixed;
+        }
+    }
+}
+
 impl Counters {
     pub(super) fn of(raw: &RawDump, view: &View) -> Self {
         let mut all = Vec::new();
@@ -51,6 +62,13 @@ impl Counters {
 }
 
 pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
+    let shows_all = |(dump, counters): (&Dump, &Counters)| {
+        let has_tracks = counters.all.iter().all(|counter| dump.track(counter.group).is_some());
+        has_tracks && !has_only_pending(dump)
+    };
+    if job.dumps.iter().zip(counters).all(shows_all) {
+        return;
+    }
     let meanings = meanings(job);
     let loose = loose_collectives(job);
     let mut most_completed = FxHashMap::default();
@@ -60,8 +78,7 @@ pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
     }
     let job_has_entries = job.dumps.iter().any(|dump| dump.len() > 0);
     for (dump, counters) in job.dumps.iter_mut().zip(counters) {
-        let is_only_pending =
-            !dump.records.iter().any(|record| record.is_retired) && !dump.is_whole;
+        let is_only_pending = has_only_pending(dump);
         let has_entries = !dump.records.is_empty();
         for counter in &counters.all {
             let group = counter.group;
@@ -108,6 +125,10 @@ pub(super) fn fill_in(job: &mut Job, counters: &[Counters], pools: &Pools) {
     }
 }
 
+fn has_only_pending(dump: &Dump) -> bool {
+    !dump.is_whole && !dump.records.iter().any(|record| record.is_retired)
+}
+
 /// A reset drops pending entries, and so does a host that is a whole buffer ahead of its device.
 fn may_have_lost_pending(dump: &Dump) -> bool {
     const SMALLEST_BUFFER: usize = 32;
@@ -115,35 +136,38 @@ fn may_have_lost_pending(dump: &Dump) -> bool {
 }
 
 fn meanings(job: &Job) -> Vec<Meaning> {
+    let of_sites: Vec<Vec<Meaning>> = job.dumps.par_iter().map(meanings_by_site).collect();
     let mut meanings = vec![Meaning::Unseen; job.groups.len()];
-    for dump in &job.dumps {
-        let on_host: Vec<bool> = dump.sites.iter().map(|site| site.call.is_on_host()).collect();
-        for record in dump.records.iter().filter(|record| record.role != Role::Duplicate) {
-            let own = match record.seq.checked_sub(record.op_id) {
-                _ if record.p2p_seq > 0 || record.role == Role::Message => Meaning::Mixed,
-                _ if !on_host[record.site as usize] => Meaning::Behind(0),
-                Some(lag @ 0..=1) => Meaning::Behind(lag),
-                _ => Meaning::Mixed,
-            };
-            let known = &mut meanings[dump.site(record).group.0 as usize];
-            *known = if *known == Meaning::Unseen || *known == own { own } else { Meaning::Mixed };
+    for (dump, own) in job.dumps.iter().zip(of_sites) {
+        for (site, meaning) in dump.sites.iter().zip(own) {
+            meanings[site.group.0 as usize].add(meaning);
         }
+    }
+    meanings
+}
+
+fn meanings_by_site(dump: &Dump) -> Vec<Meaning> {
+    let on_host: Vec<bool> = dump.sites.iter().map(|site| site.call.is_on_host()).collect();
+    let mut meanings = vec![Meaning::Unseen; dump.sites.len()];
+    for record in dump.records.iter().filter(|record| record.role != Role::Duplicate) {
+        meanings[record.site as usize].add(match record.seq.checked_sub(record.op_id) {
+            _ if record.p2p_seq > 0 || record.role == Role::Message => Meaning::Mixed,
+            _ if !on_host[record.site as usize] => Meaning::Behind(0),
+            Some(lag @ 0..=1) => Meaning::Behind(lag),
+            _ => Meaning::Mixed,
+        });
     }
     meanings
 }
 
 /// Collectives that a member can finish without the rest, as far as pending entries show.
 fn loose_collectives(job: &Job) -> FxHashSet<(GroupId, u32)> {
-    let mut loose = FxHashSet::default();
-    for dump in &job.dumps {
-        for record in dump.records.iter().filter(|record| record.state.is_pending()) {
-            let site = dump.site(record);
-            if !site.call.synchronises {
-                loose.insert((site.group, record.number));
-            }
-        }
-    }
-    loose
+    let of_dumps = job.dumps.par_iter().flat_map_iter(|dump| {
+        let is_loose =
+            |record: &&Record| record.state.is_pending() && !dump.site(record).call.synchronises;
+        dump.records.iter().filter(is_loose).map(|record| (dump.site(record).group, record.number))
+    });
+    of_dumps.collect()
 }
 
 fn track_mut(dump: &mut Dump, group: GroupId, issued: u32) -> &mut Track {

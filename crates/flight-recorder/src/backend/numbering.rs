@@ -3,6 +3,7 @@
 //! Messages raise the number in PyTorch 2.3, batches of them do in 2.4 and on older Ascend devices,
 //! and torchcomms has one counter for all of a process's groups.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counters::Counters;
@@ -15,10 +16,8 @@ const CHECKED: usize = 4;
 
 pub(super) fn make_comparable(job: &mut Job, counters: &[Counters]) {
     let has_one_counter = counters.iter().all(Counters::are_absent) && has_one_counter(job);
-    let mut mixed = FxHashSet::default();
-    for dump in &job.dumps {
-        add_groups_that_count_messages(dump, &mut mixed);
-    }
+    let mixed: FxHashSet<GroupId> =
+        job.dumps.par_iter().flat_map_iter(groups_that_count_messages).collect();
     for id in (0..job.groups.len() as u32).map(GroupId) {
         if has_one_counter || mixed.contains(&id) {
             renumber(job, id);
@@ -38,9 +37,10 @@ fn has_one_counter(job: &Job) -> bool {
     job.dumps.iter().all(keeps_step) && job.dumps.iter().any(shows_it)
 }
 
-fn add_groups_that_count_messages(dump: &Dump, mixed: &mut FxHashSet<GroupId>) {
+fn groups_that_count_messages(dump: &Dump) -> FxHashSet<GroupId> {
+    let mut mixed = FxHashSet::default();
     if !dump.records.iter().any(|record| record.role == Role::Message) {
-        return;
+        return mixed;
     }
     let mut previous = FxHashMap::default();
     for record in &dump.records {
@@ -53,6 +53,7 @@ fn add_groups_that_count_messages(dump: &Dump, mixed: &mut FxHashSet<GroupId>) {
             mixed.insert(site.group);
         }
     }
+    mixed
 }
 
 /// One rank's collectives in a group. A batch's members count as one.

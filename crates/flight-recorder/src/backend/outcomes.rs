@@ -3,6 +3,7 @@
 //! Gloo up to 2.14 retires an operation that failed like one that finished, and XCCL retires each
 //! as it is queued.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::states::retires_at_enqueue;
@@ -14,7 +15,7 @@ type Change = (usize, usize, State);
 pub(super) fn settle(job: &mut Job) {
     let has_retired =
         |dump: &Dump| dump.records.iter().any(|record| record.state == State::Retired);
-    if !job.dumps.iter().any(has_retired) {
+    if !job.dumps.par_iter().any(has_retired) {
         return;
     }
     apply(job, &aborts(job));

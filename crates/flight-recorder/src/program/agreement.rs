@@ -1,10 +1,12 @@
 //! Whether a group's members made the same call as each collective.
 
+use std::ops::RangeInclusive;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::shifts;
-use crate::model::{Difference, Dump, Entry, GroupId, Job, Signature};
+use crate::model::{Call, Difference, Dump, Entry, GroupId, Job, Shared};
 
 /// Ranks that made different calls where they must make the same.
 pub(crate) struct Disagreement<'a> {
@@ -52,42 +54,68 @@ pub(super) fn operations(dump: &Dump, group: GroupId) -> impl Iterator<Item = &[
     let all = dump.collectives(group).chunk_by(move |a, b| number(a) == number(b));
     // The start of a batch may have left the buffer.
     all.filter(move |members| {
-        let next = dump.records.get(members[members.len() - 1] as usize + 1);
-        let own = dump.records.get(members[0] as usize);
-        let is_batch = members.len() > 1
-            || own.into_iter().chain(next).any(|record| dump.site(record).call.closes_a_batch());
-        members[0] > 0 || dump.is_whole || !is_batch
+        if members[0] > 0 || dump.is_whole {
+            return true;
+        }
+        let ends =
+            [dump.records.first(), dump.records.get(members[members.len() - 1] as usize + 1)];
+        let closes_a_batch = |record| dump.site(record).call.closes_a_batch();
+        members.len() == 1 && !ends.into_iter().flatten().any(closes_a_batch)
     })
 }
 
 fn first_difference(job: &Job, group: GroupId) -> Option<Disagreement<'_>> {
-    let mut seen: FxHashMap<u32, (&Dump, &[u32])> = FxHashMap::default();
-    let mut first: Option<u32> = None;
-    for dump in job.members(group) {
-        for members in operations(dump, group) {
-            let number = dump.records[members[0] as usize].number;
-            if first.is_some_and(|first| number >= first) {
-                break;
-            }
-            let other = *seen.entry(number).or_insert((dump, members));
-            if difference((dump, members), other).is_some() {
-                first = Some(number);
-            }
+    let dumps: Vec<&Dump> = job.members(group).collect();
+    let models = first_of_each_number(&dumps, group);
+    let first_of_dump = |&dump: &&Dump| {
+        let differs = |&members: &&[u32]| {
+            let model = models.get(&number(dump, members));
+            model.is_some_and(|&model| difference((dump, members), model).is_some())
+        };
+        operations(dump, group).find(differs).map(|members| number(dump, members))
+    };
+    let first = dumps.par_iter().filter_map(first_of_dump).min()?;
+    Some(take_sides(job, group, first))
+}
+
+/// Each collective, as the lowest rank that has it issued it.
+fn first_of_each_number<'a>(dumps: &[&'a Dump], group: GroupId) -> FxHashMap<u32, Operation<'a>> {
+    let mut models = FxHashMap::default();
+    // Most dumps hold no number that an earlier one lacks, and need not be read for this.
+    let mut unbroken_run = None::<RangeInclusive<u32>>;
+    for &dump in dumps {
+        let all = dump.collectives(group);
+        let Some(last) = all.last() else { continue };
+        let ends = [number(dump, all), number(dump, &[*last])];
+        if unbroken_run.as_ref().is_some_and(|run| ends.iter().all(|end| run.contains(end))) {
+            continue;
         }
+        for members in operations(dump, group) {
+            models.entry(number(dump, members)).or_insert((dump, members));
+        }
+        let known = (ends[0]..=ends[1]).rev().take_while(|number| models.contains_key(number));
+        unbroken_run = known.last().map(|start| start..=ends[1]);
     }
-    Some(take_sides(job, group, first?))
+    models
+}
+
+fn number(dump: &Dump, members: &[u32]) -> u32 {
+    dump.records[members[0] as usize].number
 }
 
 type Operation<'a> = (&'a Dump, &'a [u32]);
 
-fn signature(dump: &Dump, index: u32) -> &Signature {
-    &dump.site(&dump.records[index as usize]).call.signature
+fn call(dump: &Dump, index: u32) -> &Shared<Call> {
+    &dump.site(&dump.records[index as usize]).call
 }
 
 /// How two ranks' calls differ, and in which member of a batch.
 fn difference(ours: Operation, theirs: Operation) -> Option<(Difference, usize)> {
     for (member, (&own, &other)) in ours.1.iter().zip(theirs.1).enumerate() {
-        if let Some(difference) = signature(ours.0, own).difference(signature(theirs.0, other)) {
+        let (own, other) = (call(ours.0, own), call(theirs.0, other));
+        if own != other
+            && let Some(difference) = own.signature.difference(&other.signature)
+        {
             return Some((difference, member));
         }
     }

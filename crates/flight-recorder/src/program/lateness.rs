@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{Dump, Entry, GroupId, Job, Role, State};
@@ -22,8 +23,9 @@ pub(crate) fn late_arrivals(job: &Job) -> Vec<Late<'_>> {
     let mut found = Vec::new();
     // Each collective's first comer, which is the same for all who are late to it.
     let mut first_comers = FxHashMap::default();
-    for dump in &job.dumps {
-        let Some((entry, pause, timeout)) = after_long_pause(job, dump) else { continue };
+    let paused: Vec<_> =
+        job.dumps.par_iter().filter_map(|dump| after_long_pause(job, dump)).collect();
+    for (entry, pause, timeout) in paused {
         let peer = if entry.is_collective() {
             *first_comers.entry(collective(entry)).or_insert_with(|| first_comer(entry))
         } else {
@@ -52,6 +54,10 @@ fn collective(entry: Entry) -> (GroupId, u32) {
 /// The call after a rank's last pause of a time-out or more, with that pause and its time-out.
 fn after_long_pause<'a>(job: &'a Job, dump: &'a Dump) -> Option<(Entry<'a>, Duration, Duration)> {
     let shortest = dump.sites.iter().filter_map(|site| site.timeout).min()?;
+    let span = dump.records.last()?.created.abs_diff(dump.records[0].created);
+    if Duration::from_nanos(span) < shortest {
+        return None;
+    }
     let index = (1..dump.len()).rev().find(|&index| pause_before(dump, index) >= shortest)?;
     let mut earlier = dump.records[..index].iter().rev().take(LOOK_BACK);
     let was_waiting = earlier

@@ -4,6 +4,8 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
+
 use super::agreement::{Disagreement, Subject, operations};
 use super::keys::{self, Detail};
 use crate::model::{Dump, GroupId, Job};
@@ -117,7 +119,8 @@ fn classes(job: &Job, group: GroupId) -> Option<Vec<Vec<Calls<'_>>>> {
         return None;
     }
     let from = job.members(group).filter_map(first_number).max()?;
-    let mut all: Vec<Calls> = job.members(group).map(|dump| calls(dump, group, from)).collect();
+    let dumps: Vec<&Dump> = job.members(group).collect();
+    let mut all: Vec<Calls> = dumps.par_iter().map(|dump| calls(dump, group, from)).collect();
     all.sort_by_key(|calls| Reverse(calls.keys.len()));
 
     let mut classes: Vec<Vec<Calls>> = Vec::new();
