@@ -26,7 +26,12 @@ pub struct Wait<'a> {
     pub(crate) blocked: Vec<(Entry<'a>, Blocker)>,
 }
 
-impl Wait<'_> {
+impl<'a> Wait<'a> {
+    /// Each waiter's own entry. In a mismatch, or at the two ends of a message, they differ.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
+        self.blocked.iter().map(|(entry, _)| *entry)
+    }
+
     /// Whether the waiters are held up by it. If not, they may as well be in their own code.
     pub fn is_sure(&self) -> bool {
         self.blocked.iter().any(|(_, blocker)| blocker.is_sure)

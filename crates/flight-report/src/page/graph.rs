@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use flight_recorder::{Diagnosis, Job, Rank, Wait, ranges};
+use flight_recorder::{Diagnosis, Entry, Job, Rank, Wait, ranges};
 
 const BOX: (usize, usize) = (230, 58);
 const STEP: (usize, usize) = (285, 74);
@@ -31,11 +31,8 @@ pub(super) struct Node {
 impl Graph {
     pub(super) fn new(job: &Job, diagnosis: &Diagnosis) -> Self {
         let awaited = |wait: &'_ Wait| [&wait.absent[..], &wait.behind, &wait.undumped].concat();
-        let mut wait_of: HashMap<Rank, &Wait> = HashMap::new();
-        diagnosis
-            .waits
-            .iter()
-            .for_each(|wait| wait_of.extend(wait.waiters.iter().map(|&rank| (rank, wait))));
+        let entries = diagnosis.waits.iter().flat_map(Wait::entries);
+        let waiting_in: HashMap<Rank, Entry> = entries.map(|entry| (entry.rank(), entry)).collect();
 
         let mut alike: BTreeMap<(usize, &str, String, String), Vec<Rank>> = BTreeMap::new();
         let candidates: BTreeSet<Rank> = diagnosis.candidates.iter().copied().collect();
@@ -47,7 +44,7 @@ impl Graph {
             } else {
                 "waiter"
             };
-            let (operation, place) = match wait_of.get(&rank).map(|wait| wait.entry) {
+            let (operation, place) = match waiting_in.get(&rank) {
                 Some(entry) => {
                     let word = entry.call().operation().split(' ').next().unwrap_or_default();
                     let place = match entry.group().desc.as_str() {

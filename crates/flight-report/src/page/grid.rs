@@ -42,9 +42,10 @@ impl Grid {
         let seqs =
             focus.number().saturating_sub(BEFORE).max(1)..=focus.number().saturating_add(AFTER);
         let mut waiting_in: HashMap<Rank, Entry> = HashMap::new();
-        diagnosis.waits.iter().for_each(|wait| {
-            waiting_in.extend(wait.waiters.iter().map(|&rank| (rank, wait.entry)))
-        });
+        diagnosis
+            .waits
+            .iter()
+            .for_each(|wait| waiting_in.extend(wait.entries().map(|entry| (entry.rank(), entry))));
 
         let mut alike: BTreeMap<Looks, Vec<Rank>> = BTreeMap::new();
         for &rank in &group.members {

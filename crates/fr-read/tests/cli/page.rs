@@ -32,3 +32,17 @@ fn a_dumps_text_stays_text() {
         "{page}"
     );
 }
+
+#[test]
+fn in_a_mismatch_each_rank_is_shown_in_its_own_call() {
+    let folder = tempfile::tempdir().unwrap();
+    for (rank, operation) in ["all_reduce", "all_reduce", "all_gather"].into_iter().enumerate() {
+        let dump = serde_json::json!({"version": "2.10", "entries": [{
+            "record_id": 0, "process_group": ["0", "default_pg"], "collective_seq_id": 1,
+            "profiling_name": format!("nccl:{operation}"), "state": "scheduled",
+        }]});
+        std::fs::write(folder.path().join(format!("rank_{rank}")), dump.to_string()).unwrap();
+    }
+    let Some(page) = document(folder.path()) else { return };
+    assert!(page.contains("waits in all_gather") && page.contains(">in all_gather<"), "{page}");
+}
