@@ -84,10 +84,13 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
 pub(super) fn is_usual_wait(scene: &Scene, wait: &Wait) -> bool {
     const STEPS: usize = 8;
     let (job, entry) = (scene.job, wait.entry);
+    if !entry.is_collective() || has_timed_out(scene) {
+        return false;
+    }
     let earlier = (0..entry.index).rev().map(|index| job.entry(entry.dump, index));
     let same_call: Vec<Entry> =
         earlier.filter(|other| other.record().site == entry.record().site).take(STEPS).collect();
-    if has_timed_out(scene) || !entry.is_collective() || same_call.len() < STEPS {
+    if same_call.len() < STEPS {
         return false;
     }
     let mut latecomers = FxHashSet::default();
@@ -106,8 +109,7 @@ pub(super) fn is_usual_wait(scene: &Scene, wait: &Wait) -> bool {
 }
 
 fn has_timed_out(scene: &Scene) -> bool {
-    let mut blocked = scene.graph.waits.iter().flat_map(|wait| &wait.blocked);
-    blocked.any(|(entry, _)| entry.state() == State::TimedOut)
+    scene.graph.waits.iter().flat_map(Wait::entries).any(|entry| entry.state() == State::TimedOut)
 }
 
 /// Whether some rank has stood for long, while others have gone on.

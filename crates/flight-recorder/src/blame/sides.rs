@@ -27,12 +27,10 @@ pub(super) fn suspect<'a, 'b>(
     let (most, rest) = (sides[0].len(), ranks(&sides[1..]));
     let outvoted = Suspicion::new(case(Some(1), false), rest.iter().copied());
     // Members without a dump may all be on the smaller side, unless the sample is overwhelming.
-    let undumped = match found.subject {
-        Subject::Message(_) => Vec::new(),
-        _ => undumped_members(sides[0][0]),
-    };
-    let may_be_minority = most <= rest.len() + undumped.len() && most < OVERWHELMING * rest.len();
-    if most >= CLEAR_MAJORITY && most >= 2 * rest.len() && !may_be_minority {
+    let undumped = undumped_members(sides[0][0]).len();
+    let may_be_minority = most <= rest.len() + undumped && most < OVERWHELMING * rest.len();
+    let is_clear = most >= 2 * rest.len() && !may_be_minority;
+    if is_clear && most >= CLEAR_MAJORITY {
         return outvoted;
     }
     let routines: Vec<Routine> =
@@ -44,7 +42,6 @@ pub(super) fn suspect<'a, 'b>(
         let is_backed = has_kept && routines[1] == Routine::Left;
         let is_contradicted = precedent.own_routine(sides[0][0]) == Routine::Left
             && precedent.own_routine(sides[1][0]) != Routine::Left;
-        let is_clear = most >= 2 * rest.len() && !may_be_minority;
         if !is_contradicted && (is_backed || is_clear) {
             return outvoted;
         }
@@ -81,6 +78,6 @@ pub(super) fn suspect<'a, 'b>(
 
 /// The members of an entry's group that have no readable dump.
 pub(super) fn undumped_members(entry: Entry) -> Vec<Rank> {
-    let members = entry.group().members.iter().copied();
-    members.filter(|rank| entry.job.missing.binary_search(rank).is_ok()).collect()
+    let missing = entry.job.missing.iter().copied();
+    missing.filter(|rank| entry.group().members.binary_search(rank).is_ok()).collect()
 }

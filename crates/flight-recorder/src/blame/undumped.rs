@@ -51,7 +51,7 @@ pub(super) fn suspect<'a, 'b>(
         suspicion = suspicion.doubted(Doubt::OtherFault, may_be_idle);
     }
     if !wait.is_sure() {
-        suspicion = suspicion.doubted(Doubt::UnknownPeer, []);
+        suspicion = suspicion.doubted(Doubt::MissingDumps, []);
     }
     // A rank that left its routine may have caused a deadlock that holds the missing rank too.
     let waiters: Vec<Rank> = waits.iter().flat_map(|wait| wait.waiters.iter().copied()).collect();

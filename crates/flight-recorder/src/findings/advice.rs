@@ -1,7 +1,6 @@
 //! What to check next, and what would decide between candidates.
 
 use super::Kind;
-use super::evidence::has_timed_out;
 use crate::blame::{Case, Doubt, Suspicion};
 
 const TURN_RECORDER_ON: &str = "Turn the recorder on in every rank: set TORCH_FR_BUFFER_SIZE=2000, or TORCH_NCCL_TRACE_BUFFER_SIZE=2000 before PyTorch 2.8.";
@@ -11,15 +10,12 @@ pub(super) fn next_step(kind: Kind, suspicion: &Suspicion) -> String {
     let mut advice = match (&suspicion.case, suspicion.doubt) {
         (Case::Outdated(early), _) if early.is_blank => TURN_RECORDER_ON.to_owned(),
         (Case::NothingRecorded | Case::TooFewDumps, _) | (_, None) => check.to_owned(),
-        // What is lacking there is the dump, and that advice would ask for it twice.
+        // The usual check is to look for the dump, and this one is there.
         (Case::Undumped(_), Some(doubt @ Doubt::Unreadable)) => what_would_decide(doubt).to_owned(),
-        (Case::Undumped(_), Some(Doubt::UnknownPeer)) => {
-            format!("{} {check}", what_would_decide(Doubt::MissingDumps))
-        }
         (_, Some(doubt)) => format!("{} {check}", what_would_decide(doubt)).trim_end().to_owned(),
     };
     if let Case::Idle(wait) = suspicion.case
-        && !has_timed_out(wait)
+        && !wait.has_timed_out()
         && !suspicion.may_be_running
     {
         advice += " If no time-out has fired, dump again to see whether it was only busy.";

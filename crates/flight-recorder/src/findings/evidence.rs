@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Blame, Finding, Kind, mismatches};
 use crate::blame::{Case, Suspicion};
 use crate::graph::{Outdated, Wait};
-use crate::model::{Entry, Job, Rank, State, name_ranks};
+use crate::model::{Entry, Job, Rank, name_ranks};
 use crate::program::{Late, Slow};
 
 const WAITS_SHOWN: usize = 3;
@@ -49,11 +49,7 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
             account(Kind::DeadRank, Some(wait.entry), None, absence(job, wait, ranks))
         }
         Case::Unfinished(wait) => {
-            let own = wait
-                .blocked
-                .iter()
-                .map(|(entry, _)| *entry)
-                .find(|entry| ranks.contains(&entry.rank()));
+            let own = wait.entries().find(|entry| ranks.contains(&entry.rank()));
             let evidence = if wait.finished.is_empty() {
                 format!(
                     "The other members have started {}. {} queued it, and never started it.",
@@ -173,16 +169,12 @@ fn stall(wait: &Wait) -> Kind {
     }
 }
 
-pub(super) fn has_timed_out(wait: &Wait) -> bool {
-    wait.blocked.iter().all(|(entry, _)| entry.state() == State::TimedOut)
-}
-
 fn waits_in(wait: &Wait) -> String {
     ranks_wait_in(&wait.waiters, wait)
 }
 
 fn ranks_wait_in(ranks: &[Rank], wait: &Wait) -> String {
-    let verb = match (has_timed_out(wait), wait.is_sure()) {
+    let verb = match (wait.has_timed_out(), wait.is_sure()) {
         (true, _) => "timed out",
         (false, true) => agreeing(ranks, "waits", "wait"),
         (false, false) => "may have stopped",

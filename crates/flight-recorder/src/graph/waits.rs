@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Blocker, Counterpart, Dump, Entry, GroupId, Job, Rank};
+use crate::model::{Blocker, Counterpart, Dump, Entry, GroupId, Job, Rank, State};
 
 /// One operation that holds ranks up. All its lists are sorted.
 #[derive(Debug)]
@@ -37,13 +37,18 @@ impl<'a> Wait<'a> {
         self.blocked.iter().any(|(_, blocker)| blocker.is_sure)
     }
 
+    /// Whether every waiter has given up on it.
+    pub(crate) fn has_timed_out(&self) -> bool {
+        self.entries().all(|entry| entry.state() == State::TimedOut)
+    }
+
     /// Leaves out the waiters that have only queued it. `None` if that is all of them.
     pub(crate) fn without_queued(mut self) -> Option<Self> {
         self.blocked.retain(|(entry, blocker)| {
             blocker.is_first || !entry.dump.blockers.iter().any(|other| other.is_first)
         });
         self.entry = self.blocked.first()?.0;
-        self.waiters = self.blocked.iter().map(|(entry, _)| entry.rank()).collect();
+        self.waiters = self.entries().map(Entry::rank).collect();
         self.waiters.dedup();
         Some(self)
     }

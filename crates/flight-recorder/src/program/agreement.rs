@@ -69,10 +69,10 @@ fn first_difference(job: &Job, group: GroupId) -> Option<Disagreement<'_>> {
     let models = first_of_each_number(&dumps, group);
     let first_of_dump = |&dump: &&Dump| {
         let differs = |&members: &&[u32]| {
-            let model = models.get(&number(dump, members));
+            let model = models.get(&number_of(dump, members));
             model.is_some_and(|&model| difference((dump, members), model).is_some())
         };
-        operations(dump, group).find(differs).map(|members| number(dump, members))
+        operations(dump, group).find(differs).map(|members| number_of(dump, members))
     };
     let first = dumps.par_iter().filter_map(first_of_dump).min()?;
     Some(take_sides(job, group, first))
@@ -86,12 +86,12 @@ fn first_of_each_number<'a>(dumps: &[&'a Dump], group: GroupId) -> FxHashMap<u32
     for &dump in dumps {
         let all = dump.collectives(group);
         let Some(last) = all.last() else { continue };
-        let ends = [number(dump, all), number(dump, &[*last])];
+        let ends = [number_of(dump, all), number_of(dump, &[*last])];
         if unbroken_run.as_ref().is_some_and(|run| ends.iter().all(|end| run.contains(end))) {
             continue;
         }
         for members in operations(dump, group) {
-            models.entry(number(dump, members)).or_insert((dump, members));
+            models.entry(number_of(dump, members)).or_insert((dump, members));
         }
         let known = (ends[0]..=ends[1]).rev().take_while(|number| models.contains_key(number));
         unbroken_run = known.last().map(|start| start..=ends[1]);
@@ -99,7 +99,7 @@ fn first_of_each_number<'a>(dumps: &[&'a Dump], group: GroupId) -> FxHashMap<u32
     models
 }
 
-fn number(dump: &Dump, members: &[u32]) -> u32 {
+pub(super) fn number_of(dump: &Dump, members: &[u32]) -> u32 {
     dump.records[members[0] as usize].number
 }
 
@@ -126,7 +126,7 @@ fn take_sides<'a>(job: &'a Job, group: GroupId, number: u32) -> Disagreement<'a>
     const MOST_SIDES: usize = 64;
     let mut sides: Vec<Vec<Operation>> = Vec::new();
     for dump in job.members(group) {
-        let is_it = |members: &&[u32]| dump.records[members[0] as usize].number == number;
+        let is_it = |members: &&[u32]| number_of(dump, members) == number;
         let Some(members) = operations(dump, group).find(is_it) else { continue };
         let own = (dump, members);
         match sides.iter().position(|side| difference(side[0], own).is_none()) {

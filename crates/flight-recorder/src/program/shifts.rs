@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::agreement::{Disagreement, Subject, operations};
+use super::agreement::{Disagreement, Subject, number_of, operations};
 use super::keys::{self, Detail};
 use crate::model::{Dump, GroupId, Job};
 
@@ -112,9 +112,8 @@ fn swap<'a>(job: &'a Job, classes: &[Vec<Calls<'a>>]) -> Option<Disagreement<'a>
 /// Members whose calls are the same as far as they go, the largest class first. Each class begins
 /// with the member that got furthest. `None` if there is only one.
 fn classes(job: &Job, group: GroupId) -> Option<Vec<Vec<Calls<'_>>>> {
-    let first_number = |dump: &Dump| {
-        operations(dump, group).next().map(|members| dump.records[members[0] as usize].number)
-    };
+    let first_number =
+        |dump: &Dump| operations(dump, group).next().map(|members| number_of(dump, members));
     if !job.members(group).all(|dump| dump.is_unbroken) {
         return None;
     }

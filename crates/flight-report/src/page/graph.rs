@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use flight_recorder::{Diagnosis, Entry, Job, Rank, Wait, ranges};
+use flight_recorder::{Diagnosis, Job, Rank, Wait, ranges};
+
+use super::grid::calls_waited_in;
 
 const BOX: (usize, usize) = (230, 58);
 const STEP: (usize, usize) = (285, 74);
@@ -31,8 +33,7 @@ pub(super) struct Node {
 impl Graph {
     pub(super) fn new(job: &Job, diagnosis: &Diagnosis) -> Self {
         let awaited = |wait: &'_ Wait| [&wait.absent[..], &wait.behind, &wait.undumped].concat();
-        let entries = diagnosis.waits.iter().flat_map(Wait::entries);
-        let waiting_in: HashMap<Rank, Entry> = entries.map(|entry| (entry.rank(), entry)).collect();
+        let waiting_in = calls_waited_in(diagnosis);
 
         let mut alike: BTreeMap<(usize, &str, String, String), Vec<Rank>> = BTreeMap::new();
         let candidates: BTreeSet<Rank> = diagnosis.candidates.iter().copied().collect();

@@ -41,11 +41,7 @@ impl Grid {
         let group = focus.group();
         let seqs =
             focus.number().saturating_sub(BEFORE).max(1)..=focus.number().saturating_add(AFTER);
-        let mut waiting_in: HashMap<Rank, Entry> = HashMap::new();
-        diagnosis
-            .waits
-            .iter()
-            .for_each(|wait| waiting_in.extend(wait.entries().map(|entry| (entry.rank(), entry))));
+        let waiting_in = calls_waited_in(diagnosis);
 
         let mut alike: BTreeMap<Looks, Vec<Rank>> = BTreeMap::new();
         for &rank in &group.members {
@@ -123,4 +119,10 @@ fn cell(entry: Entry) -> Cell {
 
 fn blank(state: &'static str) -> Cell {
     Cell { state, operation: String::new(), tensors: String::new() }
+}
+
+/// The call that each waiting rank is in.
+pub(super) fn calls_waited_in<'a>(diagnosis: &Diagnosis<'a>) -> HashMap<Rank, Entry<'a>> {
+    let entries = diagnosis.waits.iter().flat_map(|wait| wait.entries());
+    entries.map(|entry| (entry.rank(), entry)).collect()
 }
