@@ -30,6 +30,8 @@ impl Signals {
             let condition = Arc::clone(&signals.exit_at_once);
             signal_hook::flag::register_conditional_shutdown(signal, exit_code.into(), condition)?;
         }
+        #[cfg(unix)]
+        signal_hook::flag::register(signal_hook::consts::SIGCONT, signals.token.pause_flag())?;
         watch(&handled, signals.token.clone())?;
         Ok(signals)
     }

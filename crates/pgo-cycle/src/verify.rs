@@ -3,10 +3,9 @@
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use platform_desktop::{Desktop, host_name, machine_facts};
 use result_compare::{Comparison, Direction, Interval, Pairing, PrecisionRule, Settings, Verdict};
-use result_tracker::{Origin, Results};
-use suite_runner::{Engine, Schedule};
+use result_tracker::Results;
+use suite_runner::{Engine, Experiment, Schedule};
 
 use crate::cycle::Cycle;
 use crate::{Error, Event, Step, Work, work};
@@ -71,19 +70,20 @@ impl Cycle<'_> {
         let schedule = self.schedule(baseline, optimized)?;
         let (mut done, planned) =
             (0, schedule.jobs().map(|job| u64::from(job.planned_runs)).sum::<u64>());
-        let origin = Origin::now(host_name(), machine_facts("/".as_ref()));
-        let mut outcome = schedule.run(&mut Desktop::default(), self.cancel, |event| match event {
-            suite_runner::Event::RunFinished { .. } => {
-                done += 1;
-                (self.on_event)(Event::Measured(done, planned.max(done)));
-            }
-            suite_runner::Event::Warning { message, .. } => {
-                (self.on_event)(Event::Warning(message))
-            }
-            _ => {}
-        });
-        outcome.add_origins(&schedule, &[origin]);
-        let (optimized, baseline) = (outcome.primary, outcome.secondary.unwrap_or_default());
+        let outcome =
+            Experiment::default().run(&schedule, None, self.cancel, |event| match event {
+                suite_runner::Event::RunFinished { .. } => {
+                    done += 1;
+                    (self.on_event)(Event::Measured(done, planned.max(done)));
+                }
+                suite_runner::Event::Warning { message, .. } => {
+                    (self.on_event)(Event::Warning(message))
+                }
+                _ => {}
+            });
+        let mut outcome = outcome.map_err(|error| Error::Verify(error.to_string()))?;
+        let baseline = outcome.earlier.pop().unwrap_or_default();
+        let optimized = outcome.primary;
         if self.cancel.is_cancelled() {
             return Err(Error::Interrupted);
         } else if let Some(error) = optimized.errors().iter().chain(baseline.errors()).next() {
@@ -106,16 +106,15 @@ impl Cycle<'_> {
             engine.extra_flags = words[1..].to_vec();
             Ok(engine)
         };
-        let mut running = suite_runner::Options::new(engine(optimized)?);
-        running.secondary = Some(engine(baseline)?);
-        (running.run_count, running.warm_up_runs, running.max_lost_runs) =
-            (verify.runs, 1, NonZeroU32::new(1));
+        let mut running =
+            suite_runner::Options::of_sides(vec![engine(baseline)?, engine(optimized)?]);
+        running.run_count = verify.runs;
+        running.warm_up_runs = 1;
+        running.max_lost_runs = NonZeroU32::new(1);
         running.precision = verify.precision.map(|reach| PrecisionRule::new(reach, MAX_RUNS));
         match &verify.work {
-            Work::Command(_) => {
-                Schedule::of_commands(running, plan.folder.clone(), Some(verify.timeout))
-                    .map_err(|refusal| Error::Verify(refusal.to_string()))
-            }
+            Work::Command(_) => Schedule::of_commands(running, &plan.folder, Some(verify.timeout))
+                .map_err(|refusal| Error::Verify(refusal.to_string())),
             Work::Suite { path, filter } => {
                 work::schedule(path, filter.as_deref(), running, self.options)
             }

@@ -27,11 +27,7 @@ pub(crate) fn training_commands(
                 suite_runner::Options::new(Engine::new(&plan.binary)),
                 options,
             )?;
-            schedule
-                .jobs()
-                .flat_map(|job| job.commands)
-                .map(|(_, command)| command.clone())
-                .collect()
+            schedule.jobs().flat_map(|job| job.commands.clone()).collect()
         }
     };
     commands.iter_mut().for_each(|command| command.timeout = Some(workload.timeout));

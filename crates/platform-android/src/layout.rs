@@ -12,7 +12,6 @@ use walkdir::WalkDir;
 use crate::error::file_error;
 use crate::{Error, FOLDER, claim};
 
-const BINARY_FOLDERS: [&str; 2] = ["bin", "bin_secondary"];
 const BLOBS: [&str; 3] = ["natives_blob.bin", "snapshot_blob.bin", "icudtl.dat"];
 
 /// Paths on the device are relative to `FOLDER` until they are handed out.
@@ -49,7 +48,7 @@ impl Layout {
                 }
             }
         }
-        let folders = needs.iter().flat_map(|it| [&*it.suite_folder, &it.folder]);
+        let folders = needs.iter().flat_map(|it| [&*it.root, &it.folder]);
         let folders = folders.chain(files.iter().filter_map(|file| file.parent())).map(normal_path);
         let shared = |a: PathBuf, b: PathBuf| {
             a.iter().zip(&b).take_while(|(a, b)| a == b).map(|it| it.0).collect()
@@ -57,9 +56,9 @@ impl Layout {
         let mut layout =
             Self { anchor: folders.reduce(shared).unwrap_or_default(), ..Self::default() };
 
-        let is_ours = |place: PathBuf| {
-            BINARY_FOLDERS.iter().chain([&claim::FILE]).any(|it| place.starts_with(it))
-        };
+        let ours =
+            BTreeSet::from_iter(needs.iter().map(|it| &*it.program_folder).chain([claim::FILE]));
+        let is_ours = |place: PathBuf| ours.iter().any(|it| place.starts_with(it));
         if files.iter().any(|file| is_ours(layout.place_of(file))) {
             layout.base = "suite".into();
         }
@@ -71,17 +70,15 @@ impl Layout {
     /// Two sides with one binary share it.
     fn add_program(
         &mut self,
-        Staging { program, is_secondary, .. }: &Staging,
+        Staging { program, program_folder, .. }: &Staging,
     ) -> Result<(), Error> {
         if self.programs.contains_key(program) {
             return Ok(());
         }
         let blobs =
             BLOBS.into_iter().map(|name| program.with_file_name(name)).filter(|it| it.is_file());
-        let place = |file: &Path| {
-            Path::new(BINARY_FOLDERS[usize::from(*is_secondary)])
-                .join(file.file_name().unwrap_or_default())
-        };
+        let place =
+            |file: &Path| Path::new(program_folder).join(file.file_name().unwrap_or_default());
         for file in blobs.chain([program.clone()]) {
             self.add(place(&file), file)?;
         }

@@ -26,13 +26,9 @@ impl Logcats {
     }
 
     pub(crate) fn expect(&mut self, run: &RunName) {
-        let name =
-            run.graphs.join("-").replace(|it| std::path::is_separator(it) || it == '\0', "_");
+        let name = run.subject.replace(|it| std::path::is_separator(it) || it == '\0', "_");
         let name = &name[..name.floor_char_boundary(200)];
-        let side = if run.is_secondary { "-secondary" } else { "" };
-        self.next = run
-            .number
-            .map(|number| self.folder.join(format!("logcat-{name}-#{}{side}.log", number + 1)));
+        self.next = Some(self.folder.join(format!("logcat-{name}-{}.log", run.tag)));
     }
 
     /// A retry's log goes after that of the attempt that failed.

@@ -14,6 +14,11 @@ pub struct CpuList(BTreeSet<usize>);
 pub struct BadCpuList(String);
 
 impl CpuList {
+    #[cfg(target_os = "linux")]
+    pub(crate) fn of_one(cpu: usize) -> Self {
+        Self([cpu].into())
+    }
+
     /// The CPUs' numbers, in rising order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.0.iter().copied()

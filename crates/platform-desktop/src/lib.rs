@@ -18,10 +18,16 @@
 //! ```
 
 mod boot;
+#[cfg(target_os = "linux")]
+mod core_use;
 mod cpu_list;
 mod desktop;
 mod governors;
 mod machine;
+#[cfg(target_os = "linux")]
+mod page_cache;
+#[cfg(target_os = "linux")]
+mod shared_core;
 mod tuning;
 
 pub use boot::boot_time;

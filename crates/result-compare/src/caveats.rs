@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use result_tracker::{Origin, Results, Role};
@@ -27,7 +27,13 @@ pub enum Caveat {
     Retried(u64, u64),
     /// The results are not of all the shards.
     SomeShards,
+    /// The sides of a runnable ran at the same time on one core.
+    Together,
+    /// The results say this of how they were measured.
+    Noted(String),
 }
+
+const NOTES_SHOWN: usize = 8;
 
 impl fmt::Display for Caveat {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -38,6 +44,8 @@ impl fmt::Display for Caveat {
             Self::Swapped => "the baseline was measured as the candidate, and the candidate as the baseline",
             Self::OtherMachines => "the two sides were measured on different machines",
             Self::SomeShards => "these results lack some shards, so they do not speak for the whole suite",
+            Self::Together => "the sides ran together on one core, so their times are about doubled; go by the change",
+            Self::Noted(note) => note,
             Self::Unmatched(count) => return write!(formatter, "values whose pair has no other half were left out: {count}"),
             Self::Retried(old, new) => return write!(formatter, "attempts failed and were tried again: {old} of the baseline, and {new} of the candidate"),
             Self::Errors(count) => return write!(formatter, "the results hold errors ({count}), so runs or values are lacking"),
@@ -50,6 +58,7 @@ pub(crate) fn find(
     candidate: &Results,
     pairing: Pairing,
     unmatched: usize,
+    excused_errors: &HashSet<&String>,
 ) -> Vec<Caveat> {
     let sides = [baseline.origins(), candidate.origins()];
     let are_known = sides.iter().all(|origins| !origins.is_empty());
@@ -65,7 +74,9 @@ pub(crate) fn find(
     let is_in_turn = (is_swapped || have_roles([Role::Baseline, Role::Candidate]))
         && is_same_in(|origin| &origin.started);
     let is_paired = pairing == Pairing::Paired;
-    let errors = BTreeSet::from_iter(baseline.errors().iter().chain(candidate.errors())).len();
+    let of_baseline = baseline.errors().iter().filter(|error| !excused_errors.contains(error));
+    let errors = BTreeSet::from_iter(of_baseline.chain(candidate.errors())).len();
+    let ran_together = candidate.runnables().iter().any(|runnable| runnable.ran_together);
     let lacks_shards = [baseline, candidate].iter().any(|side| !side.lacking_shards().is_empty());
 
     let caveats = [
@@ -81,6 +92,10 @@ pub(crate) fn find(
             Caveat::Retried(baseline.retries(), candidate.retries()),
         ),
         (lacks_shards, Caveat::SomeShards),
+        (ran_together, Caveat::Together),
     ];
-    caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat)).collect()
+    let caveats = caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat));
+    let notes = BTreeSet::from_iter(baseline.notes().iter().chain(candidate.notes()));
+    let notes = display_text::first_few(notes.into_iter(), NOTES_SHOWN);
+    caveats.chain(notes.into_iter().map(Caveat::Noted)).collect()
 }

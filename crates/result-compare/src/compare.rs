@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use result_tracker::{PlannedTrace, Results, Series};
+use result_tracker::{PlannedTrace, Results};
 
-use crate::effect::{Effect, Scale};
-use crate::samples::{Sample, Samples};
-use crate::{Change, Comparison, Direction, Note, Overall, Row, Verdict, caveats, family, overall};
+use crate::effect::Effect;
+use crate::family::Member;
+use crate::rare::{Evidence, Family};
+use crate::{Change, Comparison, Direction, Gate, Note, Overall, Row, Verdict};
+use crate::{caveats, family, novelty, overall, rare, row};
 
 /// Whether each of the candidate's values belongs with one of the baseline's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,12 +32,14 @@ pub struct Settings {
     pub directions: HashMap<String, Direction>,
     /// Whether a mean over the traces makes sense. It does, unless set.
     pub has_overall: bool,
+    /// The gate that will judge the comparison. No trace's tolerance is then above its allowance.
+    pub gate: Option<Gate>,
 }
 
 impl Settings {
     /// A tolerance of 1%, and directions from the units.
     pub fn new(pairing: Pairing) -> Self {
-        Self { pairing, tolerance: 0.01, directions: HashMap::new(), has_overall: true }
+        Self { pairing, tolerance: 0.01, directions: HashMap::new(), has_overall: true, gate: None }
     }
 }
 
@@ -62,93 +66,63 @@ pub fn compare(
 ) -> Result<Comparison, UnequalCounts> {
     let mut seen = HashSet::new();
     let planned = candidate.planned().iter().chain(baseline.planned());
-    let (mut rows, mut effects, mut unmatched) = (Vec::new(), Vec::new(), 0);
-    for trace in planned.filter(|trace| seen.insert(&trace.graphs)) {
-        let (old, new) = (baseline.trace(&trace.graphs), candidate.trace(&trace.graphs));
-        let mut row = missing_row(trace, old, new, settings);
-        let samples = old.zip(new).filter(|_| row.note.is_none()).map(|(old, new)| {
-            Samples::of(old, new, settings.pairing).ok_or_else(|| UnequalCounts {
-                name: row.name(),
-                baseline: old.values().len(),
-                candidate: new.values().len(),
-            })
-        });
-        let samples = samples.transpose()?;
-        unmatched += samples.as_ref().map_or(0, |samples| samples.unmatched);
-        effects.push(samples.and_then(|samples| fill_in(&mut row, &samples)));
-        rows.push(row);
-    }
+    let traces = Vec::from_iter(planned.filter(|trace| seen.insert(&trace.graphs)));
+    let sides = [baseline, candidate];
+    let (mut rows, effects, unmatched) = rows_of(sides, &traces, settings)?;
+    let excused = novelty::mark(&mut rows, baseline);
+    let family = Family { traces: rows.len(), looks: baseline.looks().max(candidate.looks()) };
 
     let mean = settings.has_overall.then(|| overall::mean(&rows, &effects)).flatten();
     let mut overall = mean.as_ref().map(|(effect, direction, places)| Overall {
         traces: places.len(),
         change: effect.to_change(*direction),
     });
-    let of_rows =
-        rows.iter_mut().zip(&effects).map(|(row, effect)| (&mut row.change, effect.as_ref()));
+    let mut members =
+        Vec::from_iter(rows.iter_mut().filter_map(|row| member(&mut row.change, row.tolerance)));
     // The mean of one trace is that trace, and no further chance of a false alarm.
-    let of_mean = (overall.iter_mut().filter(|overall| overall.traces > 1))
-        .map(|overall| (&mut overall.change, mean.as_ref().map(|(effect, ..)| effect)));
-    let tested =
-        of_rows.chain(of_mean).filter_map(|(change, effect)| Some((change, effect?.test?)));
-    family::decide(tested.collect(), settings.tolerance);
-
-    if let (Some(overall), Some((.., places))) = (&mut overall, &mean)
-        && let [only] = places[..]
-    {
-        overall.change = rows[only].change.clone();
+    if let Some(overall) = overall.as_mut().filter(|overall| overall.traces > 1) {
+        members.extend(member(&mut overall.change, settings.tolerance));
     }
-    rows.iter_mut()
-        .filter(|row| looks_real(&row.change))
-        .for_each(|row| row.note = Some(Note::CouldBeChance));
+    family::decide(members, family.looks);
+    for row in rows.iter_mut().filter(|row| looks_real(&row.change)) {
+        row.note = Some(Note::CouldBeChance);
+    }
+    let has_baseline_failed = baseline.runnables().iter().any(|runnable| runnable.failures > 0);
+    rare::weigh(&mut rows, family, has_baseline_failed || baseline.retries() > 0);
+
+    if let (Some(overall), Some((.., places))) = (&mut overall, &mean) {
+        let hides_harm =
+            |&place: &usize| rows[place].slow_path.max(rows[place].flakiness) > Evidence::None;
+        if let [only] = places[..] {
+            overall.change = rows[only].change.clone();
+        } else if overall.change.verdict != Verdict::Regressed && places.iter().any(hides_harm) {
+            overall.change.verdict = Verdict::Inconclusive;
+        }
+    }
     let Settings { pairing, tolerance, .. } = *settings;
-    let caveats = caveats::find(baseline, candidate, pairing, unmatched);
-    Ok(Comparison { rows, overall, pairing, tolerance, caveats })
+    let caveats = caveats::find(baseline, candidate, pairing, unmatched, &excused);
+    Ok(Comparison { rows, overall, pairing, tolerance, caveats, family })
 }
 
-/// It has a note if the sides cannot be compared.
-fn missing_row(
-    trace: &PlannedTrace,
-    old: Option<&Series>,
-    new: Option<&Series>,
+/// Also returns each row's effect, and how many values lacked their other half.
+fn rows_of(
+    sides: [&Results; 2],
+    traces: &[&PlannedTrace],
     settings: &Settings,
-) -> Row {
-    let direction = settings.directions.get(&trace.graphs.join("/")).copied();
-    let [baseline, candidate] =
-        [old, new].map(|side| side.map(|series| Sample::of(series).summary()));
-    Row {
-        graphs: trace.graphs.clone(),
-        units: trace.units.clone(),
-        baseline,
-        candidate,
-        change: Change::missing(direction.or_else(|| Direction::of_units(&trace.units))),
-        note: match (old, new) {
-            (None, None) => Some(Note::NoValues),
-            (None, _) => Some(Note::NoBaseline),
-            (_, None) => Some(Note::NoCandidate),
-            (Some(old), Some(new)) => {
-                (old.units() != new.units()).then(|| Note::OtherUnits(old.units().to_owned()))
-            }
-        },
+) -> Result<(Vec<Row>, Vec<Option<Effect>>, usize), UnequalCounts> {
+    let (mut rows, mut effects, mut unmatched) = (Vec::new(), Vec::new(), 0);
+    for trace in traces {
+        let compared = row::compare(sides, &trace.graphs, &trace.units, settings)?;
+        rows.push(compared.row);
+        effects.push(compared.effect);
+        unmatched += compared.unmatched;
     }
+    Ok((rows, effects, unmatched))
 }
 
-fn fill_in(row: &mut Row, samples: &Samples) -> Option<Effect> {
-    if samples.baseline.runs.is_empty() {
-        row.note = Some(Note::NoPairs);
-        return None;
-    } else if samples.unmatched > 0 {
-        (row.baseline, row.candidate) =
-            (Some(samples.baseline.summary()), Some(samples.candidate.summary()));
-    }
-    let effect = Effect::of(samples);
-    row.change = effect.to_change(row.change.direction);
-    row.note = match effect.test {
-        None => Some(Note::TooFewRuns),
-        Some(_) if effect.scale != Scale::Logarithmic => Some(Note::ByDifference),
-        Some(_) => effect.lopsided.clone(),
-    };
-    Some(effect)
+fn member(change: &mut Change, tolerance: f64) -> Option<Member<'_>> {
+    let (test, _) = change.test?;
+    Some(Member { change, test, tolerance })
 }
 
 /// Whether a reader would take the interval for proof, though the verdict does not.

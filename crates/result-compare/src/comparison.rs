@@ -1,11 +1,12 @@
 //! What a comparison found.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Caveat, Direction, Pairing};
+use crate::effect::{Scale, Test};
+use crate::rare::{Evidence, Family};
+use crate::slow_path::FarRuns;
+use crate::{Caveat, Direction, Failures, Note, Pairing};
 
 /// Two sides' results, compared.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +22,16 @@ pub struct Comparison {
     pub tolerance: f64,
     /// What a reader must know before trusting the rest.
     pub caveats: Vec<Caveat>,
+    pub(crate) family: Family,
+}
+
+impl Comparison {
+    /// Whether more precise runs could settle a trace that has no verdict.
+    pub fn is_left_open_by_noise(&self) -> bool {
+        let is_open =
+            |change: &Change| change.verdict == Verdict::Inconclusive && change.test.is_some();
+        self.rows.iter().any(|row| is_open(&row.change) && !row.ran_together)
+    }
 }
 
 /// One trace.
@@ -39,12 +50,48 @@ pub struct Row {
     pub change: Change,
     /// Why there is no ratio, or a weaker verdict than it suggests.
     pub note: Option<Note>,
+    /// Whether its sides ran at the same time on one core, which lengthens every time.
+    pub ran_together: bool,
+    /// The change of the usual run. It is `change`, unless something rare overrules it.
+    pub(crate) usual: Change,
+    pub(crate) tolerance: f64,
+    pub(crate) far_runs: Option<FarRuns>,
+    pub(crate) slow_path: Evidence,
+    pub(crate) failures: Option<Failures>,
+    pub(crate) flakiness: Evidence,
 }
 
 impl Row {
     /// The graphs, joined by `/`.
     pub fn name(&self) -> String {
         self.graphs.join("/")
+    }
+
+    /// Moves the sides' levels apart by just the change. Two medians can differ by far more, or
+    /// the other way, when the machine drifts.
+    pub(crate) fn align_levels(&mut self) {
+        let (Some(old), Some(new)) = (&mut self.baseline, &mut self.candidate) else { return };
+        if let Some(difference) = self.change.difference {
+            new.level = (old.level + difference).clamp(f64::MIN, f64::MAX);
+        } else if let Some(ratio) = self.change.ratio {
+            new.level = (old.level * ratio).min(f64::MAX);
+        }
+    }
+
+    /// Shows the means of all runs in place of the usual run.
+    pub(crate) fn go_by_means(&mut self, far_runs: &FarRuns) {
+        let ([old, new], change) = (far_runs.means, &mut self.change);
+        let has_ratio = change.ratio.is_some() && old > 0.0;
+        let ratio = |relative: f64| (1.0 + relative).clamp(0.0, f64::MAX);
+        change.ratio = has_ratio.then(|| ratio(far_runs.relative));
+        change.interval = has_ratio.then(|| far_runs.relative_interval.map(ratio));
+        change.difference = (!has_ratio).then_some(new - old);
+        change.difference_interval = None;
+        change.relative = Some(far_runs.relative);
+        change.relative_interval = Some(far_runs.relative_interval);
+        for (side, mean) in [(&mut self.baseline, old), (&mut self.candidate, new)] {
+            side.iter_mut().for_each(|side| side.level = mean);
+        }
     }
 }
 
@@ -54,6 +101,9 @@ impl Row {
 pub struct Summary {
     /// Their median.
     pub median: f64,
+    /// What tables show. The baseline's is its median, and the candidate's is that with the change
+    /// applied. If a slow path decides the verdict, both are means.
+    pub level: f64,
     /// How many runs gave them.
     pub runs: usize,
 }
@@ -91,6 +141,7 @@ pub struct Change {
     /// The change as a fraction of the baseline's magnitude, which is infinite if that is zero.
     pub(crate) relative: Option<f64>,
     pub(crate) relative_interval: Option<Interval>,
+    pub(crate) test: Option<(Test, Scale)>,
 }
 
 impl Change {
@@ -106,6 +157,7 @@ impl Change {
             adjusted_p_value: None,
             relative: None,
             relative_interval: None,
+            test: None,
         }
     }
 }
@@ -139,6 +191,8 @@ pub enum Verdict {
     Changed,
     /// It is really better.
     Improved,
+    /// Only the candidate has the trace.
+    New,
     /// The runs show neither a change nor that there is none.
     Inconclusive,
     /// The interval lies within the tolerance.
@@ -153,60 +207,9 @@ impl Verdict {
             Self::Missing => "missing",
             Self::Changed => "changed",
             Self::Improved => "improved",
+            Self::New => "new",
             Self::Inconclusive => "inconclusive",
             Self::Unchanged => "unchanged",
         }
-    }
-}
-
-/// What is special about a row. It displays as a short phrase.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Note {
-    /// Neither side has a value.
-    NoValues,
-    /// Only the candidate has.
-    NoBaseline,
-    /// Only the baseline has.
-    NoCandidate,
-    /// Both have, but never from the same run.
-    NoPairs,
-    /// The baseline is in these other units.
-    OtherUnits(String),
-    /// There is no interval.
-    TooFewRuns,
-    /// The interval excludes no change, but so many traces would give such a one by chance.
-    CouldBeChance,
-    /// A value is zero or less.
-    ByDifference,
-    /// Trimming left out pairs that are far from the rest and on one side, as a rare slow path would be.
-    #[non_exhaustive]
-    Lopsided {
-        /// How many.
-        pairs: usize,
-        /// Whether the candidate's values are the higher in them.
-        are_higher: bool,
-    },
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::NoValues => "no run gave values",
-            Self::Lopsided { pairs, are_higher } => {
-                return write!(
-                    formatter,
-                    "but far {} in {pairs} pairs",
-                    if *are_higher { "higher" } else { "lower" }
-                );
-            }
-            Self::NoBaseline => "no values for the baseline",
-            Self::NoCandidate => "no values for the candidate",
-            Self::NoPairs => "no run gave both sides a value",
-            Self::OtherUnits(units) => return write!(formatter, "the baseline is in {units}"),
-            Self::TooFewRuns => "too few runs",
-            Self::CouldBeChance => "could still be chance",
-            Self::ByDifference => "has values of zero or less",
-        })
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::estimate::{TrimmedMean, Uncertainty};
 use crate::samples::{Sample, Samples};
-use crate::{Change, Direction, Interval, Note, Pairing, Verdict, modes, rounding};
+use crate::slow_path::FarRuns;
+use crate::{Change, Direction, Interval, Pairing, Verdict, modes, rounding};
 
 /// With fewer runs, equal values may be a coincidence of rounding.
 const LEAST_EXACT_RUNS: usize = 3;
@@ -19,10 +20,11 @@ pub(crate) struct Effect {
     pub(crate) parts: Vec<Part>,
     /// None, if there are too few runs.
     pub(crate) test: Option<Test>,
-    pub(crate) lopsided: Option<Note>,
+    /// The runs that trimming hides, if any are far from the rest.
+    pub(crate) far_runs: Option<FarRuns>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Scale {
     Logarithmic,
     /// Values are divided by `unit`, so that no square overflows. `baseline` is on this scale.
@@ -40,8 +42,10 @@ pub(crate) struct Part {
     pub(crate) hidden: f64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Test {
+    value: f64,
+    pub(crate) uncertainty: Uncertainty,
     pub(crate) interval: Interval,
     pub(crate) p_value: f64,
     /// What the verdict goes by.
@@ -72,21 +76,16 @@ impl Effect {
             Part { runs: runs.to_vec(), mean, hidden }
         };
 
-        let (value, by_luck, lopsided, parts) = if is_paired {
+        let (value, by_luck, parts) = if is_paired {
             let changes: Vec<f64> = old.iter().zip(&new).map(|(old, new)| new - old).collect();
             let pairs = part(&sides[0].runs, &changes, 2.0 * rounding);
             let value = pairs.mean.value;
-            (
-                value,
-                modes::chance_of_pairs(&changes, value),
-                lopsided(&changes, &pairs.mean),
-                vec![pairs],
-            )
+            (value, modes::chance_of_pairs(&changes, value), vec![pairs])
         } else {
             let parts =
                 vec![part(&sides[0].runs, &old, rounding), part(&sides[1].runs, &new, rounding)];
             let (level, value) = (parts[0].mean.value, parts[1].mean.value - parts[0].mean.value);
-            (value, modes::chance_of_sides([&old, &new], level, value), None, parts)
+            (value, modes::chance_of_sides([&old, &new], level, value), parts)
         };
         let least_runs = if is_exact { LEAST_EXACT_RUNS } else { 2 };
         let test = (old.len().min(new.len()) >= least_runs).then(|| {
@@ -95,7 +94,8 @@ impl Effect {
             let is_trimmed = parts.iter().any(|part| part.mean.is_trimmed());
             Test::new(value, &Uncertainty::of(&Vec::from_iter(variances)), is_trimmed, by_luck)
         });
-        Self { value, scale, parts, test, lopsided }
+        let far_runs = FarRuns::of(samples, scale, [&old, &new]);
+        Self { value, scale, parts, test, far_runs }
     }
 
     /// Its verdict is yet to be decided.
@@ -104,6 +104,7 @@ impl Effect {
         let finite = |value: f64| value.clamp(f64::MIN, f64::MAX);
         let mut change = Change::missing(direction);
         change.verdict = Verdict::Inconclusive;
+        change.test = self.test.map(|test| (test, self.scale));
         change.p_value = self.test.map(|test| test.p_value);
         match self.scale {
             Scale::Logarithmic => {
@@ -149,6 +150,14 @@ impl Scale {
         }
     }
 
+    /// How far from the baseline a value is on this scale, if it differs by the fraction `relative`.
+    pub(crate) fn of_relative(self, relative: f64) -> f64 {
+        match self {
+            Self::Logarithmic => relative.max(-1.0).ln_1p(),
+            Self::Linear { baseline, .. } => relative * baseline.abs(),
+        }
+    }
+
     fn apply(self, value: f64) -> f64 {
         match self {
             Self::Logarithmic => value.ln(),
@@ -166,24 +175,28 @@ impl Test {
         by_luck: f64,
     ) -> Self {
         let by_luck = if value == 0.0 { 1.0 } else { by_luck };
-        let p_value = uncertainty.p_value(value);
-        let corrected =
-            p_value.map_or(0.0, |p| if is_trimmed { p.powf(TAIL_CORRECTION) } else { p });
-        Self {
+        let mut test = Self {
+            value,
+            uncertainty: *uncertainty,
             interval: uncertainty.interval(value),
-            p_value: p_value.unwrap_or(by_luck),
-            cautious_p_value: corrected.max(by_luck),
+            p_value: uncertainty.p_value(value).unwrap_or(by_luck),
+            cautious_p_value: 1.0,
             by_luck,
             is_trimmed,
-        }
+        };
+        test.cautious_p_value = test.cautious_p_value_against(0.0);
+        test
     }
-}
 
-/// A note, if pairs far from the rest are nearly all on one side, as disturbances would not be.
-fn lopsided(changes: &[f64], mean: &TrimmedMean) -> Option<Note> {
-    let far = (6.0 * (mean.variance() * changes.len() as f64).sqrt()).max(0.05);
-    let [above, below] = [1.0, -1.0]
-        .map(|sign| changes.iter().filter(|&&change| sign * (change - mean.value) > far).count());
-    (above.max(below) >= 2 + 4 * above.min(below))
-        .then_some(Note::Lopsided { pairs: above.max(below), are_higher: above > below })
+    /// The p-value to go by, against a true value of `bound`.
+    pub(crate) fn cautious_p_value_against(&self, bound: f64) -> f64 {
+        let p_value = self.uncertainty.p_value(self.value - bound).unwrap_or(0.0);
+        let corrected = if self.is_trimmed { p_value.powf(TAIL_CORRECTION) } else { p_value };
+        corrected.max(self.by_luck)
+    }
+
+    /// How many standard errors the value is from `bound`.
+    pub(crate) fn errors_from(&self, bound: f64) -> f64 {
+        (self.value - bound).abs() / self.uncertainty.standard_error
+    }
 }

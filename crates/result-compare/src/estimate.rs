@@ -7,6 +7,10 @@ use crate::Interval;
 /// The chance of an error that intervals and verdicts allow.
 pub(crate) const ALPHA: f64 = 0.05;
 
+/// The chance of a false alarm that slow paths are allowed, and that failed attempts are. Both
+/// tests use far less than they are allowed, and the trimmed test less than [`ALPHA`].
+pub(crate) const RARE_ALPHA: f64 = 0.01;
+
 /// A mean without the lowest and the highest fifth of the values.
 pub(crate) struct TrimmedMean {
     pub(crate) value: f64,
@@ -46,8 +50,9 @@ impl TrimmedMean {
 }
 
 /// The error of a sum of independent estimates.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Uncertainty {
-    standard_error: f64,
+    pub(crate) standard_error: f64,
     /// None, if there is no error.
     distribution: Option<StudentsT>,
 }

@@ -4,12 +4,21 @@ use crate::effect::Test;
 use crate::estimate::ALPHA;
 use crate::{Change, Verdict};
 
-/// Holm's procedure, which holds however the traces depend on each other.
-pub(crate) fn decide(mut family: Vec<(&mut Change, Test)>, tolerance: f64) {
-    family.sort_by(|(_, a), (_, b)| a.cautious_p_value.total_cmp(&b.cautious_p_value));
+/// A change that has a test, and the fraction within which it counts as none.
+pub(crate) struct Member<'a> {
+    pub(crate) change: &'a mut Change,
+    pub(crate) test: Test,
+    pub(crate) tolerance: f64,
+}
+
+/// Holm's procedure, which holds however the traces depend on each other. Each of a gate's `looks`
+/// gets an equal share of the chance.
+pub(crate) fn decide(mut family: Vec<Member>, looks: u32) {
+    family.sort_by(|a, b| a.test.cautious_p_value.total_cmp(&b.test.cautious_p_value));
     let (count, mut adjusted) = (family.len(), 0.0_f64);
-    for (place, (change, test)) in family.into_iter().enumerate() {
-        adjusted = adjusted.max(test.cautious_p_value * (count - place) as f64).min(1.0);
+    for (place, Member { change, test, tolerance }) in family.into_iter().enumerate() {
+        let chances = (count - place) as f64 * f64::from(looks);
+        adjusted = adjusted.max(test.cautious_p_value * chances).min(1.0);
         change.adjusted_p_value = Some(adjusted);
         change.verdict = verdict(change, adjusted < ALPHA, tolerance);
     }

@@ -23,25 +23,37 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod agreement;
 mod caveats;
 mod compare;
 mod comparison;
 mod direction;
 mod effect;
 mod estimate;
+mod failures;
 mod family;
 mod gate;
+mod looks;
 mod modes;
+mod note;
+mod novelty;
 mod overall;
 mod precision;
+mod rare;
 mod rounding;
+mod row;
 mod samples;
+mod slow_path;
 
+pub use agreement::chance_of_agreement;
 pub use caveats::Caveat;
 pub use compare::{Pairing, Settings, UnequalCounts, compare};
-pub use comparison::{Change, Comparison, Interval, Note, Overall, Row, Summary, Verdict};
+pub use comparison::{Change, Comparison, Interval, Overall, Row, Summary, Verdict};
 pub use direction::Direction;
-pub use gate::{Gate, Ruling};
+pub use failures::Failures;
+pub use gate::{Decision, Gate, Ruling};
+pub use looks::GateRule;
+pub use note::Note;
 pub use precision::PrecisionRule;
 
 /// Keeps a change of exactly 10% from passing a bound of 10% through rounding.

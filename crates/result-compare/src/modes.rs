@@ -22,7 +22,8 @@ pub(crate) fn chance_of_sides([old, new]: [&[f64]; 2], old_level: f64, effect: f
     .min(1.0)
 }
 
-fn at_least(hits: usize, tries: usize, chance: f64) -> f64 {
+/// The chance of at least `hits` in so many `tries`.
+pub(crate) fn at_least(hits: usize, tries: usize, chance: f64) -> f64 {
     let distribution = Binomial::new(chance, tries as u64).ok();
     hits.checked_sub(1)
         .zip(distribution)

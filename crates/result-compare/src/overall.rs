@@ -52,7 +52,7 @@ pub(crate) fn mean(
         Test::new(value, &uncertainty, tests().any(|test| test.is_trimmed), by_luck)
     });
     let effect =
-        Effect { value, scale: Scale::Logarithmic, parts: Vec::new(), test, lopsided: None };
+        Effect { value, scale: Scale::Logarithmic, parts: Vec::new(), test, far_runs: None };
     let places = members.iter().map(|&(.., place)| place).collect();
     Some((effect, if is_mixed { Some(Direction::LowerIsBetter) } else { first }, places))
 }

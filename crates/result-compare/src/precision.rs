@@ -44,7 +44,7 @@ impl PrecisionRule {
         let is_settled = |samples: &Samples| {
             samples.candidate.runs.len() >= RUNS_FOR_LOPSIDED
                 || baseline.is_none()
-                || Effect::of(samples).lopsided.is_none()
+                || Effect::of(samples).far_runs.is_none_or(|far| !far.are_lopsided())
         };
         let mut samples = samples(baseline, candidate).filter(is_narrow).filter(is_settled);
         samples.as_mut().is_some_and(|samples| {

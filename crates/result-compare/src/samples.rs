@@ -88,8 +88,13 @@ impl Sample {
 
     /// There must be a value.
     pub(crate) fn summary(&self) -> Summary {
-        let (mut values, runs) = (self.values.clone(), self.values.len());
-        values.sort_unstable_by(f64::total_cmp);
-        Summary { median: values[(runs - 1) / 2].midpoint(values[runs / 2]), runs }
+        let median = median(self.values.clone());
+        Summary { median, level: median, runs: self.values.len() }
     }
+}
+
+/// There must be a value.
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }

@@ -1,7 +1,7 @@
 //! The cells of a report's table, which text, Markdown and the page each lay out.
 
 use display_text::{counted, printable};
-use result_compare::{Change, Comparison, Pairing, Row, Summary, Verdict};
+use result_compare::{Change, Comparison, Note, Pairing, Row, Summary, Verdict};
 use result_tracker::{PlannedTrace, Results, Series};
 
 use crate::Report;
@@ -87,18 +87,22 @@ impl Line {
 }
 
 fn compared(row: &Row) -> Line {
-    let median =
-        |side: Option<Summary>| side.map_or("none".to_owned(), |side| rounded(side.median));
+    let level = |side: Option<Summary>| side.map_or("none".to_owned(), |side| rounded(side.level));
     let runs = match [row.baseline, row.candidate].map(|side| side.map_or(0, |side| side.runs)) {
         [old, new] if old == new => new.to_string(),
         [old, new] => format!("{old}, {new}"),
     };
     let ([size, interval], verdict) = (sizes(&row.change), row.change.verdict);
-    let note = row.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+    let note = match &row.note {
+        // The reason is long, and is among the warnings.
+        Some(Note::InDoubt(_)) => " (its values are in doubt)".to_owned(),
+        Some(note) => format!(" ({note})"),
+        None => String::new(),
+    };
     let cells = [
         row.name(),
-        median(row.baseline),
-        median(row.candidate),
+        level(row.baseline),
+        level(row.candidate),
         row.units.clone(),
         runs,
         size,

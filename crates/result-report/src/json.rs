@@ -1,4 +1,4 @@
-use result_compare::{Direction, Interval, Pairing, Row, Summary, Verdict};
+use result_compare::{Decision, Direction, Interval, Pairing, Row, Summary, Verdict};
 use result_tracker::{PlannedTrace, Results};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -35,6 +35,8 @@ pub(crate) struct Document<'a> {
     gate: Option<Gate>,
     /// What weakens the comparison.
     warnings: Vec<String>,
+    /// What to try next. The wording may change.
+    advice: Option<&'a str>,
     /// Both sides' errors.
     errors: Vec<String>,
     /// One for each planned trace. Empty with one side.
@@ -57,14 +59,20 @@ struct Overall {
 #[derive(Serialize, JsonSchema)]
 struct Gate {
     passes: bool,
-    /// A fraction.
+    decision: Decision,
+    /// Why, and what would decide it. The wording may change.
+    message: String,
+    /// A fraction, for the traces that have no allowance of their own.
     allowance: f64,
     strict: bool,
+    /// Shown to be worse than their allowance.
     regressed: Vec<String>,
-    /// Only if strict.
+    /// Their interval allows that, though their estimate is within it. Only if strict.
     unproven: Vec<String>,
     /// Worse by their estimate alone.
     suspected: Vec<String>,
+    /// Their values are in doubt, or they changed and have no direction.
+    unjudged: Vec<String>,
     missing: Vec<String>,
 }
 
@@ -79,6 +87,8 @@ struct Comparison<'a> {
     change: Change,
     baseline: Option<Summary>,
     candidate: Option<Summary>,
+    /// Whether the sides ran at the same time on one core, which lengthens every time.
+    together: bool,
     /// Why there is no ratio, or a weaker verdict than it suggests. The wording may change.
     note: Option<String>,
 }
@@ -125,10 +135,13 @@ fn document<'a>(report: &Report<'a>) -> Document<'a> {
     let names = |charged: &[usize]| charged.iter().map(|&row| rows[row].name()).collect();
     let gate = report.ruling.map(|ruling| Gate {
         passes: ruling.passes(),
+        decision: ruling.decision(),
+        message: report.gate_line().unwrap_or_default(),
         allowance: ruling.gate.allowance,
         strict: ruling.gate.strict,
         regressed: names(&ruling.regressed),
-        unproven: names(&ruling.unproven),
+        unproven: if ruling.gate.strict { names(&ruling.unproven) } else { Vec::new() },
+        unjudged: names(&ruling.unjudged),
         suspected: names(&ruling.suspected),
         missing: names(&ruling.missing),
     });
@@ -141,6 +154,7 @@ fn document<'a>(report: &Report<'a>) -> Document<'a> {
         overall: overall.map(|mean| Overall { traces: mean.traces, change: change(&mean.change) }),
         gate,
         warnings: report.warnings(),
+        advice: report.advice,
         errors: report.errors(),
         comparisons: rows.iter().map(comparison).collect(),
         traces: report.comparison.is_none().then(|| traces.collect()),
@@ -155,6 +169,7 @@ fn comparison(row: &Row) -> Comparison<'_> {
         change: change(&row.change),
         baseline: row.baseline,
         candidate: row.candidate,
+        together: row.ran_together,
         note: row.note.as_ref().map(ToString::to_string),
     }
 }

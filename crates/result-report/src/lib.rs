@@ -17,6 +17,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod gate_line;
 mod grid;
 mod json;
 mod markdown;

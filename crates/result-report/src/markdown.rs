@@ -3,13 +3,20 @@ use result_compare::Verdict;
 
 use crate::Report;
 use crate::grid::{Grid, Line};
+use crate::wording::shortened;
 
 /// With more traces than this, those that need no attention fold away.
 const MOST_UNFOLDED: usize = 25;
 const ERRORS_SHOWN: usize = 10;
+/// GitHub takes 65,536 characters in a comment. The rest is for the words around the report.
+const MOST_BYTES: usize = 60_000;
+/// A longer name, error or note is cut.
+const LONGEST_TEXT: usize = 1000;
+/// No more lines than this can fit.
+const MOST_LINES: usize = 600;
 
 impl Report<'_> {
-    /// GitHub's Markdown, for a comment on a change. Traces that need attention come first.
+    /// GitHub's Markdown, which fits in a comment. Traces that need attention come first.
     pub fn markdown(&self) -> String {
         let grid = Grid::of(self);
         let mut text = format!("### {}\n\n", self.headline());
@@ -17,13 +24,24 @@ impl Report<'_> {
         text.extend(
             self.warnings().iter().map(|warning| format!("> Note: {}.\n\n", escaped(warning))),
         );
+        text.extend(self.advice.map(|advice| format!("{}\n\n", escaped(advice))));
+        let errors = self.list_of_errors();
 
-        let mut lines: Vec<&Line> = grid.lines.iter().collect();
-        lines.sort_by_key(|line| line.verdict);
-        let is_shown = |line: &&Line| {
-            lines.len() <= MOST_UNFOLDED || line.verdict < Some(Verdict::Inconclusive)
+        let mut room = MOST_BYTES.saturating_sub(text.len() + errors.len());
+        let mut lines = Vec::new();
+        for place in self.by_attention(MOST_LINES).into_iter().take(MOST_LINES) {
+            let Some(left) = room.checked_sub(row(&grid.lines[place]).len()) else { break };
+            room = left;
+            lines.push(&grid.lines[place]);
+        }
+        let needs_attention =
+            |line: &&Line| line.verdict.is_some_and(|verdict| verdict < Verdict::New);
+        let unfolded = match lines.len() {
+            count @ ..=MOST_UNFOLDED => count,
+            count if self.comparison.is_none() => count,
+            _ => lines.iter().rposition(needs_attention).map_or(0, |last| last + 1),
         };
-        let (shown, folded) = lines.split_at(lines.partition_point(is_shown));
+        let (shown, folded) = lines.split_at(unfolded);
         text += &table(&grid, &Vec::from_iter(shown.iter().copied().chain(&grid.overall)));
         if !folded.is_empty() {
             let summary = counted(folded.len(), "other trace");
@@ -32,7 +50,17 @@ impl Report<'_> {
                 table(&grid, folded)
             );
         }
+        if lines.len() < grid.lines.len() {
+            let rest = counted(grid.lines.len() - lines.len(), "more trace");
+            text += &format!(
+                "\nThere is no room here for {rest}. The text and JSON reports have all.\n"
+            );
+        }
+        text + &errors
+    }
 
+    fn list_of_errors(&self) -> String {
+        let mut text = String::new();
         let errors = self.errors();
         if !errors.is_empty() {
             text += &format!("\n{}:\n\n", counted(errors.len(), "error"));
@@ -50,22 +78,25 @@ impl Report<'_> {
 }
 
 fn table(grid: &Grid, lines: &[&Line]) -> String {
-    let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let headings = grid.columns.iter().map(|(heading, _)| heading.to_string());
-    let rules = grid
-        .columns
-        .iter()
-        .map(|&(_, is_numeric)| if is_numeric { "--:" } else { "---" }.to_owned());
-    let body = lines.iter().map(|line| row(line.cells.iter().map(|cell| escaped(cell)).collect()));
     if lines.is_empty() {
-        String::new()
-    } else {
-        row(headings.collect()) + &row(rules.collect()) + &body.collect::<String>()
+        return String::new();
     }
+    let headings = grid.columns.iter().map(|&(heading, _)| heading);
+    let rules = grid.columns.iter().map(|&(_, is_numeric)| if is_numeric { "--:" } else { "---" });
+    let head = format!(
+        "| {} |\n| {} |\n",
+        Vec::from_iter(headings).join(" | "),
+        Vec::from_iter(rules).join(" | ")
+    );
+    head + &String::from_iter(lines.iter().map(|line| row(line)))
+}
+
+fn row(line: &Line) -> String {
+    format!("| {} |\n", Vec::from_iter(line.cells.iter().map(|cell| escaped(cell))).join(" | "))
 }
 
 fn escaped(text: &str) -> String {
-    let characters: Vec<char> = text.chars().collect();
+    let characters: Vec<char> = shortened(text, LONGEST_TEXT).chars().collect();
     let is_in_word = |index: usize| {
         [index.wrapping_sub(1), index + 1]
             .iter()

@@ -38,8 +38,9 @@ impl Report<'_> {
         if self.comparison.is_some() {
             text += &format!("\n{}.\n", self.headline());
             text.extend(self.gate_line().map(|line| line + "\n"));
-            text.extend(self.warnings().iter().map(|warning| format!("Note: {warning}.\n")));
         }
+        text.extend(self.warnings().iter().map(|warning| format!("Note: {warning}.\n")));
+        text.extend(self.advice.map(|advice| format!("{advice}\n")));
         text
     }
 }

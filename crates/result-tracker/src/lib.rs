@@ -23,16 +23,20 @@ mod load;
 mod merge;
 mod origin;
 mod python_json;
+mod remarks;
 mod results;
 mod save;
+mod secrets;
 mod series;
 
 pub use confidence::ConfidenceRule;
-pub use journal::{FinishedRun, Journal, JournalError, Setup, SideRun};
+pub use journal::{FOUND_PROGRAM, FinishedRun, Journal, JournalError, Setup, SideRun};
 pub use load::LoadError;
 pub use merge::MergeError;
 pub use origin::{BadShard, Machine, Origin, Role, Shard};
+pub use remarks::Remarks;
 pub use results::{PlannedTrace, Results, RunnableTimes};
+pub use secrets::Secrets;
 pub use series::{RunId, Sample, Series};
 
 /// The version of what we keep under the file's `perfwright` key.

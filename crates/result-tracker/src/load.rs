@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{FORMAT_VERSION, Origin, Results, RunId};
+use crate::save::Attempts;
+use crate::{FORMAT_VERSION, Origin, Remarks, Results, RunId};
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -110,6 +111,12 @@ struct Extension {
     origins: Vec<Origin>,
     #[serde(default)]
     retries: u64,
+    #[serde(default)]
+    runnables: Vec<Attempts>,
+    #[serde(default)]
+    looks: u32,
+    #[serde(default)]
+    notes: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -117,22 +124,26 @@ struct Planned {
     graphs: Vec<String>,
     units: String,
     runs: Option<Vec<RunId>>,
+    #[serde(flatten)]
+    remarks: Remarks,
 }
 
 impl File {
     fn into_results(self) -> Result<Results, String> {
         let mut results = Results::default();
-        let mut runs_by_trace = HashMap::new();
+        let mut details_by_trace = HashMap::new();
         let extension = self.perfwright.map(Extension::read).transpose()?.unwrap_or_default();
         extension.origins.into_iter().for_each(|origin| results.add_origin(origin));
         results.add_retries(extension.retries);
+        results.allow_for_looks(extension.looks);
+        extension.notes.iter().for_each(|note| results.add_note(note));
         for planned in extension.traces {
             results.plan_trace(&planned.graphs, &planned.units);
-            runs_by_trace.insert(planned.graphs, planned.runs);
+            details_by_trace.insert(planned.graphs, (planned.runs, planned.remarks));
         }
         for trace in self.traces {
-            let runs = runs_by_trace.remove(&trace.graphs).flatten();
-            trace.add_to(&mut results, runs.as_deref())?;
+            let (runs, remarks) = details_by_trace.remove(&trace.graphs).unwrap_or_default();
+            trace.add_to(&mut results, runs.as_deref(), remarks)?;
         }
         for runnable in self.runnables {
             let duration = |seconds| {
@@ -140,10 +151,16 @@ impl File {
                     format!("{} has a time of {seconds} seconds", runnable.graphs.join("/"))
                 })
             };
-            let times = results.times(&runnable.graphs, duration(runnable.timeout.unwrap_or(0.0))?);
+            let times =
+                results.runnable_mut(&runnable.graphs, duration(runnable.timeout.unwrap_or(0.0))?);
             for &seconds in runnable.durations.iter().flatten() {
                 times.durations.push(duration(seconds)?);
             }
+        }
+        for attempts in extension.runnables {
+            let runnable = results.runnable_mut(&attempts.graphs, Duration::ZERO);
+            runnable.failures = attempts.failures.min(runnable.durations.len() as u64);
+            runnable.ran_together = attempts.together;
         }
         self.errors.into_iter().for_each(|error| results.add_error(error));
         Ok(results)
@@ -167,7 +184,12 @@ impl Extension {
 }
 
 impl Trace {
-    fn add_to(self, results: &mut Results, runs: Option<&[RunId]>) -> Result<(), String> {
+    fn add_to(
+        self,
+        results: &mut Results,
+        runs: Option<&[RunId]>,
+        remarks: Remarks,
+    ) -> Result<(), String> {
         let name = self.graphs.join("/");
         if let Some(runs) = runs.filter(|runs| runs.len() != self.results.len()) {
             return Err(format!(
@@ -189,6 +211,6 @@ impl Trace {
                 .map_err(|_| format!("{name} has the result {text:?}, which is no number")),
         });
         let values: Vec<f64> = values.collect::<Result<_, _>>()?;
-        results.add_values(&self.graphs, &self.units, &values, runs, stddev)
+        results.add_values(&self.graphs, &self.units, &values, runs, stddev, remarks)
     }
 }

@@ -44,7 +44,9 @@ impl Results {
             merged
                 .append(part.1, |run| RunId(run.0.wrapping_mul(slots).wrapping_add(slot)))
                 .map_err(|(graphs, cause)| {
-                    let owner = parts.iter().find(|(_, other)| other.trace(graphs).is_some());
+                    let owner = parts.iter().find(|(_, other)| {
+                        other.trace(graphs).is_some() || other.runnable(graphs).is_some()
+                    });
                     MergeError::new(owner.unwrap_or(part), part, format!("disagree: {cause}"))
                 })?;
         }
@@ -78,12 +80,24 @@ impl Results {
                 series.values(),
                 runs.as_deref(),
                 stddev,
+                series.remarks().clone(),
             )
             .map_err(|cause| (series.graphs(), cause))?;
         }
-        for times in part.runnables() {
-            self.times(&times.graphs, times.timeout).durations.extend(&times.durations);
+        for theirs in part.runnables() {
+            let ours = self.runnable_mut(&theirs.graphs, theirs.timeout);
+            if !ours.durations.is_empty() && ours.ran_together != theirs.ran_together {
+                let name = theirs.graphs.join("/");
+                let cause =
+                    format!("the sides of {name} ran together in one, and in turn in the other");
+                return Err((&theirs.graphs, cause));
+            }
+            ours.durations.extend(&theirs.durations);
+            ours.failures += theirs.failures;
+            ours.ran_together = theirs.ran_together;
         }
+        self.allow_for_looks(part.looks());
+        part.notes().iter().for_each(|note| self.add_note(note));
         self.add_retries(part.retries());
         // What an earlier merge lacked is worked out afresh.
         part.errors()
@@ -105,7 +119,7 @@ fn shards_of(results: &Results) -> BTreeSet<Shard> {
 #[derive(PartialEq, Eq, Hash)]
 enum Identity<'a> {
     Shard(u32),
-    Sitting(&'a str, &'a str, &'a [(String, String)]),
+    Invocation(&'a str, &'a str, &'a [(String, String)]),
     /// A digest of the values, for files that say no more.
     Values(u64),
 }
@@ -150,7 +164,7 @@ fn disagreement(a: &Origin, b: &Origin) -> Option<&'static str> {
 
 fn identities(results: &Results) -> impl Iterator<Item = Identity<'_>> {
     let of_origins = results.origins().iter().map(|Origin { shard, started, machine, .. }| {
-        shard.map_or(Identity::Sitting(started, &machine.host, &machine.facts), |shard| {
+        shard.map_or(Identity::Invocation(started, &machine.host, &machine.facts), |shard| {
             Identity::Shard(shard.index())
         })
     });

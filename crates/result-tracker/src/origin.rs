@@ -7,7 +7,7 @@ use chrono::{SecondsFormat, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// One sitting on one machine. Results that were resumed or merged have several.
+/// One invocation on one machine. Results that were resumed or merged have several.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -27,7 +27,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// A sitting that begins now, on the machine of this name and with these [facts](Machine::facts).
+    /// An invocation that begins now, on the machine of this name and with these [facts](Machine::facts).
     pub fn now(host: String, facts: Vec<(String, String)>) -> Self {
         let started = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, true);
         Self { started, machine: Machine { host, facts }, ..Self::default() }

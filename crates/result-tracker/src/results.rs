@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 
-use crate::{Origin, RunId, Sample, Series};
+use crate::{Origin, Remarks, RunId, Sample, Series};
 
 /// All that one side measured: the contents of one results file.
 #[derive(Clone, Debug, Default, PartialEq, JsonSchema)]
@@ -15,6 +15,8 @@ pub struct Results {
     errors: Vec<String>,
     origins: Vec<Origin>,
     retries: u64,
+    looks: u32,
+    notes: Vec<String>,
 }
 
 /// A trace that was meant to get values, whether or not it did.
@@ -27,7 +29,7 @@ pub struct PlannedTrace {
     pub units: String,
 }
 
-/// How long a runnable took.
+/// How a runnable's attempts went.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RunnableTimes {
@@ -37,6 +39,10 @@ pub struct RunnableTimes {
     pub durations: Vec<Duration>,
     /// The time-out that the suite gave it.
     pub timeout: Duration,
+    /// How many of the attempts failed on this side.
+    pub failures: u64,
+    /// Whether the sides ran at the same time on one core, which lengthens every time.
+    pub ran_together: bool,
 }
 
 impl Results {
@@ -75,6 +81,35 @@ impl Results {
         self.retries = self.retries.saturating_add(count);
     }
 
+    /// The runnable that has these graphs, if it was attempted.
+    pub fn runnable(&self, graphs: &[String]) -> Option<&RunnableTimes> {
+        self.runnables.get(graphs)
+    }
+
+    /// How many chances a gate had to stop the runs. Each is a chance of a false alarm.
+    pub fn looks(&self) -> u32 {
+        self.looks.max(1)
+    }
+
+    /// Notes that a gate had at least so many.
+    pub fn allow_for_looks(&mut self, looks: u32) {
+        if looks > self.looks() {
+            self.looks = looks;
+        }
+    }
+
+    /// What a reader should know of how they were measured, each a sentence without its full stop.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Adds one, unless it is there.
+    pub fn add_note(&mut self, note: &str) {
+        if !self.notes.iter().any(|known| known == note) {
+            self.notes.push(note.to_owned());
+        }
+    }
+
     /// How they were measured. V8's own files do not say.
     pub fn origins(&self) -> &[Origin] {
         &self.origins
@@ -94,8 +129,8 @@ impl Results {
     /// Adds a value to a trace. One that is not finite, or is in other units than the trace's
     /// earlier values, is recorded as an error instead.
     pub fn add_sample(&mut self, graphs: &[String], units: &str, sample: Sample) {
-        if let Err(error) =
-            self.add_values(graphs, units, &[sample.value], Some(&[sample.run]), sample.stddev)
+        let Sample { run, value, stddev, remarks } = sample;
+        if let Err(error) = self.add_values(graphs, units, &[value], Some(&[run]), stddev, remarks)
         {
             self.add_error(error);
         }
@@ -103,7 +138,7 @@ impl Results {
 
     /// Adds the duration of an attempt. A runnable's first time-out stands.
     pub fn add_duration(&mut self, graphs: &[String], timeout: Duration, duration: Duration) {
-        self.times(graphs, timeout).durations.push(duration);
+        self.runnable_mut(graphs, timeout).durations.push(duration);
     }
 
     /// Adds an error.
@@ -111,11 +146,14 @@ impl Results {
         self.errors.push(error.into());
     }
 
-    pub(crate) fn times(&mut self, graphs: &[String], timeout: Duration) -> &mut RunnableTimes {
+    /// The record of a runnable's attempts, which is started if there is none.
+    pub fn runnable_mut(&mut self, graphs: &[String], timeout: Duration) -> &mut RunnableTimes {
         self.runnables.entry(graphs, || RunnableTimes {
             graphs: graphs.to_vec(),
             durations: Vec::new(),
             timeout,
+            failures: 0,
+            ran_together: false,
         })
     }
 
@@ -127,6 +165,7 @@ impl Results {
         values: &[f64],
         runs: Option<&[RunId]>,
         mut stddev: Option<String>,
+        remarks: Remarks,
     ) -> Result<(), String> {
         self.plan_trace(graphs, units);
         if values.is_empty() {
@@ -145,6 +184,7 @@ impl Results {
                 series.units()
             ));
         }
+        series.remarks.absorb(remarks);
         for (index, &value) in values.iter().enumerate() {
             series.push(value, runs.map(|runs| runs[index]), stddev.take());
         }

@@ -2,10 +2,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
-use crate::{FORMAT_VERSION, Origin, Results, RunId, Series, python_json};
+use crate::{FORMAT_VERSION, Origin, Remarks, Results, RunId, Series, python_json};
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct File<'a> {
@@ -53,6 +53,15 @@ struct OwnKeys<'a> {
     /// How many attempts failed in runs that then succeeded.
     #[serde(skip_serializing_if = "is_zero")]
     retries: u64,
+    /// The runnables that had failed attempts, or whose sides ran together.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    runnables: Vec<Attempts>,
+    /// How many chances a gate had to stop the runs, if more than one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    looks: Option<u32>,
+    /// What a reader should know of how they were measured.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [String],
     /// One for each invocation or shard.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     origins: &'a [Origin],
@@ -65,6 +74,18 @@ struct Planned<'a> {
     units: &'a str,
     /// The run that gave each result.
     runs: Option<&'a [RunId]>,
+    #[serde(flatten)]
+    remarks: Option<&'a Remarks>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Attempts {
+    /// The names from the suite's root down.
+    pub(crate) graphs: Vec<String>,
+    /// How many attempts failed on this side.
+    pub(crate) failures: u64,
+    /// Whether the sides ran at the same time on one core.
+    pub(crate) together: bool,
 }
 
 impl Results {
@@ -80,11 +101,21 @@ impl Results {
             graphs: &trace.graphs,
             units: &trace.units,
             runs: self.trace(&trace.graphs).map_or(Some(&[][..]), Series::runs),
+            remarks: self.trace(&trace.graphs).map(Series::remarks),
+        });
+        let notable = self.runnables().iter().filter(|own| own.failures > 0 || own.ran_together);
+        let runnables = notable.map(|own| Attempts {
+            graphs: own.graphs.clone(),
+            failures: own.failures,
+            together: own.ran_together,
         });
         let perfwright = OwnKeys {
             version: FORMAT_VERSION,
             traces: planned.collect(),
             retries: self.retries(),
+            runnables: runnables.collect(),
+            looks: (self.looks() > 1).then_some(self.looks()),
+            notes: self.notes(),
             origins: self.origins(),
         };
         let file = File { v8: self.v8_keys(), perfwright };

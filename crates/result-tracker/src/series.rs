@@ -1,6 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Remarks;
+
 /// A run's number among all the runs that led to one results file, from 0.
 /// With two sides, both halves of a pair have the same one.
 #[derive(
@@ -18,12 +20,14 @@ pub struct Sample {
     pub value: f64,
     /// The benchmark's own standard deviation, as it printed it.
     pub stddev: Option<String>,
+    /// What else is known of it.
+    pub remarks: Remarks,
 }
 
 impl Sample {
     /// A sample with no standard deviation.
     pub fn new(run: RunId, value: f64) -> Self {
-        Self { run, value, stddev: None }
+        Self { run, value, stddev: None, remarks: Remarks::default() }
     }
 }
 
@@ -35,6 +39,7 @@ pub struct Series {
     values: Vec<f64>,
     runs: Option<Vec<RunId>>,
     stddev: Option<String>,
+    pub(crate) remarks: Remarks,
     /// Welford's running sums: the confidence rule asks after every run.
     mean: f64,
     squared_deviations: f64,
@@ -48,6 +53,7 @@ impl Series {
             values: Vec::new(),
             runs: Some(Vec::new()),
             stddev: None,
+            remarks: Remarks::default(),
             mean: 0.0,
             squared_deviations: 0.0,
         }
@@ -95,6 +101,11 @@ impl Series {
     /// The last standard deviation that the benchmark itself printed.
     pub fn reported_stddev(&self) -> Option<&str> {
         self.stddev.as_deref()
+    }
+
+    /// What else is known of the values.
+    pub fn remarks(&self) -> &Remarks {
+        &self.remarks
     }
 
     /// The arithmetic mean.

@@ -66,7 +66,7 @@ pub(crate) fn idle_flags(flags: &RunFlags, is_android: bool) -> Result<Vec<Strin
 pub(crate) fn refuse_scripts(schedule: &Schedule) -> Result<()> {
     match schedule
         .jobs()
-        .filter_map(|job| job.runnable.binary.as_ref())
+        .filter_map(|job| job.runnable.as_ref()?.binary.as_ref())
         .find(|it| it.value.ends_with(".py"))
     {
         Some(script) => {

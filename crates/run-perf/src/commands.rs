@@ -33,16 +33,14 @@ pub(crate) fn commands(flags: &CommandsFlags) -> Result<Exit> {
         );
     }
 
-    let mut options = settings::shared_options(
-        engine(candidate, shell)?,
-        Some(engine(baseline, shell)?),
-        &flags.session,
-    );
-    (options.run_count, options.warm_up_runs) = (flags.run_count, flags.warmup);
+    let sides = vec![engine(baseline, shell)?, engine(candidate, shell)?];
+    let mut options = settings::shared_options(sides, &flags.session);
+    options.run_count = flags.run_count;
+    options.warm_up_runs = flags.warmup;
     options.max_lost_runs = NonZeroU32::new(3);
     let folder = std::env::current_dir().context("cannot find the current folder")?;
-    match session.check(Schedule::of_commands(options, folder, flags.timeout)) {
-        Some(schedule) => session.finish(&schedule, None, None),
+    match session.check(Schedule::of_commands(options, &folder, flags.timeout)) {
+        Some(schedule) => session.finish(schedule, true, None),
         None => Ok(Exit::CouldNotRun),
     }
 }

@@ -147,6 +147,6 @@ fn help(cause: Cause, device: Option<&Android>) -> &'static str {
         (Cause::Battery, _) => "Plug it in.",
         (Cause::Heat, None) => "Let it cool, and run the sides in turn with --binary-secondary.",
         (Cause::Heat, Some(_)) => "Use --max-temperature, which waits before each run.",
-        _ => "Run the sides in turn with --binary-secondary, and use --precision.",
+        _ => "Give a baseline with --binary-secondary, and use --together or --precision.",
     }
 }

@@ -7,8 +7,8 @@ pub(crate) fn print(schedule: &Schedule) -> Result<()> {
     let mut script = String::new();
     for job in schedule.jobs() {
         let runs = counted(job.planned_runs as usize, "run");
-        script += &format!("# {}: {runs}\n", printable(&job.runnable.name()));
-        for (_, invocation) in job.commands {
+        script += &format!("# {}: {runs}\n", printable(&job.name()));
+        for invocation in job.commands.iter().rev() {
             script += &format!("{invocation}\n");
         }
     }

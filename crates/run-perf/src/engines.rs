@@ -12,7 +12,8 @@ use crate::settings::{find_tool, given};
 
 const CONFIG: &str = "v8_build_config.json";
 
-pub(crate) fn find(flags: &RunFlags) -> Result<(Engine, Option<Engine>)> {
+/// With a baseline, that is first.
+pub(crate) fn find(flags: &RunFlags) -> Result<Vec<Engine>> {
     let secondary = given(&flags.outdir_secondary);
     let primary = match &flags.binary_override_path {
         Some(_) if secondary.is_some() => {
@@ -32,17 +33,23 @@ pub(crate) fn find(flags: &RunFlags) -> Result<(Engine, Option<Engine>)> {
         (None, None) => flags.has_two_sides().then(|| primary.clone()),
     };
     let own_flags = flags.extra_flags_secondary.as_ref().or(flags.extra_flags.as_ref());
-    Ok((engine(primary, flags.extra_flags.as_ref()), secondary.map(|path| engine(path, own_flags))))
+    let baseline = secondary.map(|path| engine(path, own_flags));
+    Ok(baseline.into_iter().chain([engine(primary, flags.extra_flags.as_ref())]).collect())
 }
 
-/// Links are resolved, as V8's runner does, so a suite's `binary` is looked for beside the real file.
+/// A link is run as it is: two virtual environments link to one Python, and are told apart by
+/// the path. A link to a build of V8 is followed, since d8 looks for its snapshot beside that path.
 fn named(path: &Path) -> Result<PathBuf> {
     let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
-    let real = in_home.as_deref().unwrap_or(path).canonicalize().ok().filter(|real| real.is_file());
-    real.ok_or_else(|| {
+    let given = in_home.as_deref().unwrap_or(path);
+    let Some(real) = given.canonicalize().ok().filter(|real| real.is_file()) else {
         let on_path = find_tool(path).map(|found| format!("; did you mean {}?", found.display()));
-        anyhow!("the engine {} is not a file{}", path.display(), on_path.unwrap_or_default())
-    })
+        bail!("the engine {} is not a file{}", path.display(), on_path.unwrap_or_default());
+    };
+    let is_left_behind =
+        |name: &&str| real.with_file_name(name).is_file() && !given.with_file_name(name).is_file();
+    let needs_its_folder = [CONFIG, "snapshot_blob.bin"].iter().any(is_left_behind);
+    Ok(if needs_its_folder { real } else { std::path::absolute(given)? })
 }
 
 fn discovered(flags: &RunFlags) -> Result<PathBuf> {
@@ -72,16 +79,17 @@ fn engine(path: PathBuf, extra_flags: Option<&String>) -> Engine {
     engine
 }
 
-/// Both sides must agree, since they run in one place.
+/// All sides must agree, since they run in one place.
 pub(crate) fn are_for_android(options: &Options) -> Result<bool> {
-    let is_android = is_for_android(&options.primary)?;
-    match &options.secondary {
-        Some(other) if is_for_android(other)? != is_android => {
-            let (first, second) = (options.primary.path.display(), other.path.display());
-            bail!("of {first} and {second}, only one is an Android build by its {CONFIG}")
+    let [first, others @ ..] = &options.sides[..] else { return Ok(false) };
+    let is_android = is_for_android(first)?;
+    for other in others {
+        if is_for_android(other)? != is_android {
+            let (first, other) = (first.path.display(), other.path.display());
+            bail!("of {other} and {first}, only one is an Android build by its {CONFIG}");
         }
-        _ => Ok(is_android),
     }
+    Ok(is_android)
 }
 
 fn is_for_android(engine: &Engine) -> Result<bool> {

@@ -3,6 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
     Fine,
+    Undecided,
     Regressed,
     BenchmarkFailed,
     CouldNotRun,
@@ -12,6 +13,7 @@ impl Exit {
     pub(crate) fn code(self) -> u8 {
         match self {
             Self::Fine => 0,
+            Self::Undecided => 4,
             Self::Regressed => 3,
             Self::BenchmarkFailed => 1,
             Self::CouldNotRun => 87,

@@ -12,7 +12,7 @@ mod dry_run;
 mod engines;
 mod exit;
 mod flags;
-mod journal;
+mod gate;
 mod list;
 mod merge;
 mod outputs;

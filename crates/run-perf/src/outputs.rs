@@ -46,7 +46,7 @@ impl<'a> Outputs<'a> {
 
     /// Writes the files, and on stdout the report or V8's text. Returns what the gate says.
     pub(crate) fn deliver(&self, outcome: &Outcome, judge: &Judge) -> Result<Exit> {
-        let (candidate, baseline) = (&outcome.primary, outcome.secondary.as_ref());
+        let (candidate, baseline) = (&outcome.primary, outcome.baseline());
         let sides =
             [("Primary", Some(candidate)), ("Secondary", baseline)].into_iter().zip(self.results);
         // Files first: stdout may block, or be gone with its terminal.

@@ -38,7 +38,7 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
     if android.is_some() {
         android::refuse_scripts(&schedule)?;
     }
-    let exit = session.finish(&schedule, flags.shard, android)?;
+    let exit = session.finish(schedule, flags.shard.is_none(), android)?;
     Ok(if lacks_a_suite { exit.max(Exit::BenchmarkFailed) } else { exit })
 }
 

@@ -2,19 +2,18 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail};
 use cli_support::Signals;
-use platform_desktop::{Desktop, Governors, SetGovernors, host_name, machine_facts};
-use result_tracker::{Journal, Origin, Shard};
-use suite_runner::{Refusal, Schedule};
-use supervise::Platform;
+use result_compare::GateRule;
+use result_tracker::JournalError;
+use suite_runner::{Device, Experiment, Refusal, Schedule, StartError, Stop};
 
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::flags::{AndroidFlags, SessionFlags};
 use crate::outputs::Outputs;
 use crate::verdicts::Judge;
-use crate::{android, dry_run, journal, restore, settings};
+use crate::{android, dry_run, restore, settings};
 
 /// What a session runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +29,7 @@ pub(crate) struct Session<'a> {
     pub(crate) console: Console,
     flags: &'a SessionFlags,
     signals: Signals,
-    desktop: Desktop,
+    experiment: Experiment,
     outputs: Outputs<'a>,
     is_suite: bool,
 }
@@ -50,6 +49,7 @@ impl<'a> Session<'a> {
                 settings::given(&flags.json_test_results_secondary).is_some(),
             ),
             ("--fail-on-regression", flags.report.fail_on_regression.is_some()),
+            ("--together", flags.together),
         ];
         if let Some((flag, _)) = for_two.iter().find(|(_, is_given)| *is_given && !has_two_sides) {
             bail!(
@@ -60,7 +60,7 @@ impl<'a> Session<'a> {
             console: Console::new(flags, is_suite),
             flags,
             signals: Signals::install(Exit::CouldNotRun.code())?,
-            desktop: settings::desktop(flags)?,
+            experiment: settings::experiment(flags)?,
             outputs: Outputs::new(flags, inputs, is_suite)?,
             is_suite,
         })
@@ -73,61 +73,56 @@ impl<'a> Session<'a> {
         schedule.ok()
     }
 
+    /// `is_whole` is false for one shard of several.
     pub(crate) fn finish(
         self,
-        schedule: &Schedule,
-        shard: Option<Shard>,
+        mut schedule: Schedule,
+        is_whole: bool,
         android: Option<&AndroidFlags>,
     ) -> Result<Exit> {
-        let Self { mut console, flags, signals, mut desktop, outputs, is_suite } = self;
+        let Self { mut console, flags, signals, experiment, outputs, is_suite } = self;
         let traces = schedule.traces().map(|(graphs, units)| (graphs.join("/"), units));
-        let mut judge = Judge::new(&flags.report, true, traces, shard.is_none())?;
-        if !is_suite {
-            // One command's time and memory have no meaningful mean.
-            judge.leave_out_overall();
+        let mut judge = Judge::new(&flags.report, true, traces, is_whole)?;
+        // One command's time and memory have no meaningful mean.
+        judge.settings.has_overall = is_suite;
+        judge.suggests_together = cfg!(target_os = "linux") && android.is_none() && !flags.together;
+        let has_gate = judge.settings.gate.is_some();
+        if has_gate {
+            schedule.run_until_decided(judge.settings.clone(), GateRule::new(flags.max_runs.get()));
         }
         if flags.dry_run {
-            return dry_run::print(schedule).map(|()| Exit::Fine);
+            return dry_run::print(&schedule).map(|()| Exit::Fine);
         }
         restore::before_a_run(&flags.system_root);
-        let mut device = android.map(|it| android::connect(&it.device, Some(it))).transpose()?;
-        let cancel = signals.defer();
-        let governors = flags
-            .cpu_governor
-            .as_ref()
-            .filter(|_| device.is_none())
-            .map(|name| Governors::new(&flags.system_root).set(name));
-        let governors = governors.transpose().context("--cpu-governor")?;
-        let mut origin = match &device {
-            Some(device) => Origin::now(device.serial().to_owned(), device.facts().to_vec()),
-            None => Origin::now(host_name(), machine_facts(&flags.system_root)),
-        };
-        (origin.shard, origin.shard_set) =
-            (shard, shard.map(|_| schedule.shard_set()).transpose()?);
-        let mut journal = flags
-            .journal
-            .as_deref()
-            .map(|path| journal::open(path, flags, schedule, origin.clone(), device.is_some()))
-            .transpose()?;
+        let mut phone = android.map(|it| android::connect(&it.device, Some(it))).transpose()?;
+        let device =
+            phone.as_mut().map(|it| Device::new(it.serial().to_owned(), it.facts().to_vec(), it));
 
-        console.expect(schedule);
-        let on_event = |event: suite_runner::Event| console.event(event);
-        let platform = device.as_mut().map_or(&mut desktop as &mut dyn Platform, |device| device);
-        let mut outcome = match &mut journal {
-            Some(journal) => schedule.run_with_journal(platform, &cancel, journal, on_event),
-            None => schedule.run(platform, &cancel, on_event),
-        };
+        console.expect(&schedule);
+        let outcome =
+            experiment.run(&schedule, device, &signals.defer(), |event| console.event(event));
         drop(console);
-        let restored = governors.map_or(Ok(()), SetGovernors::restore);
-
-        outcome.add_origins(schedule, journal.as_ref().map_or(&[origin], Journal::origins));
+        let outcome = outcome.map_err(with_next_step)?;
         let exit = outputs.deliver(&outcome, &judge)?;
-        restored
-            .context("the governors are not back as they were; `run-perf restore` tries again")?;
-        Ok(exit.max(match outcome.stop {
+        Ok(match &outcome.stop {
+            Some(stop @ Stop::Governors(_)) => bail!("{stop}; `run-perf restore` tries again"),
             Some(_) => Exit::CouldNotRun,
-            None if outcome.is_success() => Exit::Fine,
+            // A gate weighs the errors itself: a baseline may lack a new benchmark.
+            None if has_gate || outcome.is_success() => exit,
             None => Exit::BenchmarkFailed,
-        }))
+        })
+    }
+}
+
+fn with_next_step(error: StartError) -> anyhow::Error {
+    match error {
+        StartError::Journal(JournalError::Exists { .. }) => {
+            anyhow!("{error}; add --resume to go on from it, or remove it to start again")
+        }
+        StartError::Journal(JournalError::OtherSetup { .. }) => {
+            anyhow!("{error}; put that back, or use a new journal")
+        }
+        StartError::Governor(_) => anyhow!("--cpu-governor: {error}"),
+        _ => error.into(),
     }
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use platform_desktop::{Desktop, Tuning};
 use result_compare::PrecisionRule;
 use result_tracker::ConfidenceRule;
-use suite_runner::{Engine, Options, Order, WarmUp};
+use suite_runner::{Engine, Experiment, Options, Order, WarmUp};
 
 use crate::engines;
 use crate::flags::{OrderName, RunFlags, SessionFlags};
@@ -20,9 +20,9 @@ use crate::flags::{OrderName, RunFlags, SessionFlags};
 const HIDDEN_VARIABLES: [&str; 2] = ["GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"];
 
 pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
-    let (primary, secondary) = engines::find(flags)?;
-    let mut options = shared_options(primary, secondary, &flags.session);
-    (options.shard, options.measure) = (flags.shard, flags.measure);
+    let mut options = shared_options(engines::find(flags)?, &flags.session);
+    options.shard = flags.shard;
+    options.measure = flags.measure;
     options.filter.clone_from(&flags.filter);
     options.run_count = match flags.run_count {
         0 => None,
@@ -42,8 +42,7 @@ pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
         ),
         None => find_tool("python3".as_ref()),
     };
-    let engines = std::iter::once(&options.primary).chain(&options.secondary);
-    if engines.flat_map(|engine| &engine.extra_flags).any(|flag| flag == "--prof") {
+    if options.sides.iter().flat_map(|engine| &engine.extra_flags).any(|flag| flag == "--prof") {
         let system = if cfg!(target_os = "macos") { "mac" } else { env::consts::OS };
         let tool = flags.workspace.join(format!("tools/{system}-tick-processor"));
         options.tick_processor = cfg!(unix).then_some(tool);
@@ -54,13 +53,10 @@ pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
     Ok(options)
 }
 
-pub(crate) fn shared_options(
-    primary: Engine,
-    secondary: Option<Engine>,
-    flags: &SessionFlags,
-) -> Options {
-    let mut options = Options::new(primary);
-    options.secondary = secondary;
+pub(crate) fn shared_options(sides: Vec<Engine>, flags: &SessionFlags) -> Options {
+    let mut options = Options::of_sides(sides);
+    options.together = flags.together;
+    options.inherited = env::vars_os().collect();
     options.order = match flags.order {
         OrderName::Balanced => Order::Balanced { seed: flags.seed },
         OrderName::Fixed => Order::Fixed,
@@ -71,12 +67,18 @@ pub(crate) fn shared_options(
     options
 }
 
-pub(crate) fn desktop(flags: &SessionFlags) -> Result<Desktop> {
+pub(crate) fn experiment(flags: &SessionFlags) -> Result<Experiment> {
     let mut tuning = Tuning::default();
     tuning.affinity.clone_from(&flags.affinitize);
     tuning.prioritize = flags.prioritize;
     tuning.no_aslr = flags.noaslr;
-    Ok(Desktop::new(tuning)?)
+    let mut experiment = Experiment::default();
+    experiment.desktop = Desktop::new(tuning)?;
+    experiment.governor.clone_from(&flags.cpu_governor);
+    experiment.system_root.clone_from(&flags.system_root);
+    experiment.journal.clone_from(&flags.journal);
+    experiment.resume = flags.resume;
+    Ok(experiment)
 }
 
 fn warm_up(flags: &RunFlags) -> Result<WarmUp> {

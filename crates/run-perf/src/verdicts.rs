@@ -4,18 +4,21 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, bail};
 use cli_support::{Stream, warn};
-use display_text::printable;
-use result_compare::{Caveat, Comparison, Direction, Gate, Pairing, Ruling, Settings, Verdict};
+use result_compare::{Caveat, Comparison, Decision, Direction, Pairing, Ruling, Settings};
 use result_report::Report;
 use result_tracker::Results;
 use trace_extract::NameFilter;
 
 use crate::exit::Exit;
 use crate::flags::{ReportFlags, ReportFormat};
+use crate::gate;
+
+const TRY_TOGETHER: &str = "Noise leaves some traces open. With --together, both sides meet the same \
+    noise, and far fewer runs are needed.";
 
 pub(crate) struct Judge {
-    settings: Settings,
-    gate: Option<Gate>,
+    pub(crate) settings: Settings,
+    pub(crate) suggests_together: bool,
     /// Whether the traces are meant to be the whole suite, and not one shard.
     are_all: bool,
 }
@@ -23,6 +26,7 @@ pub(crate) struct Judge {
 pub(crate) struct Judgement {
     pub(crate) comparison: Comparison,
     pub(crate) ruling: Option<Ruling>,
+    advice: Option<&'static str>,
 }
 
 impl Judge {
@@ -36,23 +40,24 @@ impl Judge {
         let mut settings =
             Settings::new(if is_paired { Pairing::Paired } else { Pairing::Unpaired });
         settings.tolerance = flags.tolerance;
-        settings.directions = directions(flags, &Vec::from_iter(traces), are_all)?;
-        let mut gate = flags.fail_on_regression.map(Gate::new);
-        gate.iter_mut().for_each(|gate| gate.strict = flags.strict);
-        Ok(Self { settings, gate, are_all })
-    }
-
-    pub(crate) fn leave_out_overall(&mut self) {
-        self.settings.has_overall = false;
+        let traces = Vec::from_iter(traces);
+        settings.directions = directions(flags, &traces, are_all)?;
+        let names = Vec::from_iter(traces.into_iter().map(|(name, _)| name));
+        settings.gate = gate::of_flags(flags, &names, are_all)?;
+        Ok(Self { settings, suggests_together: false, are_all })
     }
 
     pub(crate) fn judge(&self, baseline: &Results, candidate: &Results) -> Result<Judgement> {
         let mut comparison = result_compare::compare(baseline, candidate, &self.settings)
             .map_err(|error| anyhow!("{error}; without --paired they are compared as they are"))?;
         comparison.caveats.retain(|caveat| self.are_all || *caveat != Caveat::SomeShards);
-        let ruling = self.gate.map(|gate| gate.judge(&comparison));
-        ruling.iter().for_each(|ruling| warn_of_unknown_direction(ruling, &comparison));
-        Ok(Judgement { comparison, ruling })
+        let ruling = self.settings.gate.as_ref().map(|gate| gate.judge(&comparison));
+        let is_open = match &ruling {
+            Some(ruling) => ruling.runs_to_decide.is_some(),
+            None => comparison.is_left_open_by_noise(),
+        };
+        let advice = (is_open && self.suggests_together).then_some(TRY_TOGETHER);
+        Ok(Judgement { comparison, ruling, advice })
     }
 }
 
@@ -63,25 +68,16 @@ impl Judgement {
         candidate: &'a Results,
     ) -> Report<'a> {
         Report::of_two_sides(baseline, candidate, &self.comparison, self.ruling.as_ref())
+            .with_advice(self.advice)
     }
 
     pub(crate) fn exit(&self) -> Exit {
-        match &self.ruling {
-            Some(ruling) if ruling.is_incomplete => Exit::BenchmarkFailed,
-            Some(ruling) if !ruling.passes() => Exit::Regressed,
-            _ => Exit::Fine,
+        match self.ruling.as_ref().map(Ruling::decision) {
+            None | Some(Decision::Passes) => Exit::Fine,
+            Some(Decision::Regressed) => Exit::Regressed,
+            Some(Decision::Incomplete) => Exit::BenchmarkFailed,
+            Some(_) => Exit::Undecided,
         }
-    }
-}
-
-fn warn_of_unknown_direction(ruling: &Ruling, comparison: &Comparison) {
-    let mut suspects = ruling.suspected.iter().map(|&row| &comparison.rows[row]);
-    if let Some(row) = suspects.find(|row| row.change.verdict == Verdict::Changed) {
-        warn(&format!(
-            "{} changed, but {:?} does not say which way is better; give --higher-is-better or --lower-is-better",
-            printable(&row.name()),
-            row.units
-        ));
     }
 }
 

@@ -5,7 +5,7 @@ use crate::Arch;
 /// Keys that may end in `_` and an architecture.
 pub(crate) const PER_ARCH: [&str; 3] = ["run_count", "retry_count", "timeout"];
 
-const KEYS: [&str; 21] = [
+const KEYS: [&str; 23] = [
     "archs",
     "binary",
     "flags",
@@ -16,8 +16,10 @@ const KEYS: [&str; 21] = [
     "process_size",
     "resources",
     "results_default",
+    "results_match",
     "results_processor",
     "results_regexp",
+    "results_skip",
     "retry_count",
     "run_count",
     "stddev_regexp",

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use trace_extract::Choice;
+
 use crate::problem::Problems;
 use crate::syntax::{Kind, Member, Value};
 use crate::typed::{At, Typed};
@@ -27,6 +29,8 @@ pub(crate) struct Node {
     pub(crate) total: Option<bool>,
     pub(crate) process_size: Option<bool>,
     pub(crate) results_regexp: Option<At<String>>,
+    pub(crate) results_match: Option<Choice>,
+    pub(crate) results_skip: Option<u32>,
     pub(crate) results_default: Option<Option<f64>>,
     /// An inner `None` turns the inherited one off. So it does for the next.
     pub(crate) stddev_regexp: Option<Option<At<String>>>,
@@ -142,6 +146,8 @@ impl Reader<'_> {
             "units" => node.units = typed.text().map(plain),
             "total" => node.total = typed.truth(),
             "process_size" => node.process_size = typed.truth(),
+            "results_match" => node.results_match = typed.choice(),
+            "results_skip" => node.results_skip = typed.count(),
             "results_default" => node.results_default = Some(typed.number()),
             "stddev_regexp" => node.stddev_regexp = Some(unless_empty(typed.text())),
             "results_processor" => node.results_processor = Some(unless_empty(typed.argument())),

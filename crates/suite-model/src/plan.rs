@@ -1,10 +1,8 @@
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use trace_extract::Trace;
 
-use crate::location::Source;
 use crate::{Location, Problem};
 
 /// What a suite asks for on one architecture.
@@ -15,28 +13,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// A plan with no file: one runnable in `folder` that has no script, traces or retries.
-    pub fn bare(name: &str, folder: PathBuf, run_count: NonZeroU32) -> Self {
-        let location = Source::new(name.as_ref(), String::new()).at(0);
-        let runnable = Runnable {
-            graphs: vec![name.to_owned()],
-            folder: Located { value: folder, location: location.clone() },
-            location,
-            binary: None,
-            flags: Vec::new(),
-            main: None,
-            test_flags: Vec::new(),
-            resources: Vec::new(),
-            run_count: run_count.get(),
-            retry_count: 0,
-            timeout: Duration::ZERO,
-            process_size: false,
-            traces: Vec::new(),
-            processors: Vec::new(),
-        };
-        Self { runnables: vec![runnable], problems: Vec::new() }
-    }
-
     /// What there is to run, in order.
     pub fn runnables(&self) -> &[Runnable] {
         &self.runnables

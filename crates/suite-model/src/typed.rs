@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use trace_extract::Choice;
+
 use crate::problem::Problems;
 use crate::syntax::{Kind, Member, Value};
 
@@ -83,6 +85,15 @@ impl<'a> Typed<'a> {
             }
             _ => self.refuse("true or false, without quotes"),
         }
+    }
+
+    pub(crate) fn choice(self) -> Option<Choice> {
+        for (name, choice) in Choice::BY_NAME {
+            if matches!(&self.value.kind, Kind::Text(text) if text == name) {
+                return Some(choice);
+            }
+        }
+        self.refuse(&format!("one of {}", Choice::BY_NAME.map(|(name, _)| name).join(", ")))
     }
 
     /// Any count below 1 means one run.

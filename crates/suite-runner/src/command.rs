@@ -1,84 +1,57 @@
 //! A runnable and an engine to a command line.
 
-use std::collections::BTreeSet;
 use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use suite_model::{Located, Location, Runnable};
 use supervise::{Invocation, is_executable};
 
 use crate::d8_compat::{self, Shim};
 use crate::preflight::Findings;
-use crate::{Engine, Options, Side};
+use crate::{Engine, Job, Options};
 
 pub(crate) struct Commands<'a> {
     options: &'a Options,
     compat: d8_compat::Adapter,
-    /// What each side runs, scripts included.
-    programs: Programs,
 }
-
-pub(crate) type Programs = BTreeSet<(Side, PathBuf)>;
 
 impl<'a> Commands<'a> {
     pub(crate) fn new(options: &'a Options) -> Self {
-        Self { options, compat: d8_compat::Adapter::default(), programs: Programs::new() }
+        Self { options, compat: d8_compat::Adapter::default() }
     }
 
-    pub(crate) fn for_each_side(
-        &mut self,
-        runnable: &Runnable,
-        findings: &mut Findings,
-    ) -> Vec<(Side, Invocation)> {
-        let options = self.options;
-        let commands: Vec<_> = options
-            .sides()
-            .map(|(side, engine)| (side, self.build(runnable, side, engine, findings)))
-            .collect();
-        if let (Some(baseline), Some(binary)) = (&options.secondary, self.own_binary(runnable))
-            && beside(&options.primary.path, &binary.value) == beside(&baseline.path, &binary.value)
-            && options.primary.path != baseline.path
-        {
-            let (first, second) = (options.primary.path.display(), baseline.path.display());
-            let message =
-                format!("this `binary` turns {first} and {second} into one and the same program");
-            findings.error(message, Some(&binary.location));
+    pub(crate) fn job(&mut self, runnable: &Runnable, findings: &mut Findings) -> Job {
+        let (options, named) = (self.options, self.own_binary(runnable));
+        let programs = Vec::from_iter(options.sides.iter().map(|engine| match named {
+            Some(binary) => beside(&engine.path, &binary.value),
+            None => engine.path.clone(),
+        }));
+        let mut commands = Vec::new();
+        for (engine, program) in options.sides.iter().zip(&programs) {
+            let baseline = &options.sides[0].path;
+            if *program == programs[0] && engine.path != *baseline {
+                let (first, second) = (engine.path.display(), baseline.display());
+                let message = format!(
+                    "this `binary` turns {first} and {second} into one and the same program"
+                );
+                findings.error(message, named.map(|binary| &binary.location));
+            }
+            commands.push(self.build(runnable, engine, program.clone(), findings));
         }
-        commands
+        let mut job = Job::new(
+            runnable.graphs.clone(),
+            Some(runnable),
+            commands,
+            runnable.run_count,
+            options,
+        );
+        job.programs = programs.into_iter().map(|program| vec![program]).collect();
+        job
     }
 
-    /// Each engine as a whole command line, with nothing added or left out.
-    pub(crate) fn verbatim(
-        &mut self,
-        runnable: &Runnable,
-        timeout: Option<Duration>,
-        findings: &mut Findings,
-    ) -> Vec<(Side, Invocation)> {
-        let options = self.options;
-        let commands = options.sides().map(|(side, engine)| {
-            check_program(&engine.path, false, None, findings);
-            let words = engine
-                .extra_flags
-                .iter()
-                .flat_map(|arg| arg.split_whitespace().chain([arg.as_str()]));
-            let scripts = words
-                .map(|word| runnable.folder.value.join(word.trim_matches(['"', '\'', ';'])))
-                .filter(|path| is_code(path));
-            self.programs.extend(scripts.chain([engine.path.clone()]).map(|path| (side, path)));
-            let mut invocation = Invocation::new(&engine.path, &engine.extra_flags);
-            invocation.folder = Some(runnable.folder.value.clone());
-            invocation.env.clone_from(&options.env);
-            (invocation.timeout, invocation.measure_memory, invocation.keep_only_tail) =
-                (timeout, true, true);
-            (side, invocation)
-        });
-        commands.collect()
-    }
-
-    pub(crate) fn finish(self) -> (Programs, Option<Shim>) {
-        (self.programs, self.compat.into_shim())
+    pub(crate) fn into_shim(self) -> Option<Shim> {
+        self.compat.into_shim()
     }
 
     fn own_binary<'r>(&self, runnable: &'r Runnable) -> Option<&'r Located<String>> {
@@ -88,17 +61,13 @@ impl<'a> Commands<'a> {
     fn build(
         &mut self,
         runnable: &Runnable,
-        side: Side,
         engine: &Engine,
+        program: PathBuf,
         findings: &mut Findings,
     ) -> Invocation {
-        let named = self.own_binary(runnable);
-        let location = named.map(|binary| &binary.location);
-        let program =
-            named.map_or_else(|| engine.path.clone(), |binary| beside(&engine.path, &binary.value));
+        let location = self.own_binary(runnable).map(|binary| &binary.location);
         let is_script = program.extension().is_some_and(|extension| extension == "py");
         let is_usable = check_program(&program, is_script, location, findings);
-        self.programs.insert((side, program.clone()));
 
         let is_node =
             program == engine.path || program.file_stem().is_some_and(|stem| stem == "node");
@@ -130,19 +99,25 @@ impl<'a> Commands<'a> {
     }
 }
 
-/// Whether a command's argument is something that it runs. Any other file may be one that it writes.
-fn is_code(path: &Path) -> bool {
-    let scripts = ["js", "mjs", "cjs", "ts", "py", "sh", "rb", "pl", "lua", "wasm", "jar"];
-    path.is_file()
-        && path.extension().is_some_and(|suffix| scripts.iter().any(|script| suffix == *script))
-}
-
+/// A suite's `binary` is beside the engine, or else beside the file that the engine links to.
 fn beside(engine: &Path, name: &str) -> PathBuf {
-    let path = engine.with_file_name(name);
-    if path.extension().is_none() { path.with_added_extension(EXE_EXTENSION) } else { path }
+    let sibling = |engine: &Path| {
+        let path = engine.with_file_name(name);
+        if path.extension().is_none() { path.with_added_extension(EXE_EXTENSION) } else { path }
+    };
+    let Some(real) = engine.canonicalize().ok().filter(|_| engine.is_symlink()) else {
+        return sibling(engine);
+    };
+    if sibling(&real) == real {
+        engine.to_owned()
+    } else if sibling(engine).exists() {
+        sibling(engine)
+    } else {
+        sibling(&real)
+    }
 }
 
-fn check_program(
+pub(crate) fn check_program(
     program: &Path,
     is_script: bool,
     location: Option<&Location>,

@@ -1,9 +1,8 @@
 use std::time::Duration;
 
-use suite_model::Runnable;
 use supervise::{Ending, Invocation};
 
-use crate::Side;
+use crate::{Job, Side};
 
 /// Something that happened while a schedule ran. No event comes while a benchmark is running.
 #[derive(Clone, Copy, Debug)]
@@ -12,10 +11,10 @@ use crate::Side;
 pub enum Event<'a> {
     /// The filter or the shard passed over a runnable.
     #[non_exhaustive]
-    Skipped { runnable: &'a Runnable },
-    /// A runnable's turn has come. Under a confidence or precision rule, `planned_runs` is the least.
+    Skipped { name: &'a str },
+    /// A runnable's turn has come. Under a stopping rule or a gate, `planned_runs` is the least.
     #[non_exhaustive]
-    RunnableStarting { runnable: &'a Runnable, planned_runs: u32 },
+    RunnableStarting { runnable: &'a Job, planned_runs: u32 },
     /// A process is about to start.
     #[non_exhaustive]
     AttemptStarting { attempt: Attempt<'a>, invocation: &'a Invocation },
@@ -36,19 +35,25 @@ pub enum Event<'a> {
     Profiled { attempt: Attempt<'a>, summary: &'a str, stderr: &'a str },
     /// An attempt failed, and another follows.
     #[non_exhaustive]
-    Retrying { runnable: &'a Runnable },
+    Retrying { runnable: &'a Job },
     /// A run is over: recorded, or failed in every attempt.
     #[non_exhaustive]
-    RunFinished { runnable: &'a Runnable, succeeded: bool },
+    RunFinished { runnable: &'a Job, succeeded: bool },
     /// A journal had this many of the runnable's runs, which are not repeated.
     #[non_exhaustive]
-    Resumed { runnable: &'a Runnable, runs: u64 },
+    Resumed { runnable: &'a Job, runs: u64 },
     /// How far the widest of the runnable's intervals reaches, at a look under a precision rule.
     #[non_exhaustive]
-    Precision { runnable: &'a Runnable, reach: f64 },
+    Precision { runnable: &'a Job, reach: f64 },
     /// The lowest level among the runnable's traces, after a run under a confidence rule.
     #[non_exhaustive]
-    Confidence { runnable: &'a Runnable, level: f64 },
+    Confidence { runnable: &'a Job, level: f64 },
+    /// The gate has yet to decide a runnable, which goes on from `runs` to its `next_look`.
+    #[non_exhaustive]
+    Undecided { runnable: &'a Job, runs: u64, next_look: u64 },
+    /// Something that the user may like to know.
+    #[non_exhaustive]
+    Note { message: &'a str },
     /// An error went into one side's results.
     #[non_exhaustive]
     Error { side: Side, message: &'a str },
@@ -62,7 +67,7 @@ pub enum Event<'a> {
 #[non_exhaustive]
 pub struct Attempt<'a> {
     /// What runs.
-    pub runnable: &'a Runnable,
+    pub runnable: &'a Job,
     /// On which side.
     pub side: Side,
     /// Which of the runnable's runs it is for, from 0.

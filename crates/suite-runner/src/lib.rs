@@ -1,7 +1,7 @@
-//! Runs a benchmark suite's plan on a platform, with warm-up, repeats, retries and two sides.
+//! Runs benchmark suites or command lines on several sides, with warm-up, repeats and retries.
 //!
 //! A [`Schedule`] checks all that the runs will need. Running it reports [`Event`]s, and always
-//! returns what was measured.
+//! returns what was measured. An [`Experiment`] adds the tuning of the machine and a journal.
 //!
 //! ```
 //! use platform_desktop::Desktop;
@@ -32,24 +32,33 @@
 
 mod build_folder;
 mod command;
+mod command_line;
 mod d8_compat;
 mod event;
+mod experiment;
+mod job;
 mod measure;
 mod options;
 mod order;
 mod outcome;
+mod pipeline;
 mod preflight;
 mod run;
 mod schedule;
 mod setup;
+mod side;
+mod twins;
 mod warm_up;
 
 pub use build_folder::{BuildFolderError, find_build_folder};
 pub use event::{Attempt, Event};
-pub use options::{Engine, Options, Side};
+pub use experiment::{Device, Experiment, StartError};
+pub use job::Job;
+pub use options::{Engine, Options};
 pub use order::Order;
 pub use outcome::{Outcome, Stop};
 pub use preflight::missing_files;
-pub use schedule::{Job, Refusal, Schedule, Suite};
+pub use schedule::{Refusal, Schedule, Suite};
 pub use setup::SetupError;
+pub use side::Side;
 pub use warm_up::WarmUp;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use suite_model::Runnable;
 use supervise::Output;
+use trace_extract::Trace;
 
 use crate::preflight::Findings;
 use crate::{Options, Schedule};
@@ -28,38 +28,33 @@ fn milliseconds(duration: Duration) -> f64 {
     duration.as_nanos() as f64 / 1e6
 }
 
-/// The graphs and units of the runnable's own traces, and then of those that are added.
-pub(crate) fn all_traces<'a>(
-    runnable: &'a Runnable,
-    options: &Options,
-) -> impl Iterator<Item = (Vec<String>, &'a str)> + use<'a> {
-    let own = runnable.traces.iter().map(|trace| (trace.graphs().to_vec(), trace.units()));
-    own.chain(
-        measures(options)
-            .iter()
-            .map(|&(name, units, _)| ([&runnable.graphs[..], &[name.to_owned()]].concat(), units)),
-    )
+/// The graphs and units of the traces that are added below a job.
+pub(crate) fn traces(job: &[String], options: &Options) -> Vec<(Vec<String>, String)> {
+    let trace =
+        |&(name, units, _): &Measure| ([job, &[name.to_owned()]].concat(), units.to_owned());
+    measures(options).iter().map(trace).collect()
 }
 
+/// A value for each of those traces.
 pub(crate) fn values(output: &Output, options: &Options) -> Vec<Option<f64>> {
     measures(options).iter().map(|(_, _, value)| value(output)).collect()
 }
 
 /// An added trace must not pour its values into one of the suite's.
 pub(crate) fn check_names(schedule: &Schedule, findings: &mut Findings) {
-    let jobs = || schedule.jobs().filter(|_| schedule.options.measure);
+    if !schedule.options.measure {
+        return;
+    }
     let taken: HashSet<&[String]> =
-        jobs().flat_map(|job| &job.runnable.traces).map(|trace| trace.graphs()).collect();
-    for runnable in jobs().map(|job| job.runnable) {
-        let added = all_traces(runnable, &schedule.options).skip(runnable.traces.len());
-        for (graphs, _) in added.filter(|(graphs, _)| taken.contains(&graphs[..])) {
-            findings.error(
-                format!(
-                    "measuring would add the trace {}, which the suite has already",
-                    graphs.join("/")
-                ),
-                Some(&runnable.location),
-            );
+        schedule.runnables().flat_map(|runnable| &runnable.traces).map(Trace::graphs).collect();
+    for runnable in schedule.runnables() {
+        for (graphs, _) in traces(&runnable.graphs, &schedule.options) {
+            if taken.contains(&graphs[..]) {
+                let name = graphs.join("/");
+                let message =
+                    format!("measuring would add the trace {name}, which the suite has already");
+                findings.error(message, Some(&runnable.location));
+            }
         }
     }
 }

@@ -1,26 +1,26 @@
-use std::ffi::OsString;
-use std::fmt;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use result_compare::PrecisionRule;
 use result_tracker::{ConfidenceRule, Shard};
-use suite_model::Runnable;
 use trace_extract::NameFilter;
 
-use crate::{Order, WarmUp};
+use crate::{Order, Side, WarmUp};
 
 /// How to run suites.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The engine to measure. With two sides, it is the candidate.
-    pub primary: Engine,
-    /// The baseline. Runs then go in pairs, and a pair counts only if both halves succeed.
-    pub secondary: Option<Engine>,
-    /// Which half of each pair goes first.
+    /// What each side runs. The first of several is the baseline. Runs then go in rounds, and a
+    /// round counts only if every side succeeds.
+    pub sides: Vec<Engine>,
+    /// Which side goes first in each round.
     pub order: Order,
+    /// Whether to run the sides of a round at the same time on one core, where that hides nothing.
+    pub together: bool,
     /// Which runnables to run.
     pub filter: Option<NameFilter>,
     /// Runs just this part of those.
@@ -38,7 +38,7 @@ pub struct Options {
     pub max_lost_runs: Option<NonZeroU32>,
     /// No attempt starts once its suite has taken this long.
     pub max_suite_duration: Option<Duration>,
-    /// Whether any exit code is a success. A signal or a time-out still fails.
+    /// Whether any exit code is a success, if all sides give the same. A signal or a time-out still fails.
     pub ignore_exit_code: bool,
     /// Adds one unmeasured run of each runnable that has not run since the machine started.
     pub warm_up: Option<WarmUp>,
@@ -52,15 +52,23 @@ pub struct Options {
     pub d8_compat: bool,
     /// Changes to the benchmarks' environment. `None` removes a variable.
     pub env: Vec<(OsString, Option<OsString>)>,
+    /// The variables that benchmarks inherit. They tell which programs a command line names, and
+    /// which values are secrets.
+    pub inherited: BTreeMap<OsString, OsString>,
 }
 
 impl Options {
     /// Runs everything on one engine, as the suites say.
-    pub fn new(primary: Engine) -> Self {
+    pub fn new(engine: Engine) -> Self {
+        Self::of_sides(vec![engine])
+    }
+
+    /// Runs everything on each of these, and compares them with the first.
+    pub fn of_sides(sides: Vec<Engine>) -> Self {
         Self {
-            primary,
-            secondary: None,
+            sides,
             order: Order::default(),
+            together: false,
             filter: None,
             shard: None,
             run_count: None,
@@ -76,31 +84,17 @@ impl Options {
             tick_processor: None,
             d8_compat: false,
             env: Vec::new(),
+            inherited: BTreeMap::new(),
         }
     }
 
-    pub(crate) fn sides(&self) -> impl Iterator<Item = (Side, &Engine)> {
-        let secondary = self.secondary.iter().map(|engine| (Side::Secondary, engine));
-        std::iter::once((Side::Primary, &self.primary)).chain(secondary)
+    pub(crate) fn engines(&self) -> impl Iterator<Item = (Side, &Engine)> {
+        Side::all(self.sides.len()).zip(&self.sides)
     }
 
-    pub(crate) fn stopping(&self, runnable: &Runnable) -> Stopping {
-        // A benchmark that prints its own standard deviation must not be repeated.
-        let mut rules = runnable.traces.iter().filter_map(|trace| trace.rule());
-        match (self.precision, self.confidence) {
-            (Some(_), _) if rules.any(|rule| rule.stddev.is_some()) => Stopping::Count,
-            (Some(rule), _) => Stopping::Precision(rule),
-            (None, rule) => rule.map_or(Stopping::Count, Stopping::Confidence),
-        }
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.inherited.get(OsStr::new(name)).map(OsString::as_os_str)
     }
-}
-
-/// What decides when a runnable has had enough runs.
-#[derive(Clone, Copy)]
-pub(crate) enum Stopping {
-    Count,
-    Confidence(ConfidenceRule),
-    Precision(PrecisionRule),
 }
 
 /// The program that one side runs.
@@ -117,21 +111,5 @@ impl Engine {
     /// An engine with no extra flags.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), extra_flags: Vec::new() }
-    }
-}
-
-/// One of the two things being measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Side {
-    /// The candidate, or the only side.
-    Primary,
-    /// The baseline.
-    Secondary,
-}
-
-impl fmt::Display for Side {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(if *self == Self::Primary { "primary" } else { "secondary" })
     }
 }

@@ -1,16 +1,18 @@
 use sha2::{Digest, Sha256};
 
-/// Which half of each pair goes first.
+use crate::Side;
+
+/// Which side goes first in each round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Order {
-    /// Of every two pairs, each side leads one, so that neither drift nor going first favours a
+    /// The sides lead in turn, so that neither drift nor going first favours a
     /// side. Which leads the first is drawn, so that no periodic load can keep in step.
     Balanced {
         /// With the runnable's name, it decides the draws.
         seed: u64,
     },
-    /// The primary, as in V8's runner.
+    /// The last side, as in V8's runner.
     Fixed,
 }
 
@@ -22,9 +24,16 @@ impl Default for Order {
 
 impl Order {
     /// It depends on no earlier draw, so a shard or a resumed run gets the same answer.
-    pub(crate) fn is_secondary_first(self, runnable: &str, run: u64) -> bool {
-        let Self::Balanced { seed } = self else { return false };
-        let draw = Sha256::digest(format!("{seed} {} {runnable}", run / 2))[0];
-        u64::from(draw % 2) == run % 2
+    pub(crate) fn turns(self, sides: usize, runnable: &str, run: u64) -> Vec<Side> {
+        let mut turns = Vec::from_iter(Side::all(sides));
+        match self {
+            Self::Balanced { seed } if sides > 1 => {
+                let count = sides as u64;
+                let draw = Sha256::digest(format!("{seed} {} {runnable}", run / count))[0];
+                turns.rotate_left(((u64::from(draw) + run) % count) as usize);
+            }
+            _ => turns.reverse(),
+        }
+        turns
     }
 }

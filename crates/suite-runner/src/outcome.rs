@@ -1,3 +1,4 @@
+use platform_desktop::GovernorError;
 use result_tracker::{JournalError, Origin, Results, Role};
 
 use crate::{Schedule, Side};
@@ -6,43 +7,45 @@ use crate::{Schedule, Side};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// The primary side's results, however the runs ended.
+    /// The results of the only side, or of the last, however the runs ended.
     pub primary: Results,
-    /// The secondary side's, if there is one.
-    pub secondary: Option<Results>,
+    /// Those of the sides before it, with the baseline first.
+    pub earlier: Vec<Results>,
     /// Why the runs could not go on. The results' errors then name what was not run.
     pub stop: Option<Stop>,
 }
 
 impl Outcome {
-    /// Whether everything ran and gave a value.
-    pub fn is_success(&self) -> bool {
-        let mut sides = std::iter::once(&self.primary).chain(&self.secondary);
-        self.stop.is_none() && sides.all(|results| results.errors().is_empty())
+    /// Each side's results, in order.
+    pub fn sides(&self) -> impl Iterator<Item = &Results> {
+        self.earlier.iter().chain([&self.primary])
     }
 
-    /// Records in each side's results the sittings that they come from, with that side's role and
-    /// its commands in `schedule`.
-    pub fn add_origins(&mut self, schedule: &Schedule, origins: &[Origin]) {
-        let record = |results: &mut Results, side: Side, role: Option<Role>| {
-            let commands = schedule.jobs().flat_map(|job| {
-                let own = job.commands.iter().filter(move |(own, _)| *own == side);
-                own.map(move |(_, command)| (job.runnable.name(), command.to_string()))
-            });
-            // Each sitting ran the same commands, so the first speaks for all.
-            let mut commands = commands.collect();
+    /// The first side's results, if there are several sides.
+    pub fn baseline(&self) -> Option<&Results> {
+        self.earlier.first()
+    }
+
+    /// Whether everything ran and gave a value.
+    pub fn is_success(&self) -> bool {
+        self.stop.is_none() && self.sides().all(|results| results.errors().is_empty())
+    }
+
+    /// Records in each side's results the invocations that they come from.
+    pub(crate) fn add_origins(&mut self, schedule: &Schedule, origins: &[Origin]) {
+        let count = self.earlier.len() + 1;
+        let sides = self.earlier.iter_mut().chain([&mut self.primary]);
+        for (side, results) in Side::all(count).zip(sides) {
+            let role = if side.is_baseline() { Role::Baseline } else { Role::Candidate };
+            let line =
+                |job: &crate::Job| (job.name(), schedule.masked(&job.commands[side.place()]));
+            // Each invocation ran the same commands, so the first speaks for all.
+            let mut commands = schedule.jobs().map(line).collect();
             for mut origin in origins.iter().cloned() {
-                (origin.role, origin.commands) = (role, std::mem::take(&mut commands));
+                origin.role = (count > 1).then_some(role);
+                origin.commands = std::mem::take(&mut commands);
                 results.add_origin(origin);
             }
-        };
-        record(
-            &mut self.primary,
-            Side::Primary,
-            self.secondary.is_some().then_some(Role::Candidate),
-        );
-        if let Some(results) = &mut self.secondary {
-            record(results, Side::Secondary, Some(Role::Baseline));
         }
     }
 }
@@ -60,6 +63,9 @@ pub enum Stop {
     /// A finished run could not be added to the journal.
     #[error(transparent)]
     Journal(#[from] JournalError),
+    /// The runs are over, but the machine is not as it was.
+    #[error("the governors are not back as they were: {0}")]
+    Governors(GovernorError),
     /// The tick processor failed, in the way described.
     #[error("the tick processor {0}")]
     TickProcessor(String),

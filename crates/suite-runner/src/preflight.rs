@@ -68,9 +68,12 @@ pub(crate) fn choose(
 
 pub(crate) fn check(schedule: &Schedule, findings: &mut Findings) {
     let options = &schedule.options;
-    for job in schedule.jobs() {
-        check_files(job.runnable, findings);
-        if let Some(processor) = job.runnable.processors.first() {
+    if options.sides.is_empty() {
+        findings.error("there is no side to measure".to_owned(), None);
+    }
+    for runnable in schedule.runnables() {
+        check_files(runnable, findings);
+        if let Some(processor) = runnable.processors.first() {
             findings.need_python(options, Some(&processor.script.location));
         }
     }
@@ -108,8 +111,7 @@ fn check_files(runnable: &Runnable, findings: &mut Findings) {
 fn check_traces_across_suites(schedule: &Schedule, findings: &mut Findings) {
     let mut earlier: HashMap<&[String], (&str, &Path)> = HashMap::new();
     for entry in &schedule.entries {
-        let runnables =
-            || schedule.turns(entry).filter(|job| !job.commands.is_empty()).map(|job| job.runnable);
+        let runnables = || entry.jobs().filter_map(|job| job.runnable.as_ref());
         for runnable in runnables() {
             for trace in &runnable.traces {
                 let Some((units, path)) = earlier.get(trace.graphs()) else { continue };
@@ -135,7 +137,7 @@ fn check_traces_across_suites(schedule: &Schedule, findings: &mut Findings) {
 }
 
 fn explain_idleness(schedule: &Schedule, findings: &mut Findings) {
-    let mut suites = schedule.entries.iter().map(|entry| &entry.suite);
+    let mut suites = schedule.entries.iter().flat_map(|entry| &entry.suite);
     let first = suites.clone().flat_map(Suite::runnables).next();
     if let (Some(shard), Some(_)) =
         (schedule.options.shard.filter(|shard| shard.index() > 1), first)

@@ -1,19 +1,15 @@
-use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use result_compare::PrecisionRule;
-use result_tracker::{ConfidenceRule, Journal};
+use result_compare::{GateRule, Settings};
+use result_tracker::{Journal, Secrets};
 use suite_model::{Plan, Problem, Runnable, Severity};
 use supervise::{CancelToken, Invocation, Platform};
 
-use crate::command::{Commands, Programs};
+use crate::command::Commands;
 use crate::d8_compat::Shim;
-use crate::options::Stopping;
 use crate::preflight::Findings;
-use crate::{Event, Options, Outcome, Side, measure, preflight, run};
-
-const COMMAND_RUNS: NonZeroU32 = NonZeroU32::new(20).expect("it is not zero");
+use crate::{Event, Job, Options, Outcome, command_line, measure, preflight, run, twins};
 
 /// A suite that was asked for.
 #[derive(Clone, Debug)]
@@ -40,34 +36,49 @@ impl Suite {
     }
 }
 
-/// Suites that are ready to run: every command is built, and all that it needs exists.
+/// Jobs that are ready to run: every command is built, and all that it needs exists.
 #[derive(Debug)]
 pub struct Schedule {
     pub(crate) options: Options,
     pub(crate) entries: Vec<Entry>,
-    pub(crate) programs: Programs,
+    pub(crate) gate: Option<(Settings, GateRule)>,
+    pub(crate) secrets: Secrets,
+    /// For the results, if two sides run the same thing.
+    pub(crate) twins_note: Option<String>,
+    /// A gate allows for the other shards' traces too, since their results will be judged as one.
+    pub(crate) traces_in_all_shards: usize,
     warnings: Vec<Problem>,
     /// Commands name this temporary file.
     _shim: Option<Shim>,
 }
 
+/// The jobs that share one limit of time.
 #[derive(Debug)]
 pub(crate) struct Entry {
-    pub(crate) suite: Suite,
-    /// For each runnable, a command for each side. One that is filtered out has none.
-    pub(crate) commands: Vec<Vec<(Side, Invocation)>>,
+    /// Command lines have none.
+    pub(crate) suite: Option<Suite>,
+    pub(crate) turns: Vec<Turn>,
 }
 
-/// A runnable that will run.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Job<'a> {
-    /// What the suite says.
-    pub runnable: &'a Runnable,
-    /// Its command on each side.
-    pub commands: &'a [(Side, Invocation)],
-    /// How often it will run. Under a confidence or precision rule, this is the least.
-    pub planned_runs: u32,
+#[derive(Debug)]
+pub(crate) enum Turn {
+    Run(Box<Job>),
+    /// The name of a runnable that the filter or the shard passes over.
+    Skip(String),
+}
+
+impl Entry {
+    pub(crate) fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.turns.iter().filter_map(|turn| match turn {
+            Turn::Run(job) => Some(&**job),
+            Turn::Skip(_) => None,
+        })
+    }
+
+    /// With those that are passed over.
+    pub(crate) fn all_runnables(&self) -> &[Runnable] {
+        self.suite.as_ref().map_or(&[], Suite::runnables)
+    }
 }
 
 /// Why suites cannot run.
@@ -91,67 +102,104 @@ impl Schedule {
         suites: impl IntoIterator<Item: Into<Suite>>,
         options: Options,
     ) -> Result<Self, Refusal> {
-        Self::build(suites, options, |builder, runnable, findings| {
-            builder.for_each_side(runnable, findings)
-        })
+        let mut schedule = Self::empty(options);
+        let (options, mut findings) = (&schedule.options, Findings::default());
+        let mut commands = Commands::new(options);
+        let mut place = 0;
+        for suite in suites {
+            let suite: Suite = suite.into();
+            let chosen = preflight::choose(suite.runnables(), options, &mut findings);
+            let mut turns = Vec::new();
+            for (runnable, is_chosen) in suite.runnables().iter().zip(chosen) {
+                let is_in_shard = options.shard.is_none_or(|shard| shard.has(place));
+                turns.push(if is_chosen && is_in_shard {
+                    Turn::Run(Box::new(commands.job(runnable, &mut findings)))
+                } else {
+                    Turn::Skip(runnable.name())
+                });
+                if is_chosen {
+                    place += 1;
+                    schedule.traces_in_all_shards +=
+                        runnable.traces.len() + measure::traces(&[], options).len();
+                }
+            }
+            schedule.entries.push(Entry { suite: Some(suite), turns });
+        }
+        schedule._shim = commands.into_shim();
+        schedule.checked(findings)
     }
 
-    /// Runs each engine as a whole command line, in `folder` and with no suite: 20 times, unless
+    /// Runs each side's engine and flags as a whole command line, in `folder`: 20 times, unless
     /// the options say otherwise. The traces are those of [`Options::measure`], below `commands`.
     pub fn of_commands(
         mut options: Options,
-        folder: PathBuf,
+        folder: &Path,
         timeout: Option<Duration>,
     ) -> Result<Self, Refusal> {
         options.measure = true;
-        let plan = Plan::bare("commands", folder, COMMAND_RUNS);
-        Self::build([plan], options, |builder, runnable, findings| {
-            builder.verbatim(runnable, timeout, findings)
-        })
+        let (mut schedule, mut findings) = (Self::empty(options), Findings::default());
+        let job = command_line::job(&schedule.options, folder, timeout, &mut findings);
+        schedule.traces_in_all_shards = job.traces.len();
+        schedule.entries.push(Entry { suite: None, turns: vec![Turn::Run(Box::new(job))] });
+        schedule.checked(findings)
     }
 
-    fn build(
-        suites: impl IntoIterator<Item: Into<Suite>>,
-        mut options: Options,
-        commands_of: impl Fn(&mut Commands, &Runnable, &mut Findings) -> Vec<(Side, Invocation)>,
-    ) -> Result<Self, Refusal> {
-        let mut findings = Findings::default();
+    fn empty(mut options: Options) -> Self {
         // Children run in other folders.
-        let engines = std::iter::once(&mut options.primary).chain(&mut options.secondary);
-        let programs = engines.map(|engine| &mut engine.path);
-        for path in programs.chain(&mut options.python).chain(&mut options.tick_processor) {
+        let engines = options.sides.iter_mut().map(|engine| &mut engine.path);
+        for path in engines.chain(&mut options.python).chain(&mut options.tick_processor) {
             if let Ok(absolute) = std::path::absolute(&path) {
                 *path = absolute;
             }
         }
-
-        let mut builder = Commands::new(&options);
-        let (mut entries, mut places) = (Vec::new(), 0..);
-        let mut is_in_shard =
-            || options.shard.zip(places.next()).is_none_or(|(shard, place)| shard.has(place));
-        for suite in suites {
-            let suite: Suite = suite.into();
-            let chosen = preflight::choose(suite.runnables(), &options, &mut findings);
-            let commands = (suite.runnables().iter().zip(chosen))
-                .map(|(runnable, is_chosen)| {
-                    if is_chosen && is_in_shard() {
-                        commands_of(&mut builder, runnable, &mut findings)
-                    } else {
-                        Vec::new()
-                    }
-                })
-                .collect();
-            entries.push(Entry { suite, commands });
+        Self {
+            options,
+            entries: Vec::new(),
+            gate: None,
+            secrets: Secrets::default(),
+            twins_note: None,
+            traces_in_all_shards: 0,
+            warnings: Vec::new(),
+            _shim: None,
         }
-        let (programs, _shim) = builder.finish();
-        let mut schedule = Self { options, entries, programs, warnings: Vec::new(), _shim };
-        preflight::check(&schedule, &mut findings);
+    }
 
-        schedule.warnings = findings.into_problems();
-        if schedule.warnings.iter().any(|problem| problem.severity == Severity::Error) {
-            return Err(Refusal { problems: schedule.warnings });
+    fn checked(mut self, mut findings: Findings) -> Result<Self, Refusal> {
+        preflight::check(&self, &mut findings);
+        self.warnings = findings.into_problems();
+        if self.warnings.iter().any(|problem| problem.severity == Severity::Error) {
+            return Err(Refusal { problems: self.warnings });
         }
-        Ok(schedule)
+        self.twins_note = twins::note(&self);
+        self.secrets = self.find_secrets();
+        Ok(self)
+    }
+
+    fn find_secrets(&self) -> Secrets {
+        let mut secrets = Secrets::default();
+        let changed =
+            self.options.env.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        for (name, value) in self.options.inherited.iter().chain(changed) {
+            secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        for command in self.jobs().flat_map(|job| &job.commands) {
+            secrets.add_arguments(&arguments_of(command));
+        }
+        secrets
+    }
+
+    /// A command's line, fit to be stored.
+    pub(crate) fn masked(&self, command: &Invocation) -> String {
+        let mut masked = command.clone();
+        let arguments = self.secrets.mask_arguments(&arguments_of(command));
+        masked.args = arguments.into_iter().map(Into::into).collect();
+        masked.to_string()
+    }
+
+    /// Makes the planned runs a minimum. Once a suite has had those, each runnable goes on until
+    /// the gate in `settings` can decide all its traces, or `rule` allows no more.
+    pub fn run_until_decided(&mut self, settings: Settings, rule: GateRule) {
+        self.gate = Some((settings, rule));
     }
 
     /// What may surprise the user, beyond the plans' own problems.
@@ -160,11 +208,13 @@ impl Schedule {
     }
 
     /// What will run, in order.
-    pub fn jobs(&self) -> impl Iterator<Item = Job<'_>> {
-        self.entries
-            .iter()
-            .flat_map(|entry| self.turns(entry))
-            .filter(|job| !job.commands.is_empty())
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.entries.iter().flat_map(Entry::jobs)
+    }
+
+    /// What the suites say of those jobs.
+    pub(crate) fn runnables(&self) -> impl Iterator<Item = &Runnable> {
+        self.jobs().filter_map(|job| job.runnable.as_ref())
     }
 
     /// Runs it all. A failed benchmark is an error in the results, and the rest goes on.
@@ -190,22 +240,11 @@ impl Schedule {
     }
 
     /// The graphs and units of each trace that the results will plan.
-    pub fn traces(&self) -> impl Iterator<Item = (Vec<String>, &str)> {
-        self.jobs().flat_map(|job| measure::all_traces(job.runnable, &self.options))
+    pub fn traces(&self) -> impl Iterator<Item = (&[String], &str)> {
+        self.jobs().flat_map(|job| &job.traces).map(|(graphs, units)| (&graphs[..], &units[..]))
     }
+}
 
-    /// A suite's runnables, with those that are filtered out.
-    pub(crate) fn turns<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = Job<'a>> {
-        entry.suite.runnables().iter().zip(&entry.commands).map(|(runnable, commands)| {
-            let asked = self.options.run_count.map(NonZeroU32::get);
-            let planned_runs = match self.options.stopping(runnable) {
-                Stopping::Count => asked.unwrap_or(runnable.run_count),
-                Stopping::Confidence(_) => ConfidenceRule::MIN_RUNS,
-                Stopping::Precision(rule) => {
-                    PrecisionRule::MIN_RUNS.min(rule.max_runs).max(asked.unwrap_or(1))
-                }
-            };
-            Job { runnable, commands, planned_runs }
-        })
-    }
+fn arguments_of(command: &Invocation) -> Vec<String> {
+    command.args.iter().map(|argument| argument.to_string_lossy().into_owned()).collect()
 }

@@ -52,7 +52,7 @@ impl<'a> WarmUpCache<'a> {
 }
 
 fn key(runnable: &str, side: Side) -> String {
-    if side == Side::Primary { runnable.to_owned() } else { format!("{runnable} - {side}") }
+    side.v8_suffix().map_or(runnable.to_owned(), |suffix| format!("{runnable} - {suffix}"))
 }
 
 fn seconds(time: SystemTime) -> f64 {

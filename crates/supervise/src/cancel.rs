@@ -10,6 +10,7 @@ pub struct CancelToken(Arc<Shared>);
 struct Shared {
     is_cancelled: AtomicBool,
     is_urgent: AtomicBool,
+    was_paused: Arc<AtomicBool>,
     /// Turns readable on cancellation, so that a wait needs no timer.
     pipe: Option<(PipeReader, PipeWriter)>,
 }
@@ -17,8 +18,8 @@ struct Shared {
 impl CancelToken {
     /// A token that is not cancelled.
     pub fn new() -> Self {
-        let (is_cancelled, is_urgent) = Default::default();
-        Self(Arc::new(Shared { is_cancelled, is_urgent, pipe: io::pipe().ok() }))
+        let (is_cancelled, is_urgent, was_paused) = Default::default();
+        Self(Arc::new(Shared { is_cancelled, is_urgent, was_paused, pipe: io::pipe().ok() }))
     }
 
     /// Asks the running child to stop, and starts no other. A second call kills it at once.
@@ -33,6 +34,17 @@ impl CancelToken {
     /// Whether [`cancel`](Self::cancel) was called.
     pub fn is_cancelled(&self) -> bool {
         self.0.is_cancelled.load(Ordering::SeqCst)
+    }
+
+    /// A flag to set when this process goes on after being stopped, as by Ctrl-Z. The time of a
+    /// run that was under way then means nothing.
+    pub fn pause_flag(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.0.was_paused)
+    }
+
+    /// Whether that flag was set since this was last asked.
+    pub fn take_pause(&self) -> bool {
+        self.0.was_paused.swap(false, Ordering::SeqCst)
     }
 
     #[cfg(unix)]

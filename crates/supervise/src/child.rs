@@ -59,6 +59,8 @@ impl std::fmt::Debug for Child {
 
 pub(crate) struct Bounds {
     pub(crate) patience: Option<Duration>,
+    #[cfg_attr(not(unix), allow(dead_code))]
+    pub(crate) counts_leftovers: bool,
     /// As `NAME=value`.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(crate) family_mark: Option<OsString>,
@@ -69,14 +71,16 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     fn of(invocation: &Invocation) -> Self {
-        let Invocation { timeout, output_limit, keep_only_tail, patience, .. } = *invocation;
+        let Invocation {
+            timeout, output_limit, keep_only_tail, patience, counts_leftovers, ..
+        } = *invocation;
         let variable = invocation
             .env
             .iter()
             .rfind(|(name, _)| Some(name) == invocation.family_variable.as_ref());
         let family_mark = variable
             .and_then(|(name, value)| Some([name.clone(), value.clone()?].join("=".as_ref())));
-        Self { patience, family_mark, timeout, output_limit, keep_only_tail }
+        Self { patience, counts_leftovers, family_mark, timeout, output_limit, keep_only_tail }
     }
 }
 
@@ -84,6 +88,12 @@ impl Child {
     /// Starts a program, with nothing on its stdin.
     pub fn spawn(invocation: &Invocation) -> Result<Self, Error> {
         Self::start(invocation, false)
+    }
+
+    /// Its process id, which is no other's until it has been waited for.
+    #[cfg(unix)]
+    pub fn id(&self) -> i32 {
+        self.process.id()
     }
 
     /// Captures the program's output until it ends.

@@ -29,6 +29,10 @@ pub struct Invocation {
     /// Those that hold its output are seen. Linux also sees those in its process group, and those
     /// with the `family_variable`.
     pub patience: Option<Duration>,
+    /// Whether what it leaves running is part of its work. On Unix that gets half as long again,
+    /// up to a second, which counts in the duration. Beyond that the program
+    /// [was outlived](crate::Output::was_outlived).
+    pub counts_leftovers: bool,
     /// A variable in `env` whose value no other process has, so that even a daemon is known by it.
     pub family_variable: Option<OsString>,
     /// Whether to fill in [`Output::peak_memory`](crate::Output::peak_memory).
@@ -49,6 +53,7 @@ impl Invocation {
             output_limit: 256 << 20,
             keep_only_tail: false,
             patience: None,
+            counts_leftovers: false,
             family_variable: None,
             measure_memory: false,
         }

@@ -41,6 +41,6 @@ pub use find::{find_tool, is_executable};
 pub use invocation::Invocation;
 pub use lines::run_by_lines;
 pub use output::{Activity, Ending, Output};
-pub use platform::{Platform, RunName, Staging};
+pub use platform::{CoreUse, Platform, RunName, SharedCore, Staging};
 #[cfg(unix)]
 pub use system::is_signal_ignored;

@@ -19,7 +19,7 @@ pub struct Output {
     /// User and system time, its own and that of the children that it waited for. Present where
     /// the platform can tell.
     pub cpu_time: Option<Duration>,
-    /// Whether descendants were still running when [`patience`](crate::Invocation::patience) ran out.
+    /// Whether descendants were still running when we stopped waiting for them.
     pub was_outlived: bool,
 }
 

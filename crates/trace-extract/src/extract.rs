@@ -1,7 +1,7 @@
-use crate::matcher::{Found, Matcher};
+use crate::matcher::{Match, Matcher};
 use crate::trace::Source;
-use crate::translate::Mode;
-use crate::{Pattern, PatternError, Rule, Trace, parse_number};
+use crate::value::{self, Fault, Value};
+use crate::{Pattern, PatternError, Rule, Trace};
 
 /// Reads a list of traces from one output after another. It holds their compiled patterns.
 pub struct Extractor<'a> {
@@ -28,21 +28,34 @@ pub struct Reading {
     pub value: Option<f64>,
     /// Why there is no value.
     pub value_error: Option<String>,
+    /// Why the value may not be what the suite meant, so that no verdict should rest on it.
+    pub doubt: Option<String>,
+    /// The unit that followed the value, unless the pattern converts units.
+    pub printed_unit: Option<PrintedUnit>,
     /// The benchmark's own standard deviation, as it printed it.
     pub stddev: Option<String>,
     /// Why there is no standard deviation, though the rule asks for one.
     pub stddev_error: Option<String>,
 }
 
+/// The unit that a benchmark printed after a value. Both texts are empty if there was none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PrintedUnit {
+    /// A text that is the same for every spelling of the unit.
+    pub key: String,
+    /// The value's line.
+    pub line: String,
+}
+
 impl<'a> Extractor<'a> {
     /// Prepares to read `traces`.
     pub fn new(traces: &'a [Trace]) -> Self {
-        let matcher = |pattern: &'a Pattern| Matcher::new(pattern.as_str(), Mode::Search);
         let searches = traces.iter().map(|trace| match &trace.source {
             Source::Output(rule) => Search::Output {
                 rule,
-                value: matcher(&rule.value),
-                stddev: rule.stddev.as_ref().map(matcher),
+                value: Matcher::of(&rule.value),
+                stddev: rule.stddev.as_ref().map(Matcher::of),
             },
             Source::Total(parts) => Search::Total(parts),
         });
@@ -69,17 +82,21 @@ impl<'a> Extractor<'a> {
                 Search::Total(parts) => total(trace, parts, &readings),
                 Search::Output { rule, value, stddev } => text_for(index).map(|text| {
                     if let (Some(pattern), Some(matcher)) = (&rule.stddev, stddev) {
-                        match find_stddev(matcher.find(text, &should_stop)) {
+                        match find_stddev(text, matcher.first(text, &should_stop)) {
                             Ok(found) => reading.stddev = found,
                             Err(fault) => reading.stddev_error = Some(fault.told(pattern, trace)),
                         }
                     }
-                    find_value(value.find(text, &should_stop), rule)
+                    value::find(trace, rule, value, text, &should_stop)
                         .map_err(|fault| fault.told(&rule.value, trace))
                 }),
             };
             match value {
-                Some(Ok(value)) => reading.value = Some(value),
+                Some(Ok(value)) => {
+                    reading.value = Some(value.number);
+                    reading.doubt = value.doubt;
+                    reading.printed_unit = value.printed_unit;
+                }
                 Some(Err(error)) => reading.value_error = Some(error),
                 None => {}
             }
@@ -87,13 +104,6 @@ impl<'a> Extractor<'a> {
         }
         readings
     }
-}
-
-enum Fault {
-    NoMatch,
-    NotNumeric,
-    NotFinite(f64),
-    Abandoned(PatternError),
 }
 
 impl Fault {
@@ -112,30 +122,27 @@ impl Fault {
             Self::Abandoned(cause) => {
                 format!("Regexp \"{pattern}\" was abandoned for test {name}: {cause}.")
             }
+            Self::OtherUnit(unit) => format!(
+                "Regexp \"{pattern}\" returned the unit {unit:?}, which does not convert to {:?}, for test {name}.",
+                trace.units()
+            ),
         }
     }
 }
 
-fn find_value(found: Result<Found, PatternError>, rule: &Rule) -> Result<f64, Fault> {
-    let value = match found.map_err(Fault::Abandoned)? {
-        Found::Match(Some(text)) => parse_number(text).ok_or(Fault::NotNumeric)?,
-        Found::Match(None) | Found::Nothing => rule.default.ok_or(Fault::NoMatch)?,
-    };
-    if value.is_finite() { Ok(value) } else { Err(Fault::NotFinite(value)) }
-}
-
-fn find_stddev(found: Result<Found, PatternError>) -> Result<Option<String>, Fault> {
-    match found.map_err(Fault::Abandoned)? {
-        Found::Match(text) => Ok(text.filter(|text| !text.is_empty()).map(str::to_owned)),
-        Found::Nothing => Err(Fault::NoMatch),
-    }
+fn find_stddev(
+    text: &str,
+    found: Result<Option<Match>, PatternError>,
+) -> Result<Option<String>, Fault> {
+    let found = found.map_err(Fault::Abandoned)?.ok_or(Fault::NoMatch)?;
+    Ok(found.value.filter(|place| !place.is_empty()).map(|place| text[place].to_owned()))
 }
 
 fn total(
     trace: &Trace,
     parts: &[Option<usize>],
     earlier: &[Reading],
-) -> Option<Result<f64, String>> {
+) -> Option<Result<Value, String>> {
     let members = || parts.iter().map(|part| part.and_then(|index| earlier.get(index)));
     if members().flatten().any(|member| member.value.is_none() && member.value_error.is_none()) {
         return None;
@@ -154,7 +161,10 @@ fn total(
         )),
         Some(values) => {
             let logarithms: f64 = values.iter().map(|value| value.ln()).sum();
-            Ok((logarithms / values.len() as f64).exp().min(f64::MAX))
+            let number = (logarithms / values.len() as f64).exp().min(f64::MAX);
+            let is_in_doubt = members().flatten().any(|member| member.doubt.is_some());
+            let doubt = is_in_doubt.then(|| "one of its parts cannot be judged".to_owned());
+            Ok(Value { number, doubt, printed_unit: None })
         }
     })
 }

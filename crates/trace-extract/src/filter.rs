@@ -1,4 +1,4 @@
-use crate::matcher::{Found, Matcher};
+use crate::matcher::Matcher;
 use crate::pattern::{PatternError, check};
 use crate::translate::Mode;
 
@@ -35,9 +35,7 @@ impl NameFilter {
     ) -> Result<Vec<bool>, PatternError> {
         let mut matcher = Matcher::new(&self.source, Mode::Prefix);
         let mut matches = |name: &str, end: &str| {
-            matcher
-                .find(&format!("{name}{end}"), &|| false)
-                .map(|found| matches!(found, Found::Match(_)))
+            matcher.first(&format!("{name}{end}"), &|| false).map(|found| found.is_some())
         };
         (names.into_iter())
             .map(|name| {

@@ -13,17 +13,24 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod choice;
 mod extract;
 mod filter;
 mod matcher;
+mod nearest;
 mod number;
 mod pattern;
+mod surroundings;
 mod template;
 mod trace;
 mod translate;
+mod unit;
+mod value;
 
-pub use extract::{Extractor, Reading};
+pub use choice::Choice;
+pub use extract::{Extractor, PrintedUnit, Reading};
 pub use filter::NameFilter;
+pub use nearest::NearMiss;
 pub use number::parse_number;
 pub use pattern::{Pattern, PatternError};
 pub use template::{TemplateError, fill_template};

@@ -1,10 +1,11 @@
+use std::ops::{ControlFlow, Range};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use fancy_regex::{CompileError, Error, Regex, RegexBuilder, RegexInput};
 
-use crate::PatternError;
 use crate::translate::{Mode, WORD, translate};
+use crate::{Pattern, PatternError};
 
 /// How many starting places the backtracking engine gets at a time. Its step count then does not
 /// grow with the text, and between strides we can watch the time that it does not count.
@@ -19,6 +20,8 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub(crate) struct Matcher<'a> {
     source: &'a str,
     mode: Mode,
+    value_group: usize,
+    unit_group: Option<usize>,
     compiled: Option<Box<Compiled>>,
 }
 
@@ -29,15 +32,22 @@ struct Compiled {
     native_boundaries: bool,
 }
 
-pub(crate) enum Found<'text> {
-    Nothing,
-    /// A match, and its first group if that took part.
-    Match(Option<&'text str>),
+/// Where a match's groups are, if they took part.
+pub(crate) struct Match {
+    pub(crate) value: Option<Range<usize>>,
+    pub(crate) unit: Option<Range<usize>>,
 }
 
 impl<'a> Matcher<'a> {
     pub(crate) fn new(source: &'a str, mode: Mode) -> Self {
-        Self { source, mode, compiled: None }
+        Self { source, mode, value_group: 1, unit_group: None, compiled: None }
+    }
+
+    pub(crate) fn of(pattern: &'a Pattern) -> Self {
+        let mut matcher = Self::new(pattern.as_str(), Mode::Search);
+        matcher.value_group = pattern.value_group();
+        matcher.unit_group = pattern.unit_group;
+        matcher
     }
 
     pub(crate) fn compile_all(&self) -> Result<(), PatternError> {
@@ -47,20 +57,36 @@ impl<'a> Matcher<'a> {
         Ok(())
     }
 
-    pub(crate) fn find<'text>(
+    pub(crate) fn first(
         &mut self,
-        text: &'text str,
+        text: &str,
         should_stop: &dyn Fn() -> bool,
-    ) -> Result<Found<'text>, PatternError> {
-        self.find_within(time_allowed(text.len()), text, should_stop)
+    ) -> Result<Option<Match>, PatternError> {
+        let mut first = None;
+        self.each(text, should_stop, &mut |found| {
+            first = Some(found);
+            ControlFlow::Break(())
+        })?;
+        Ok(first)
     }
 
-    fn find_within<'text>(
+    /// Visits the matches in order, at most one on a line.
+    pub(crate) fn each(
+        &mut self,
+        text: &str,
+        should_stop: &dyn Fn() -> bool,
+        visit: &mut dyn FnMut(Match) -> ControlFlow<()>,
+    ) -> Result<(), PatternError> {
+        self.each_within(time_allowed(text.len()), text, should_stop, visit)
+    }
+
+    fn each_within(
         &mut self,
         allowed: Duration,
-        text: &'text str,
+        text: &str,
         should_stop: &dyn Fn() -> bool,
-    ) -> Result<Found<'text>, PatternError> {
+        visit: &mut dyn FnMut(Match) -> ControlFlow<()>,
+    ) -> Result<(), PatternError> {
         let mut compiled = self.compiled.take().map_or_else(|| self.compile(false), Ok)?;
         if compiled.native_boundaries && boundaries_may_differ(text) {
             compiled = self.compile(true)?;
@@ -69,22 +95,30 @@ impl<'a> Matcher<'a> {
 
         let over_limit = || PatternError::new("it reached the limit on backtracking");
         let since = Instant::now();
-        let starts =
-            text.char_indices().map(|(start, _)| start).chain([text.len()]).step_by(STRIDE);
-        for start in starts.take(if *strides { usize::MAX } else { 1 }) {
+        let mut next = Some(0);
+        while let Some(start) = next {
             let input = RegexInput::new(text).from_pos(start).anchored(*strides);
-            if let Some(groups) = regex.captures_input(input).map_err(|_| over_limit())? {
-                return Ok(Found::Match(groups.get(1).map(|group| group.as_str())));
-            }
-            match since.elapsed() {
-                spent if *strides && spent > allowed => return Err(over_limit()),
-                spent if *strides && spent > PATIENCE && should_stop() => {
-                    return Err(PatternError::new("it was interrupted"));
+            next = match regex.captures_input(input).map_err(|_| over_limit())? {
+                Some(groups) => {
+                    let place = |number| groups.get(number).map(|group| group.range());
+                    let value = place(self.value_group);
+                    let end = value.clone().or(place(0)).map_or(start, |place| place.end);
+                    if visit(Match { value, unit: self.unit_group.and_then(place) }).is_break() {
+                        return Ok(());
+                    }
+                    next_line(text, start, end)
                 }
-                _ => {}
+                None if *strides => next_stride(text, start),
+                None => None,
+            };
+            let spent = since.elapsed();
+            if next.is_some() && spent > allowed {
+                return Err(over_limit());
+            } else if next.is_some() && spent > PATIENCE && should_stop() {
+                return Err(PatternError::new("it was interrupted"));
             }
         }
-        Ok(Found::Nothing)
+        Ok(())
     }
 
     fn compile(&self, exact_boundaries: bool) -> Result<Box<Compiled>, PatternError> {
@@ -101,6 +135,19 @@ impl<'a> Matcher<'a> {
             .map_err(|error| PatternError::new(refusal(&error)))?;
         Ok(Box::new(Compiled { regex, strides, native_boundaries: translation.native_boundaries }))
     }
+}
+
+/// The start of the line after the one in which a match ends. It is always beyond `start`.
+fn next_line(text: &str, start: usize, end: usize) -> Option<usize> {
+    let last = end.saturating_sub(1).max(start);
+    let line_end = text.as_bytes().get(last..)?.iter().position(|&byte| byte == b'\n')?;
+    Some(last + line_end + 1)
+}
+
+fn next_stride(text: &str, start: usize) -> Option<usize> {
+    let rest = &text[start..];
+    let mut places = rest.char_indices().map(|(place, _)| place).chain([rest.len()]);
+    Some(start + places.nth(STRIDE)?)
 }
 
 fn time_allowed(bytes: usize) -> Duration {
@@ -133,7 +180,8 @@ fn a_search_that_outlasts_its_time_is_an_error() {
     assert_eq!([0, 3_000_000].map(time_allowed), [10, 13].map(Duration::from_secs));
     let (mut matcher, text) =
         (Matcher::new(r"(?<=A)(\d)", Mode::Search), "x".repeat(100_000) + "A5");
-    assert!(matches!(matcher.find(&text, &|| false), Ok(Found::Match(Some("5")))));
-    let late = matcher.find_within(Duration::ZERO, &text, &|| false);
+    assert_eq!(matcher.first(&text, &|| false).unwrap().unwrap().value, Some(100_001..100_002));
+    let late =
+        matcher.each_within(Duration::ZERO, &text, &|| false, &mut |_| ControlFlow::Break(()));
     assert!(late.is_err_and(|error| error.to_string().contains("limit on backtracking")));
 }

@@ -1,10 +1,13 @@
 use crate::matcher::Matcher;
-use crate::translate::{Mode, translate};
+use crate::translate::{Mode, Translation, translate};
 
 /// A checked, multi-line Python pattern whose first group is the text to extract.
+///
+/// A group named `unit` holds the value's unit, and does not count as the first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pattern {
     source: String,
+    pub(crate) unit_group: Option<usize>,
 }
 
 /// Why a text is not a usable pattern.
@@ -17,15 +20,21 @@ pub struct PatternError {
 impl Pattern {
     /// Checks `source` by Python's rules, and that it has a group.
     pub fn new(source: &str) -> Result<Self, PatternError> {
-        if check(source, Mode::Search)? == 0 {
+        let Translation { groups, unit_group, .. } = check(source, Mode::Search)?;
+        if groups == 0 {
             return Err(PatternError::new("it has no group; put the value in parentheses"));
         }
-        Ok(Self { source: source.to_owned() })
+        // A lone group is the value, whatever its name.
+        Ok(Self { source: source.to_owned(), unit_group: unit_group.filter(|_| groups > 1) })
     }
 
     /// The pattern as it was written.
     pub fn as_str(&self) -> &str {
         &self.source
+    }
+
+    pub(crate) fn value_group(&self) -> usize {
+        if self.unit_group == Some(1) { 2 } else { 1 }
     }
 }
 
@@ -35,14 +44,12 @@ impl PatternError {
     }
 }
 
-/// Returns the number of groups in a valid pattern.
-///
 /// Compiling costs a hundred times more than translating, and suites hold thousands of patterns,
 /// so only those that the engine might refuse are compiled here.
-pub(crate) fn check(source: &str, mode: Mode) -> Result<usize, PatternError> {
+pub(crate) fn check(source: &str, mode: Mode) -> Result<Translation, PatternError> {
     let translation = translate(source, mode, false)?;
     if !translation.is_modest {
         Matcher::new(source, mode).compile_all()?;
     }
-    Ok(translation.groups)
+    Ok(translation)
 }

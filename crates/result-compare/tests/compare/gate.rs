@@ -1,4 +1,4 @@
-use result_compare::{Gate, Pairing, Settings, compare};
+use result_compare::{Decision, Gate, Pairing, Settings, compare};
 
 use crate::{compared, sides, wobbly};
 
@@ -21,13 +21,15 @@ fn a_gate_fails_real_regressions_and_when_strict_possible_ones() {
     let comparison = compared(&traces, Pairing::Paired);
     let mut gate = Gate::new(0.05);
     let ruling = gate.judge(&comparison);
+    assert_eq!(ruling.decision(), Decision::Regressed);
     assert_eq!(
-        (ruling.regressed, ruling.unproven, ruling.is_incomplete),
-        (vec![0, 3, 7], vec![], false)
+        (ruling.regressed, ruling.unproven, ruling.unjudged),
+        (vec![0, 3, 7], vec![4, 6], vec![5])
     );
-    assert_eq!(ruling.suspected, [5]);
+    let noisy = compared(&traces[4..5], Pairing::Paired);
+    assert!(gate.judge(&noisy).passes());
     gate.strict = true;
-    assert_eq!(gate.judge(&comparison).unproven, [4, 5, 6]);
+    assert_eq!(gate.judge(&noisy).decision(), Decision::Undecided);
     assert!(gate.judge(&compared(&traces[1..3], Pairing::Paired)).passes());
 }
 
@@ -43,6 +45,6 @@ fn missing_traces_errors_and_no_traces_do_not_pass() {
     assert!(judge(&whole, &whole).passes());
     assert_eq!(judge(&whole, &lacking).missing, [0]);
     for (old, new) in [(&whole, &lacking), (&whole, &crashed), (&nothing, &nothing)] {
-        assert!(judge(old, new).is_incomplete && !judge(old, new).passes());
+        assert_eq!(judge(old, new).decision(), Decision::Incomplete);
     }
 }

@@ -6,15 +6,24 @@ mod samples;
 use std::collections::HashSet;
 
 use askama::Template;
-use display_text::printable;
+use display_text::{first_few, printable};
 use result_compare::{Pairing, Verdict};
-use result_tracker::{Origin, Results};
+use result_tracker::{Origin, Results, Secrets};
 
 use self::intervals::{Axis, Mark};
 use self::samples::Chart;
 use crate::Report;
 use crate::grid::{Grid, Line};
 use crate::number::as_given;
+use crate::wording::shortened;
+
+/// These keep a page under 5 MB, however large the results.
+const MOST_TRACES: usize = 2000;
+const MOST_CHART_BYTES: usize = 1_500_000;
+const MOST_ERRORS: usize = 50;
+const MOST_FACTS: usize = 300;
+const MOST_MACHINES: usize = 100;
+const LONGEST_FACT: usize = 1000;
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -25,12 +34,15 @@ struct Page<'a> {
     /// The gate's line, and whether it passes.
     gate: Option<(String, bool)>,
     warnings: Vec<String>,
+    advice: Option<&'a str>,
     errors: Vec<String>,
     columns: &'a [(&'static str, bool)],
     axis: Option<Axis>,
     tolerance: String,
     /// Those that need attention first.
     traces: Vec<Trace<'a>>,
+    traces_left_out: usize,
+    are_charts_left_out: bool,
     sections: Vec<Section>,
 }
 
@@ -69,13 +81,16 @@ impl Report<'_> {
             }
         };
         let mark = |change| axis.as_ref()?.mark(change);
-        let mut traces: Vec<Trace> = (grid.lines.iter().zip(subjects))
-            .map(|(line, (graphs, change))| {
-                let sides = [self.baseline, Some(self.candidate)].map(|side| side?.trace(graphs));
-                Trace::new(line, change.and_then(mark), Chart::of(sides, is_paired))
-            })
-            .collect();
-        traces.sort_by_key(|trace| trace.line.verdict);
+        let (mut traces, mut chart_bytes) = (Vec::new(), 0);
+        for place in self.by_attention(MOST_TRACES).into_iter().take(MOST_TRACES) {
+            let (graphs, change) = subjects[place];
+            let sides = [self.baseline, Some(self.candidate)].map(|side| side?.trace(graphs));
+            let chart =
+                if chart_bytes < MOST_CHART_BYTES { Chart::of(sides, is_paired) } else { None };
+            chart_bytes += chart.as_ref().map_or(0, Chart::bytes);
+            traces.push(Trace::new(&grid.lines[place], change.and_then(mark), chart));
+        }
+        let traces_left_out = grid.lines.len() - traces.len();
         let worst = traces.first().map_or("", |trace| trace.class);
         let overall = self.comparison.and_then(|comparison| comparison.overall.as_ref());
         if let Some((line, overall)) = grid.overall.as_ref().zip(overall) {
@@ -88,7 +103,8 @@ impl Report<'_> {
             worst,
             gate: self.gate_line().zip(self.ruling.map(|ruling| ruling.passes())),
             warnings: self.warnings(),
-            errors: self.errors().iter().map(lines_of).collect(),
+            advice: self.advice,
+            errors: first_few(self.errors().iter().map(lines_of), MOST_ERRORS),
             columns: &grid.columns,
             tolerance: self
                 .comparison
@@ -96,6 +112,8 @@ impl Report<'_> {
                 .unwrap_or_default(),
             axis,
             traces,
+            traces_left_out,
+            are_charts_left_out: chart_bytes >= MOST_CHART_BYTES,
             sections: self.sections(),
         };
         page.to_string()
@@ -116,7 +134,8 @@ impl Report<'_> {
                 .iter()
                 .flat_map(|origin| &origin.commands)
                 .filter(|command| seen.insert(*command))
-                .cloned()
+                .take(MOST_FACTS)
+                .map(|(name, line)| (name.clone(), Secrets::default().mask(line)))
                 .collect()
         };
         let mut sections = Vec::from_iter(
@@ -133,6 +152,7 @@ impl Report<'_> {
                         origin.shard.map(|shard| shard.index()),
                     ))
                 })
+                .take(MOST_MACHINES)
                 .map(machine),
         );
         sections.retain(|section| !section.facts.is_empty());
@@ -151,7 +171,7 @@ fn machine(origin: &Origin) -> Section {
 
 impl Section {
     fn new(heading: &str, facts: Vec<(String, String)>) -> Self {
-        let shown = |text: &str| printable(text).into_owned();
+        let shown = |text: &str| shortened(&printable(text), LONGEST_FACT);
         Self {
             heading: shown(heading),
             facts: facts.iter().map(|(label, value)| (shown(label), shown(value))).collect(),

@@ -13,6 +13,11 @@ pub(super) struct Chart {
 }
 
 impl Chart {
+    /// About what it adds to the page, with its caption.
+    pub(super) fn bytes(&self) -> usize {
+        500 + self.sides.iter().flatten().map(String::len).sum::<usize>()
+    }
+
     /// Nothing, if neither side has a value.
     pub(super) fn of(sides: [Option<&Series>; 2], is_paired: bool) -> Option<Self> {
         let present = || sides.into_iter().flatten();

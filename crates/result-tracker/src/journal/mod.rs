@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use text_file::LockFile;
 
-pub use self::line::{FinishedRun, Setup, SideRun};
+pub use self::line::{FOUND_PROGRAM, FinishedRun, Setup, SideRun};
 use self::line::{Line, VERSION};
 use crate::Origin;
 

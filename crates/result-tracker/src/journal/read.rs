@@ -6,8 +6,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::line::{Line, VERSION};
-use super::{FinishedRun, JournalError, Setup};
-use crate::Origin;
+use super::{FOUND_PROGRAM, FinishedRun, JournalError, Setup};
+use crate::secrets::MASK;
+use crate::{Origin, Secrets};
 
 const START: &str = r#"{"perfwright_journal":"#;
 const DIFFERENCES_SHOWN: usize = 5;
@@ -88,13 +89,28 @@ fn why_not_torn_header(text: &str, is_ended: bool) -> Option<String> {
 }
 
 fn differences(theirs: &Setup, ours: &Setup) -> Vec<String> {
-    let shown =
-        |value: Option<&String>| value.map_or("not given".to_owned(), |value| format!("`{value}`"));
-    let names = BTreeSet::from_iter(theirs.keys().chain(ours.keys())).into_iter();
-    let differences: Vec<String> = (names.filter(|&name| theirs.get(name) != ours.get(name)))
-        .map(|name| {
-            format!("{name} was {}, and is now {}", shown(theirs.get(name)), shown(ours.get(name)))
-        })
-        .collect();
+    let shown = |value: Option<&String>| match value {
+        Some(value) => format!("`{}`", Secrets::default().mask(value)),
+        None => "not given".to_owned(),
+    };
+    let mut differences = Vec::new();
+    for name in BTreeSet::from_iter(theirs.keys().chain(ours.keys())) {
+        let (before, now) = (theirs.get(name), ours.get(name));
+        let is_same = match (before, now) {
+            (Some(before), Some(now)) => is_same_but_for_secrets(before, now),
+            (None, _) => name.starts_with(FOUND_PROGRAM),
+            (_, None) => false,
+        };
+        if !is_same {
+            differences.push(format!("{name} was {}, and is now {}", shown(before), shown(now)));
+        }
+    }
     display_text::first_few(differences.iter(), DIFFERENCES_SHOWN)
+}
+
+/// A journal may hold a secret in plain text where `masked` has a mask.
+fn is_same_but_for_secrets(text: &str, masked: &str) -> bool {
+    let pieces = Vec::from_iter(masked.split(MASK).map(regex_lite::escape));
+    let pattern = format!(r#"^{}$"#, pieces.join(r#"[^\s"]+"#));
+    text == masked || regex_lite::Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(text))
 }

@@ -32,6 +32,12 @@ impl Estimate {
         self.current = Pace::default();
     }
 
+    /// Turns to a runnable that needs runs beyond those that were planned.
+    pub(super) fn add_runs(&mut self, runs: u64) {
+        self.current_runs = runs;
+        self.current = Pace::default();
+    }
+
     /// Runs that a journal has say nothing of the pace, so they leave the plan.
     pub(super) fn skip(&mut self, runs: u64) {
         self.current_runs = self.current_runs.saturating_sub(runs);

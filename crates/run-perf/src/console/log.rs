@@ -21,8 +21,8 @@ impl Log {
 
     pub(super) fn event(&self, event: Event) {
         match event {
-            Event::Skipped { runnable, .. } => {
-                log(Info, format_args!("Skipping suite \"{}\" due to filter", runnable.name()), "");
+            Event::Skipped { name, .. } => {
+                log(Info, format_args!("Skipping suite \"{name}\" due to filter"), "");
             }
             Event::RunnableStarting { runnable, .. } => {
                 log(Info, format_args!(">>> Running suite: {}", runnable.name()), "");
@@ -81,6 +81,15 @@ impl Log {
             Event::Precision { reach, .. } => {
                 log(Info, format_args!("The widest interval is ±{:.2}%", 100.0 * reach), "")
             }
+            Event::Undecided { runnable, runs, next_look, .. } => {
+                let name = runnable.name();
+                log(
+                    Info,
+                    format_args!("{name} is undecided after {runs} runs; going on to {next_look}"),
+                    "",
+                )
+            }
+            Event::Note { message, .. } => log(Info, message, ""),
             Event::Resumed { runs, .. } => {
                 log(Info, format_args!("Runs taken from the journal: {runs}"), "")
             }
@@ -104,6 +113,6 @@ fn output(title: &str, attempt: Attempt, text: &str) {
     }
 }
 
-fn suffix(side: Side) -> &'static str {
-    if side == Side::Primary { "" } else { " - secondary" }
+fn suffix(side: Side) -> String {
+    side.v8_suffix().map(|suffix| format!(" - {suffix}")).unwrap_or_default()
 }

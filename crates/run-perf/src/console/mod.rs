@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use cli_support::{Level, Progress, Stream, say};
 use suite_model::{Problem, Severity};
-use suite_runner::{Event, Schedule, Side};
+use suite_runner::{Event, Schedule};
 
 use self::estimate::Estimate;
 use self::log::Log;
@@ -23,6 +23,7 @@ pub(crate) struct Console {
     progress: Option<Progress>,
     /// Where no bar can be drawn, progress is a line for each runnable.
     has_progress_lines: bool,
+    is_quiet: bool,
     estimate: Estimate,
     last_run_ended: Instant,
     last_ending: String,
@@ -40,6 +41,7 @@ impl Console {
             summaries: if flags.report.format.is_some() { Stream::Stderr } else { Stream::Stdout },
             has_progress_lines: flags.progress && progress.is_none(),
             progress: progress.filter(|_| !flags.dry_run),
+            is_quiet: flags.quiet,
             estimate: Estimate::default(),
             last_run_ended: Instant::now(),
             last_ending: String::new(),
@@ -76,13 +78,11 @@ impl Console {
         match event {
             Event::RunnableStarting { runnable, planned_runs, .. } => {
                 self.estimate.start_runnable(planned_runs.into());
-                if self.has_progress_lines {
-                    let (done, total) = self.estimate.runs();
-                    let name = display_text::printable(&runnable.name()).into_owned();
-                    let _ = Stream::Stderr
-                        .write(&format!("{done}/{total} runs done; running {name}\n"));
-                }
-                self.last_run_ended = Instant::now();
+                self.start("running", &runnable.name());
+            }
+            Event::Undecided { runnable, runs, next_look, .. } => {
+                self.estimate.add_runs(next_look - runs);
+                self.start("the gate needs more of", &runnable.name());
             }
             Event::Resumed { runs, .. } => self.estimate.skip(runs),
             Event::RunFinished { .. } => {
@@ -107,15 +107,25 @@ impl Console {
                     format!("{} {}; retrying", runnable.name(), self.last_ending),
                 );
             }
-            Event::Error { side: Side::Primary, message, .. } => {
-                self.say(Level::Error, message.to_owned())
-            }
             Event::Error { side, message, .. } if !self.said.contains(message) => {
-                self.say(Level::Error, format!("on the {side} side: {message}"));
+                let prefix = side.v8_suffix().map(|name| format!("on the {name} side: "));
+                self.say(Level::Error, prefix.unwrap_or_default() + message);
+            }
+            Event::Note { message, .. } if !self.is_quiet => {
+                self.say(Level::Note, message.to_owned())
             }
             Event::Warning { message, .. } => self.say(Level::Warning, message.to_owned()),
             _ => {}
         }
+    }
+
+    fn start(&mut self, doing: &str, name: &str) {
+        if self.has_progress_lines {
+            let (done, total) = self.estimate.runs();
+            let name = display_text::printable(name);
+            let _ = Stream::Stderr.write(&format!("{done}/{total} runs done; {doing} {name}\n"));
+        }
+        self.last_run_ended = Instant::now();
     }
 
     fn say(&mut self, level: Level, message: String) {

@@ -24,12 +24,13 @@ Exit codes:
   0   Every benchmark gave its results
   1   A benchmark failed, a trace is missing, or the duration limit was reached
   3   --fail-on-regression found a regression
+  4   --fail-on-regression could not decide
   87  Could not run, or was interrupted
 
 Examples:
   run-perf --d8-path out/x64.release/d8 JSTests.json
   run-perf --d8-compat --filter JSTests/Array/ JSTests.json
-  run-perf --d8-path new/d8 --binary-secondary old/d8 --precision 1 \\
+  run-perf --d8-path new/d8 --binary-secondary old/d8 --together \\
       --fail-on-regression 2 --format markdown JSTests.json
   run-perf --d8-path d8 --extra-flags --future --extra-flags-secondary '' JSTests.json
   run-perf commands 'gzip -k -f big' 'zstd -f big'
@@ -49,12 +50,15 @@ pub(crate) struct Flags {
 pub(crate) enum Command {
     /// Compare the wall time, CPU time and peak memory of two command lines
     #[command(
-        after_help = "Examples:\n  run-perf commands --precision 2 'node app.js' 'node --jitless app.js'"
+        after_help = "Examples:\n  run-perf commands --precision 2 'node app.js' 'node --jitless app.js'\n  \
+            run-perf commands --together --fail-on-regression 1 --gate-only cpu_time old/app new/app"
     )]
     Commands(Box<CommandsFlags>),
     /// Compare two results files
-    #[command(after_help = "Exits 3 if the gate finds a regression, and 1 if it cannot judge.\n\n\
-            Examples:\n  run-perf compare --paired --fail-on-regression 2 old.json new.json")]
+    #[command(
+        after_help = "With a gate, exits 3 on a regression, 4 if it cannot decide, and 1 if results are missing.\n\n\
+            Examples:\n  run-perf compare --paired --fail-on-regression 2 old.json new.json"
+    )]
     Compare(CompareFlags),
     /// Join the results files of shards
     #[command(
@@ -103,7 +107,7 @@ pub(crate) struct CommandsFlags {
     /// Run both lines through this shell. Otherwise /bin/sh is used, if either needs a shell
     #[arg(long, value_name = "PROGRAM")]
     pub(crate) shell: Option<PathBuf>,
-    /// Run this many pairs, or with --precision at least this many [default: 20]
+    /// Run this many pairs, or with --precision or a gate at least this many [default: 20]
     #[arg(long, visible_aliases = ["repeat", "runs"], value_name = "N", value_parser = count::<NonZeroU32>, help_heading = "Runs")]
     pub(crate) run_count: Option<NonZeroU32>,
     /// First run each line this often, unmeasured

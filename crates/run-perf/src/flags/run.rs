@@ -53,7 +53,7 @@ pub(crate) struct RunFlags {
     /// Run the Ith of N parts of the runnables, from 1. `run-perf merge` joins the results
     #[arg(long, value_name = "I/N", help_heading = "Runs")]
     pub(crate) shard: Option<Shard>,
-    /// Run each runnable this often, or with --precision at least this often; 0 keeps the suite's counts
+    /// Run each runnable this often, or with --precision or a gate at least this often; 0 keeps the suite's counts
     #[arg(
         long,
         visible_aliases = ["repeat", "runs"],

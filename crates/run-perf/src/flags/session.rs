@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 use cli_support::tool::count;
 use platform_desktop::CpuList;
 
@@ -11,20 +11,24 @@ use super::{ReportFlags, positive_percent};
 /// What suites and `commands` both take.
 #[derive(Args)]
 #[command(about = None, long_about = None)]
+#[command(group(ArgGroup::new("stopping_rule").args(["precision", "fail_on_regression"]).multiple(true)))]
 pub(crate) struct SessionFlags {
     /// Repeat until each 95% interval is within ±PCT percent
     #[arg(long, value_name = "PCT", value_parser = positive_percent, help_heading = "Runs")]
     pub(crate) precision: Option<f64>,
-    /// The most runs that --precision may take for one runnable
+    /// The most runs that --precision or a gate may take for one runnable
     #[arg(
         long,
         value_name = "N",
         default_value = "120",
         value_parser = count::<NonZeroU32>,
-        requires = "precision",
+        requires = "stopping_rule",
         help_heading = "Runs"
     )]
     pub(crate) max_runs: NonZeroU32,
+    /// Run both sides at once on one core, so that they meet the same noise. Commands run more often than is counted
+    #[arg(long, help_heading = "Runs")]
+    pub(crate) together: bool,
     /// Which side of each pair goes first: each equally often, or always the candidate
     #[arg(long, value_enum, default_value_t = OrderName::Balanced, help_heading = "Runs")]
     pub(crate) order: OrderName,
@@ -37,7 +41,7 @@ pub(crate) struct SessionFlags {
     /// Go on from the journal, or start it if there is none
     #[arg(long, requires = "journal", help_heading = "Runs")]
     pub(crate) resume: bool,
-    /// Accept a run that exits with a code other than 0
+    /// Accept a run that exits with a code other than 0, if both sides give the same
     #[arg(long, help_heading = "Runs")]
     pub(crate) ignore_exit_code: bool,
     /// Print each command, and run nothing

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use trace_extract::{TemplateError, fill_template};
+use trace_extract::{Choice, TemplateError, fill_template};
 
 use crate::node::Node;
 use crate::plan::DEFAULT_TIMEOUT;
@@ -19,11 +19,14 @@ pub(super) struct Scope<'a, 'parent> {
     pub(super) retry_count: u32,
     pub(super) timeout: Duration,
     pub(super) units: &'a str,
+    pub(super) has_units: bool,
     pub(super) total: bool,
     pub(super) process_size: bool,
     pub(super) processor: Option<&'a At<String>>,
     pub(super) results_regexp: Option<Inherited<'a>>,
     pub(super) stddev_regexp: Option<Inherited<'a>>,
+    pub(super) results_match: Option<Choice>,
+    pub(super) results_skip: u32,
     pub(super) results_default: Option<f64>,
     pub(super) is_broken: bool,
     name_bytes: usize,
@@ -59,11 +62,14 @@ impl Default for Scope<'_, '_> {
             retry_count: 4,
             timeout: DEFAULT_TIMEOUT,
             units: "score",
+            has_units: false,
             total: false,
             process_size: false,
             processor: None,
             results_regexp: None,
             stddev_regexp: None,
+            results_match: None,
+            results_skip: 0,
             results_default: None,
             is_broken: false,
             name_bytes: 0,
@@ -83,6 +89,7 @@ impl<'a> Scope<'a, '_> {
             retry_count: node.retry_count.unwrap_or(self.retry_count),
             timeout: node.timeout.unwrap_or(self.timeout),
             units: node.units.as_deref().unwrap_or(self.units),
+            has_units: self.has_units || node.units.is_some(),
             total: node.total.unwrap_or(self.total),
             process_size: node.process_size.unwrap_or(self.process_size),
             processor: node.results_processor.as_ref().map_or(self.processor, Option::as_ref),
@@ -94,6 +101,8 @@ impl<'a> Scope<'a, '_> {
                 Some(own) => own.as_ref().map(written),
                 None => self.hand_down(self.stddev_regexp.as_ref(), node),
             },
+            results_match: node.results_match.or(self.results_match),
+            results_skip: node.results_skip.unwrap_or(self.results_skip),
             results_default: node.results_default.flatten(),
             is_broken: self.is_broken || node.is_broken,
             name_bytes: self.name_bytes + size_of::<String>() + node.name.len(),

@@ -24,7 +24,7 @@ impl Expansion<'_> {
             }
             self.check_trace_keys(member);
             let inner = scope.enter(member);
-            first_units.get_or_insert(inner.units);
+            first_units.get_or_insert((inner.units, inner.has_units));
             parts.push(if member.has_tests {
                 if scope.total && !inner.total {
                     let message = "this group has no total, so the total above it will always fail";
@@ -35,13 +35,15 @@ impl Expansion<'_> {
                 self.add_leaf(runnable, &inner)
             });
         }
-        let units = first_units
-            .filter(|units| scope.total && self.spend(scope.trace_bytes() + units.len()))?;
-        Some(self.add(
-            runnable,
-            Trace::total(scope.graphs(), units.to_owned(), parts),
-            scope.offset,
-        ))
+        let (units, has_units) = first_units?;
+        if !scope.total || !self.spend(scope.trace_bytes() + units.len()) {
+            return None;
+        }
+        let mut total = Trace::total(scope.graphs(), units.to_owned(), parts);
+        if !has_units {
+            total.assume_units();
+        }
+        Some(self.add(runnable, total, scope.offset))
     }
 
     pub(super) fn add_leaf(&mut self, runnable: &mut Runnable, scope: &Scope) -> Option<usize> {
@@ -54,7 +56,12 @@ impl Expansion<'_> {
         let mut rule = Rule::new(self.value_pattern(scope)?);
         rule.default = scope.results_default;
         rule.stddev = stddev;
-        let trace = Trace::measured(scope.graphs(), scope.units.to_owned(), rule);
+        rule.choice = scope.results_match;
+        rule.skip = scope.results_skip;
+        let mut trace = Trace::measured(scope.graphs(), scope.units.to_owned(), rule);
+        if !scope.has_units {
+            trace.assume_units();
+        }
         let index = self.add(runnable, trace, scope.offset);
         if let Some(processor) = processor {
             self.processors[processor].traces.push(index);

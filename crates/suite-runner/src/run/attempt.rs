@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::time::Duration;
 
+use result_tracker::Secrets;
 use supervise::{Ending, Invocation, Output, RunName};
 
 use super::{Halt, Runner};
@@ -11,45 +12,81 @@ use crate::{Attempt, Event, Job, Side, Stop, measure};
 
 const TAIL_BYTES: usize = 2000;
 const TAIL_LINES: usize = 20;
+/// So much is masked before the tail is cut, in case the cut falls inside a secret.
+const MASKED_BYTES: usize = 4 * TAIL_BYTES;
+
+/// An attempt that ran to an end of its own.
+pub(super) struct Tried {
+    pub(super) duration: Duration,
+    pub(super) result: Result<Success, Failure>,
+}
 
 pub(super) struct Success {
+    pub(super) code: i32,
     /// The text that traces read.
     pub(super) stdout: String,
+    /// What they do not read.
+    pub(super) stderr: String,
     /// A value for each trace that `measure` adds.
     pub(super) measured: Vec<Option<f64>>,
 }
 
 pub(super) struct Failure {
-    side: Side,
-    cause: String,
+    pub(super) side: Side,
+    pub(super) cause: String,
+}
+
+impl Attempt<'_> {
+    pub(super) fn launch(&self) -> &Invocation {
+        &self.runnable.launches[self.side.place()]
+    }
 }
 
 impl Runner<'_> {
-    /// Adds its duration to `durations`, unless it was interrupted.
-    pub(super) fn attempt(
-        &mut self,
-        attempt: Attempt,
-        invocation: &Invocation,
-        durations: &mut Vec<Duration>,
-    ) -> Result<Result<Success, Failure>, Halt> {
-        let runnable = attempt.runnable;
+    pub(super) fn attempt(&mut self, attempt: Attempt) -> Result<Tried, Halt> {
+        let invocation = attempt.launch();
         self.ledger.emit(Event::AttemptStarting { attempt, invocation });
-        let number = (!attempt.is_warm_up).then_some(attempt.run);
-        self.platform.announce(&RunName::new(
-            &runnable.graphs,
-            number,
-            attempt.side == Side::Secondary,
-        ));
+        if !attempt.is_warm_up {
+            let suffix = attempt.side.v8_suffix().map(|suffix| format!("-{suffix}"));
+            let tag = format!("#{}{}", attempt.run + 1, suffix.unwrap_or_default());
+            self.platform.announce(&RunName::new(attempt.runnable.graphs.join("-"), tag));
+        }
         let output =
             self.platform.run(invocation, self.cancel).map_err(|error| self.halt(error))?;
-        let Output { ending, duration, peak_memory, .. } = output;
+        self.judge(attempt, output)
+    }
+
+    /// The platform must be able to share a core.
+    pub(super) fn attempt_together(&mut self, attempts: &[Attempt]) -> Result<Vec<Tried>, Halt> {
+        let mut invocations = Vec::new();
+        for &attempt in attempts {
+            let mut invocation = attempt.launch().clone();
+            // Each gets only its share of the core.
+            invocation.timeout =
+                invocation.timeout.map(|limit| limit.saturating_mul(attempts.len() as u32));
+            self.ledger.emit(Event::AttemptStarting { attempt, invocation: &invocation });
+            invocations.push(invocation);
+        }
+        let outputs = match self.platform.shared_core() {
+            Some(core) => core.run_together(&Vec::from_iter(&invocations), self.cancel),
+            None => Err(supervise::Error::Platform("this platform cannot share a core".into())),
+        };
+        let outputs = outputs.map_err(|error| self.halt(error))?;
+        attempts.iter().zip(outputs).map(|(&attempt, output)| self.judge(attempt, output)).collect()
+    }
+
+    pub(super) fn judge(&mut self, attempt: Attempt, output: Output) -> Result<Tried, Halt> {
+        let Output { ending, duration, peak_memory, was_outlived, .. } = output;
         let measured = measure::values(&output, self.options);
         let mut stdout = into_text(output.stdout);
-        let stderr = into_text(output.stderr);
-        let succeeded =
-            matches!(ending, Ending::Exited(code) if code == 0 || self.options.ignore_exit_code);
-        let stderr = if succeeded && runnable.process_size {
-            let place = append_size(&mut stdout, stderr, peak_memory);
+        let mut stderr = into_text(output.stderr);
+        let good_code = match ending {
+            Ending::Exited(code) if code == 0 || self.options.ignore_exit_code => Some(code),
+            _ => None,
+        };
+        let adds_size = attempt.runnable.runnable.as_ref().is_some_and(|own| own.process_size);
+        let logged = if good_code.is_some() && adds_size {
+            let place = append_size(&mut stdout, std::mem::take(&mut stderr), peak_memory);
             &stdout[place]
         } else {
             &stderr
@@ -59,24 +96,25 @@ impl Runner<'_> {
             ending,
             duration,
             stdout: &stdout,
-            stderr,
+            stderr: logged,
         });
 
         // A signal sent to all our processes may have reached the benchmark first.
-        if ending == Ending::Cancelled || (!succeeded && self.cancel.is_cancelled()) {
+        if ending == Ending::Cancelled || (good_code.is_none() && self.cancel.is_cancelled()) {
             return Err(self.halt(Stop::Interrupted));
         }
-        durations.push(duration);
-        if !succeeded {
-            return Ok(Err(Failure {
-                side: attempt.side,
-                cause: last_words(ending, &stdout, stderr),
-            }));
+        let failure = |cause| Err(Failure { side: attempt.side, cause });
+        let result = match good_code {
+            None => failure(last_words(ending, &stdout, &stderr, &self.schedule.secrets)),
+            Some(_) if was_outlived => failure(
+                "left work in the background, which would go unmeasured; wait for that work, or end it".to_owned(),
+            ),
+            Some(code) => Ok(Success { code, stdout, stderr, measured }),
+        };
+        if result.is_ok() && !attempt.is_warm_up {
+            self.profile(attempt, attempt.launch());
         }
-        if !attempt.is_warm_up {
-            self.profile(attempt, invocation);
-        }
-        Ok(Ok(Success { stdout, measured }))
+        Ok(Tried { duration, result })
     }
 
     /// A fault here stops later runs. The one that has just finished still counts.
@@ -100,6 +138,7 @@ impl Runner<'_> {
                 output.ending,
                 &String::from_utf8_lossy(&output.stdout),
                 &String::from_utf8_lossy(&output.stderr),
+                &self.schedule.secrets,
             )),
             Err(error) => error.into(),
         };
@@ -138,25 +177,29 @@ fn append_size(stdout: &mut String, mut stderr: String, peak_memory: Option<u64>
 
 impl Failure {
     /// What follows "The last attempt".
-    pub(super) fn describe(self, job: Job) -> String {
-        match job.commands.len() {
-            1 => self.cause,
-            _ if self.side == Side::Primary => {
-                format!("of the candidate, on the primary side, {}", self.cause)
-            }
-            _ => format!("of the baseline, on the secondary side, {}", self.cause),
+    pub(super) fn describe(self, job: &Job) -> String {
+        let v8_name = self.side.v8_suffix().unwrap_or("primary".to_owned());
+        match (job.commands.len(), &job.runnable) {
+            (1, _) => self.cause,
+            (2, Some(_)) => format!("of {}, on the {v8_name} side, {}", self.side, self.cause),
+            _ => format!("of {} {}", self.side, self.cause),
         }
     }
 }
 
 /// How a process ended, and the end of its stderr. d8 reports exceptions on stdout, so that is
 /// the fallback.
-pub(super) fn last_words(ending: Ending, stdout: &str, stderr: &str) -> String {
+pub(super) fn last_words(ending: Ending, stdout: &str, stderr: &str, secrets: &Secrets) -> String {
     let streams = [("stderr", stderr.trim_end()), ("stdout", stdout.trim_end())];
     let Some((stream, text)) = streams.into_iter().find(|(_, text)| !text.is_empty()) else {
         return format!("{ending}, and printed nothing");
     };
-    let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..];
+    let masked = secrets.mask(last_bytes(text, MASKED_BYTES));
+    let tail = last_bytes(&masked, TAIL_BYTES);
     let start = tail.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(offset, _)| offset + 1);
     format!("{ending}. Its {stream} ends:\n{}", &tail[start..])
+}
+
+fn last_bytes(text: &str, count: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
 }

@@ -1,31 +1,43 @@
 //! The loop over suites and runnables, and what ends it early.
 
 mod attempt;
+mod deciding;
 mod ledger;
+mod near_miss;
 mod reading;
+mod record;
+mod reloading;
 mod repeat;
+mod round;
 mod stopping;
+mod trial;
 
+use std::collections::HashSet;
 use std::time::Instant;
 
 use result_tracker::{FinishedRun, Journal};
-use suite_model::Runnable;
 use supervise::{CancelToken, Platform, Staging};
 
 use self::ledger::Ledger;
-use crate::schedule::Entry;
+use self::reloading::Reloading;
+use self::stopping::Tally;
+use crate::schedule::{Entry, Turn};
 use crate::warm_up::WarmUpCache;
 use crate::{Event, Job, Options, Outcome, Schedule, Side, Stop, Suite};
 
 struct Runner<'a> {
+    schedule: &'a Schedule,
     options: &'a Options,
     platform: &'a mut dyn Platform,
     cancel: &'a CancelToken,
     ledger: Ledger<'a>,
     journal: Option<&'a mut Journal>,
     warm_ups: Option<WarmUpCache<'a>>,
-    /// The current job's place in the schedule.
-    job: usize,
+    reloading: Reloading,
+    /// The next job's place in the schedule.
+    next_job: usize,
+    /// The jobs and sides whose patterns have been shown what they met.
+    explained: HashSet<(String, Side)>,
     suite_started: Instant,
     /// Once set, nothing more starts.
     stop: Option<Stop>,
@@ -44,12 +56,15 @@ pub(crate) fn run<'a>(
     let options = &schedule.options;
     let stop = platform.stage(&schedule.jobs().flat_map(needs).collect::<Vec<_>>(), cancel).err();
     let mut runner = Runner {
+        schedule,
         options,
         platform,
         cancel,
         ledger: Ledger::new(schedule, on_event),
         journal,
-        job: 0,
+        reloading: Reloading::default(),
+        next_job: 0,
+        explained: HashSet::new(),
         warm_ups: options.warm_up.as_ref().map(WarmUpCache::open),
         suite_started: Instant::now(),
         stop: stop.map(Stop::from),
@@ -57,7 +72,7 @@ pub(crate) fn run<'a>(
 
     let mut not_run = Vec::new();
     for entry in &schedule.entries {
-        not_run.append(&mut runner.run_suite(schedule, entry));
+        not_run.append(&mut runner.run_suite(entry));
         if let (None, Some(limit), false) =
             (&runner.stop, options.max_suite_duration, not_run.is_empty())
         {
@@ -81,36 +96,46 @@ pub(crate) fn run<'a>(
 
 impl Runner<'_> {
     /// Returns the names of the runnables that did not get all their runs.
-    fn run_suite(&mut self, schedule: &Schedule, entry: &Entry) -> Vec<String> {
-        if let Suite::Missing(path) = &entry.suite {
-            let message = format!("Configuration file {} does not exist.", path.display());
-            self.ledger.error(Side::Primary, message);
+    fn run_suite(&mut self, entry: &Entry) -> Vec<String> {
+        if let (Some(Suite::Missing(path)), Some(last)) =
+            (&entry.suite, Side::all(self.options.sides.len()).next_back())
+        {
+            self.ledger
+                .error(last, format!("Configuration file {} does not exist.", path.display()));
         }
         self.suite_started = Instant::now();
-        let mut not_run = Vec::new();
-        for job in schedule.turns(entry) {
+        let (mut not_run, mut tallies) = (Vec::new(), Vec::new());
+        for turn in &entry.turns {
+            let is_halted = self.stop.is_some() || !not_run.is_empty();
+            let job = match turn {
+                Turn::Run(job) => job,
+                Turn::Skip(_) if is_halted => continue,
+                Turn::Skip(name) => {
+                    self.ledger.emit(Event::Skipped { name });
+                    continue;
+                }
+            };
+            let mut tally = Tally::new(job, self.next_job);
+            self.next_job += 1;
             // What the journal has is entered even when nothing more may start.
-            let is_halted =
-                (self.stop.is_some() || !not_run.is_empty()) && self.earlier_runs().is_empty();
-            match (job.commands.is_empty(), is_halted) {
-                (true, true) => {}
-                (true, false) => self.ledger.emit(Event::Skipped { runnable: job.runnable }),
-                (false, true) => not_run.push(job.runnable.name()),
-                (false, false) => match self.repeat(job) {
-                    Ok(()) => {}
-                    Err(0) => not_run.push(job.runnable.name()),
-                    Err(done) => {
-                        not_run.push(format!("{} (after run {done})", job.runnable.name()))
-                    }
-                },
+            let is_passed_over = is_halted && self.earlier_runs(tally.place).is_empty();
+            if is_passed_over || self.run_as_planned(&mut tally).is_err() {
+                not_run.push(match tally.done {
+                    0 => job.name(),
+                    done => format!("{} (after run {done})", job.name()),
+                });
             }
-            self.job += usize::from(!job.commands.is_empty());
+            tallies.push(tally);
+        }
+        // Only now, so that a noisy runnable cannot use up the time of those after it.
+        if not_run.is_empty() {
+            self.run_until_decided(&mut tallies);
         }
         not_run
     }
 
-    fn earlier_runs(&self) -> &[FinishedRun] {
-        self.journal.as_ref().map_or(&[], |journal| journal.earlier_runs(self.job))
+    fn earlier_runs(&self, job: usize) -> &[FinishedRun] {
+        self.journal.as_ref().map_or(&[], |journal| journal.earlier_runs(job))
     }
 
     fn halt(&mut self, stop: impl Into<Stop>) -> Halt {
@@ -130,21 +155,27 @@ impl Runner<'_> {
     }
 }
 
-fn needs(job: Job<'_>) -> impl Iterator<Item = Staging> {
-    let Runnable { folder, main, resources, location, .. } = job.runnable;
-    // Some of V8's suites have a `main` that is a test's name, and no file.
-    let main = main.iter().map(|main| folder.value.join(main));
-    let main = main.filter(|path| path.extension().is_some() || path.exists());
-    let files: Vec<_> = main.chain(resources.iter().cloned()).collect();
-    let suite_folder = std::path::absolute(location.path())
-        .map_or_else(|_| folder.value.clone(), |suite| suite.with_file_name(""));
-    job.commands.iter().map(move |(side, command)| {
-        let mut staging =
-            Staging::new(command.program.clone(), folder.value.clone(), files.clone());
-        staging.suite_folder.clone_from(&suite_folder);
-        staging.is_secondary = *side == Side::Secondary;
-        staging
-    })
+fn needs(job: &Job) -> Vec<Staging> {
+    let mut needs = Vec::new();
+    for side in job.sides().rev() {
+        let command = &job.commands[side.place()];
+        let folder = command.folder.clone().unwrap_or_default();
+        let mut staging = Staging::new(command.program.clone(), folder, Vec::new());
+        if let Some(runnable) = &job.runnable {
+            // Some of V8's suites have a `main` that is a test's name, and no file.
+            let main = runnable.main.iter().map(|main| staging.folder.join(main));
+            staging.files.extend(main.filter(|path| path.extension().is_some() || path.exists()));
+            staging.files.extend(runnable.resources.iter().cloned());
+            if let Ok(suite) = std::path::absolute(runnable.location.path()) {
+                staging.root = suite.with_file_name("");
+            }
+        }
+        if let Some(suffix) = side.v8_suffix() {
+            staging.program_folder += &format!("_{suffix}");
+        }
+        needs.push(staging);
+    }
+    needs
 }
 
 fn stopped(cause: &str, not_run: &[String]) -> String {

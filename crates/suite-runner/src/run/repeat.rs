@@ -1,103 +1,97 @@
-//! One runnable: its runs, and the attempts that each of them gets.
+//! One job: its runs, and the attempts that each of them gets.
 
-use result_tracker::FinishedRun;
-use trace_extract::Extractor;
-
+use super::reading::Readers;
+use super::record::{Method, Run};
 use super::stopping::Tally;
 use super::{Halt, Runner};
 use crate::{Attempt, Event, Job};
 
 impl Runner<'_> {
-    /// If halted, returns how many runs were done.
-    pub(super) fn repeat(&mut self, job: Job) -> Result<(), u64> {
-        let Job { runnable, planned_runs, .. } = job;
-        self.ledger.emit(Event::RunnableStarting { runnable, planned_runs });
-        let mut tally = Tally::new(job, self.options);
-        for run in self.journal.iter().flat_map(|journal| journal.earlier_runs(self.job)) {
-            self.ledger.enter(job, &tally.traces, run);
-            tally.count(run);
+    /// Enters what the journal has, and then runs until the job's own count or rule is met.
+    pub(super) fn run_as_planned(&mut self, tally: &mut Tally) -> Result<(), Halt> {
+        let job = tally.job;
+        self.ledger.emit(Event::RunnableStarting { runnable: job, planned_runs: job.planned_runs });
+        let earlier = self.journal.as_ref().map(|journal| journal.earlier_runs(tally.place));
+        for stored in earlier.unwrap_or_default() {
+            let run = Run::from_journal(stored, job);
+            tally.count(&run);
+            self.ledger.enter(job, run);
         }
         if tally.done > 0 {
-            self.ledger.emit(Event::Resumed { runnable, runs: tally.done });
+            self.ledger.emit(Event::Resumed { runnable: job, runs: tally.done });
         }
 
-        let ending = self.run_the_rest(job, &mut tally);
-        if let Some(failure) = &tally.last_failure {
-            let attempts = match runnable.retry_count {
-                0 => String::new(),
-                retries => format!(", with {} attempts each", u64::from(retries) + 1),
-            };
-            let (name, lost, done) = (runnable.name(), tally.lost, tally.done);
-            // Both sides lost these runs, so both say why.
-            self.ledger.error_on_all_sides(&format!(
-                "{name} failed in {lost} of {done} runs{attempts}. The last attempt {failure}"
-            ));
+        let mut readers = Readers::of(job);
+        let mut ending = Ok(());
+        while ending.is_ok() && self.needs_another_run(tally) {
+            ending = self.add_run(tally, &mut readers, None);
         }
-        ending.map_err(|Halt| tally.done)
+        self.report_lost_runs(tally);
+        ending
     }
 
-    fn run_the_rest(&mut self, job: Job, tally: &mut Tally) -> Result<(), Halt> {
-        let mut extractor = Extractor::new(&job.runnable.traces);
-        let mut warm_ups = self.options.warm_up_runs;
-        while self.needs_another_run(job, tally) {
-            self.may_start()?;
-            self.warm_up(job, std::mem::take(&mut warm_ups))?;
-            let mut run = FinishedRun::new(self.job, tally.done, job.commands.len());
-            if let Err(halt) = self.run_with_retries(job, &mut run, &mut extractor) {
-                self.ledger.enter_durations(job, &run);
-                return Err(halt);
-            }
-            if let Some(Err(error)) = self.journal.as_mut().map(|journal| journal.append(&run)) {
-                self.halt(error);
-            }
-            self.ledger.enter(job, &tally.traces, &run);
-            tally.count(&run);
-            self.ledger.emit(Event::RunFinished {
-                runnable: job.runnable,
-                succeeded: run.failure.is_none(),
-            });
+    /// `looks` is set if a gate asks for the run.
+    pub(super) fn add_run(
+        &mut self,
+        tally: &mut Tally,
+        readers: &mut Readers,
+        looks: Option<u32>,
+    ) -> Result<(), Halt> {
+        let job = tally.job;
+        self.may_start()?;
+        self.reloading.before_a_run(job, self.platform);
+        if !std::mem::replace(&mut tally.is_warm, true) {
+            self.warm_up(job)?;
         }
+        let method = match &tally.method {
+            Some(method) => method.clone(),
+            None if self.options.together => self.choose_method(job, readers)?,
+            None => Method::InTurn,
+        };
+        let mut run = Run::new(job, tally.done, method);
+        run.looks = looks;
+        if let Err(halt) = self.run_with_retries(job, &mut run, readers) {
+            self.ledger.enter_attempts(job, &run);
+            return Err(halt);
+        }
+        if let Some(journal) = &mut self.journal
+            && let Err(error) = journal.append(&run.to_journal(job, tally.place))
+        {
+            self.halt(error);
+        }
+        let succeeded = run.failure.is_none();
+        tally.count(&run);
+        self.ledger.enter(job, run);
+        self.ledger.emit(Event::RunFinished { runnable: job, succeeded });
         Ok(())
     }
 
-    /// Fills in `run` from the first attempt in which all sides succeed.
+    /// Every side lost these runs, so each says why.
+    pub(super) fn report_lost_runs(&mut self, tally: &Tally) {
+        let Some(failure) = &tally.last_failure else { return };
+        let attempts = match tally.job.retry_count {
+            0 => String::new(),
+            retries => format!(", with {} attempts each", u64::from(retries) + 1),
+        };
+        let (name, lost, done) = (tally.job.name(), tally.lost, tally.done);
+        self.ledger.error_on_all_sides(&format!(
+            "{name} failed in {lost} of {done} runs{attempts}. The last attempt {failure}"
+        ));
+    }
+
+    /// Fills in `run` from the first round in which all sides succeed.
     fn run_with_retries(
         &mut self,
-        job: Job,
-        run: &mut FinishedRun,
-        extractor: &mut Extractor,
+        job: &Job,
+        run: &mut Run,
+        readers: &mut Readers,
     ) -> Result<(), Halt> {
-        let runnable = job.runnable;
-        let mut turns = Vec::from_iter(job.commands.iter().enumerate());
-        if turns.len() > 1 && self.options.order.is_secondary_first(&runnable.name(), run.run) {
-            turns.reverse();
-        }
-        for retries_left in (0..=runnable.retry_count).rev() {
-            let (mut readings, mut failure) = (Vec::new(), None);
-            for &(place, &(side, ref invocation)) in &turns {
-                let attempt = Attempt { runnable, side, run: run.run, is_warm_up: false };
-                match self.attempt(attempt, invocation, &mut run.sides[place].durations)? {
-                    Err(own) => {
-                        run.sides[place].failed_attempts += 1;
-                        failure.get_or_insert(own);
-                    }
-                    Ok(_) if failure.is_some() => {}
-                    // Read at once, so that only one output is ever held.
-                    Ok(success) => readings.push((place, self.read(attempt, &success, extractor)?)),
-                }
-            }
-            match failure {
-                None => {
-                    for (place, mut side) in readings {
-                        side.durations = std::mem::take(&mut run.sides[place].durations);
-                        side.failed_attempts = run.sides[place].failed_attempts;
-                        run.sides[place] = side;
-                    }
-                    break;
-                }
+        for retries_left in (0..=job.retry_count).rev() {
+            match self.round(job, run, readers)? {
+                None => break,
                 Some(failure) if retries_left == 0 => run.failure = Some(failure.describe(job)),
                 Some(_) => {
-                    self.ledger.emit(Event::Retrying { runnable });
+                    self.ledger.emit(Event::Retrying { runnable: job });
                     self.may_start()?;
                 }
             }
@@ -105,25 +99,18 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Each side gets `runs`, and at least one if the cache says that it is cold.
-    fn warm_up(&mut self, job: Job, runs: u32) -> Result<(), Halt> {
-        let runnable = job.runnable;
-        for &(side, ref invocation) in job.commands {
-            let is_cold =
-                self.warm_ups.as_ref().is_some_and(|cache| !cache.is_warm(&runnable.name(), side));
-            for _ in 0..runs.max(is_cold.into()) {
+    /// Each side gets the runs that the options ask for, and one if the cache says that it is cold.
+    fn warm_up(&mut self, job: &Job) -> Result<(), Halt> {
+        let name = job.name();
+        for side in job.sides().rev() {
+            let is_cold = self.warm_ups.as_ref().is_some_and(|cache| !cache.is_warm(&name, side));
+            for _ in 0..self.options.warm_up_runs.max(is_cold.into()) {
                 // If it fails, the measured runs will show that.
-                let _ = self.attempt(
-                    Attempt { runnable, side, run: 0, is_warm_up: true },
-                    invocation,
-                    &mut Vec::new(),
-                )?;
+                self.attempt(Attempt { runnable: job, side, run: 0, is_warm_up: true })?;
             }
             let cache = self.warm_ups.as_mut().filter(|_| is_cold);
-            if let Some(Err(cause)) = cache.map(|cache| cache.mark(&runnable.name(), side)) {
-                self.ledger.emit(Event::Warning {
-                    message: &format!("the warm-up will not be remembered: {cause}"),
-                });
+            if let Some(Err(cause)) = cache.map(|cache| cache.mark(&name, side)) {
+                self.ledger.warn(&format!("the warm-up will not be remembered: {cause}"));
             }
         }
         Ok(())

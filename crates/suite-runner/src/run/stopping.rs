@@ -1,111 +1,154 @@
-//! Whether a runnable has had enough runs.
+//! Whether a job has had its planned runs.
+
+use std::collections::HashMap;
 
 use result_compare::PrecisionRule;
-use result_tracker::{ConfidenceRule, FinishedRun};
+use result_tracker::ConfidenceRule;
 
 use super::Runner;
-use crate::options::Stopping;
-use crate::{Event, Job, Side, measure};
+use super::record::{Method, Run};
+use crate::job::Stopping;
+use crate::{Event, Job};
 
 /// A trace with no value in this many runs is not waited for. It has its errors already.
-const DROUGHT: u32 = ConfidenceRule::MIN_RUNS;
+const RUNS_WITHOUT_VALUE: u64 = ConfidenceRule::MIN_RUNS as u64;
 
-/// How a runnable's runs have gone so far.
+/// How a job's runs have gone so far.
 pub(super) struct Tally<'a> {
-    /// The graphs and units of each value.
-    pub(super) traces: Vec<(Vec<String>, &'a str)>,
+    pub(super) job: &'a Job,
+    /// The job's place in the schedule.
+    pub(super) place: usize,
     pub(super) done: u64,
     pub(super) lost: u64,
     pub(super) last_failure: Option<String>,
+    /// Whether this invocation has warmed it up.
+    pub(super) is_warm: bool,
+    /// That of its first run, which all others keep to.
+    pub(super) method: Option<Method>,
+    /// Whether a gate has asked for any of its runs.
+    pub(super) has_extra_runs: bool,
     lost_in_a_row: u32,
-    /// For each side and trace: the runs since it last had a value.
-    droughts: Vec<Vec<u32>>,
+    /// For each side and trace: how many runs were done when it last had a value.
+    last_values: Vec<HashMap<&'a [String], u64>>,
 }
 
 impl<'a> Tally<'a> {
-    pub(super) fn new(job: Job<'a>, options: &crate::Options) -> Self {
-        let traces = Vec::from_iter(measure::all_traces(job.runnable, options));
-        let droughts = vec![vec![0; traces.len()]; job.commands.len()];
-        Self { traces, done: 0, lost: 0, last_failure: None, lost_in_a_row: 0, droughts }
+    pub(super) fn new(job: &'a Job, place: usize) -> Self {
+        let last_values = job.traces.iter().map(|(graphs, _)| (&graphs[..], 0)).collect();
+        Self {
+            job,
+            place,
+            done: 0,
+            lost: 0,
+            last_failure: None,
+            is_warm: false,
+            method: None,
+            has_extra_runs: false,
+            lost_in_a_row: 0,
+            last_values: vec![last_values; job.commands.len()],
+        }
     }
 
-    pub(super) fn count(&mut self, run: &FinishedRun) {
-        for (droughts, side) in self.droughts.iter_mut().zip(&run.sides) {
-            for (trace, runs) in droughts.iter_mut().enumerate() {
-                let has_value = side.values.get(trace).is_some_and(Option::is_some);
-                *runs = if has_value { 0 } else { runs.saturating_add(1) };
+    pub(super) fn count(&mut self, run: &Run) {
+        self.done += 1;
+        for (last_values, share) in self.last_values.iter_mut().zip(&run.shares) {
+            for sample in &share.reading.samples {
+                if let Some(last) = last_values.get_mut(&sample.graphs[..]) {
+                    *last = self.done;
+                }
             }
         }
-        self.done += 1;
-        self.lost += u64::from(run.failure.is_some());
-        self.lost_in_a_row =
-            if run.failure.is_some() { self.lost_in_a_row.saturating_add(1) } else { 0 };
-        self.last_failure = run.failure.clone().or(self.last_failure.take());
+        self.method.get_or_insert_with(|| run.method.clone());
+        self.has_extra_runs |= run.looks.is_some();
+        if run.failure.is_some() {
+            self.lost += 1;
+            self.lost_in_a_row = self.lost_in_a_row.saturating_add(1);
+            self.last_failure.clone_from(&run.failure);
+        } else {
+            self.lost_in_a_row = 0;
+        }
+    }
+
+    fn is_given_up_on(&self, side: usize, trace: &[String]) -> bool {
+        let last = self.last_values[side].get(trace).copied().unwrap_or(0);
+        self.done - last >= RUNS_WITHOUT_VALUE
+    }
+
+    /// Whether some side has stopped giving the trace a value.
+    pub(super) fn is_given_up(&self, trace: &[String]) -> bool {
+        (0..self.last_values.len()).any(|side| self.is_given_up_on(side, trace))
     }
 }
 
 impl Runner<'_> {
-    pub(super) fn needs_another_run(&mut self, job: Job, tally: &Tally) -> bool {
-        if self.options.max_lost_runs.is_some_and(|most| tally.lost_in_a_row >= most.get()) {
+    pub(super) fn needs_another_run(&mut self, tally: &Tally) -> bool {
+        let keeps_failing =
+            self.options.max_lost_runs.is_some_and(|most| tally.lost_in_a_row >= most.get());
+        if keeps_failing || tally.has_extra_runs {
             return false;
         }
-        let is_short = tally.done < job.planned_runs.into();
-        match self.options.stopping(job.runnable) {
+        let is_short = tally.done < tally.job.planned_runs.into();
+        match tally.job.stopping {
             Stopping::Count => is_short,
-            Stopping::Confidence(rule) => !self.is_confident(job, tally, rule),
-            Stopping::Precision(rule) => is_short || !self.is_precise(job, tally, rule),
+            Stopping::Confidence(rule) => !self.is_confident(tally, rule),
+            Stopping::Precision(rule) => is_short || !self.is_precise(tally, rule),
         }
     }
 
-    fn is_confident(&mut self, job: Job, tally: &Tally, rule: ConfidenceRule) -> bool {
+    fn is_confident(&mut self, tally: &Tally, rule: ConfidenceRule) -> bool {
         let (mut is_met, mut lowest) = (true, Some(f64::INFINITY));
-        for ((side, _), droughts) in job.commands.iter().zip(&tally.droughts) {
+        for (side, results) in self.ledger.sides().iter().enumerate() {
             // Only the suite's own traces count, and as in V8 not its totals.
-            for (trace, &drought) in job.runnable.traces.iter().zip(droughts) {
-                if trace.rule().is_some() && drought < DROUGHT {
-                    let series = self.ledger.results(*side).trace(trace.graphs());
+            for trace in tally.job.runnable.iter().flat_map(|runnable| &runnable.traces) {
+                if trace.rule().is_some() && !tally.is_given_up_on(side, trace.graphs()) {
+                    let series = results.trace(trace.graphs());
                     is_met &= series.is_some_and(|series| rule.is_met(series));
-                    lowest = lowest
-                        .zip(series.and_then(ConfidenceRule::level_of))
-                        .map(|(a, b)| a.min(b));
+                    let level = series.and_then(ConfidenceRule::level_of);
+                    lowest = lowest.zip(level).map(|(lowest, level)| lowest.min(level));
                 }
             }
         }
         if let Some(level) = lowest.filter(|level| level.is_finite()) {
-            self.ledger.emit(Event::Confidence { runnable: job.runnable, level });
+            self.ledger.emit(Event::Confidence { runnable: tally.job, level });
         }
         is_met
     }
 
     /// At the cap it gives up, with a warning.
-    fn is_precise(&mut self, job: Job, tally: &Tally, rule: PrecisionRule) -> bool {
+    fn is_precise(&mut self, tally: &Tally, rule: PrecisionRule) -> bool {
         let is_last = tally.done >= rule.max_runs.into();
         if !is_last && !PrecisionRule::is_due(tally.done) {
             return false;
         }
-        let (mut is_met, mut widest) = (true, (0.0, &job.runnable.graphs));
-        for (index, (graphs, _)) in tally.traces.iter().enumerate() {
-            let [candidate, baseline] = [Side::Primary, Side::Secondary]
-                .map(|side| self.ledger.results(side).trace(graphs));
-            let is_dry = tally.droughts.iter().any(|droughts| droughts[index] >= DROUGHT);
-            if let (Some(candidate), Some(baseline), false) = (candidate, baseline, is_dry) {
-                let baseline = (job.commands.len() > 1).then_some(baseline);
-                is_met &= rule.is_met(baseline, candidate);
-                let reach = PrecisionRule::reach_of(baseline, candidate).unwrap_or(f64::INFINITY);
+        let (baseline, candidates) = match self.ledger.sides() {
+            [baseline, candidates @ ..] if !candidates.is_empty() => (Some(baseline), candidates),
+            only => (None, only),
+        };
+        let (mut is_met, mut widest) = (true, (0.0, &tally.job.graphs));
+        for (graphs, _) in tally.job.traces.iter().filter(|(graphs, _)| !tally.is_given_up(graphs))
+        {
+            let old = baseline.and_then(|results| results.trace(graphs));
+            if baseline.is_some() && old.is_none() {
+                continue;
+            }
+            for new in candidates.iter().filter_map(|results| results.trace(graphs)) {
+                is_met &= rule.is_met(old, new);
+                let reach = PrecisionRule::reach_of(old, new).unwrap_or(f64::INFINITY);
                 widest = if reach > widest.0 { (reach, graphs) } else { widest };
             }
         }
         let (reach, name) = (widest.0, widest.1.join("/"));
-        self.ledger.emit(Event::Precision { runnable: job.runnable, reach });
+        self.ledger.emit(Event::Precision { runnable: tally.job, reach });
         if is_last && reach > rule.reach {
             let width = if reach.is_finite() {
                 format!("only within ±{:.2}%", 100.0 * reach)
             } else {
                 "to no precision".to_owned()
             };
-            let message =
-                format!("{name} is known {width} after {} runs, which is the cap", tally.done);
-            self.ledger.emit(Event::Warning { message: &message });
+            self.ledger.warn(&format!(
+                "{name} is known {width} after {} runs, which is the cap",
+                tally.done
+            ));
         }
         is_met || is_last
     }

@@ -47,8 +47,8 @@ fn a_journal_cut_at_any_byte_loses_only_what_was_cut() {
         let (resumed, again) = sit(calls_after_line[lines]);
         assert_eq!(again, calls[calls_after_line[lines]..], "{length}");
         assert_eq!(
-            (&resumed.primary, &resumed.secondary),
-            (&whole.primary, &whole.secondary),
+            (&resumed.primary, &resumed.earlier),
+            (&whole.primary, &whole.earlier),
             "{length}"
         );
         assert_eq!(sit(18).1, []);

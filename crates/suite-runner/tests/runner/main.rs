@@ -83,7 +83,7 @@ fn one_side() -> Options {
 
 fn two_sides() -> Options {
     let mut options = one_side();
-    options.secondary = Some(options.primary.clone());
+    options.sides.push(options.sides[0].clone());
     options.order = Order::Fixed;
     options
 }

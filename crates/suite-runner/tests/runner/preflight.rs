@@ -13,10 +13,10 @@ fn refusal(plans: impl IntoIterator<Item = Plan>, options: Options) -> String {
 #[test]
 fn a_command_has_v8s_order_and_no_empty_argument() {
     let mut options = one_side();
-    options.primary.extra_flags = vec!["--extra".into()];
+    options.sides[0].extra_flags = vec!["--extra".into()];
     let suite = plan(json!({"flags": ["--own", ""], "test_flags": ["a b"], "timeout": 0}));
     let schedule = Schedule::new([suite], options).unwrap();
-    let (_, command) = &schedule.jobs().next().unwrap().commands[0];
+    let command = &schedule.jobs().next().unwrap().commands[0];
     assert_eq!(command.args, ["--own", "--extra", "m.js", "--", "a b"]);
     assert_eq!(command.timeout.unwrap().as_secs(), 60);
 }
@@ -41,7 +41,7 @@ fn all_that_is_missing_is_named_once_with_its_place() {
 fn two_engines_that_become_one_command_are_refused() {
     let own = std::env::current_exe().unwrap();
     let mut options = Options::new(Engine::new(own.with_file_name("new")));
-    options.secondary = Some(Engine::new(own.with_file_name("old")));
+    options.sides.insert(0, Engine::new(own.with_file_name("old")));
     let suite = plan(json!({"binary": own.file_name().unwrap().to_str()}));
     assert!(refusal([suite], options).contains("one and the same program"));
 }

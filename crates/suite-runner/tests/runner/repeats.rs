@@ -56,7 +56,7 @@ fn a_pair_counts_only_if_both_halves_succeed_and_both_sides_say_why_not() {
         1 | 6 | 8 => ended(Ending::Exited(1), "thrown"),
         _ => prints(call),
     });
-    let secondary = outcome.secondary.unwrap();
+    let secondary = outcome.earlier[0].clone();
     assert_eq!(
         (values(&outcome.primary), values(&secondary)),
         (vec![&[3.0, 9.0][..]], vec![&[4.0, 10.0][..]])
@@ -146,7 +146,7 @@ fn events_tell_the_story_in_order() {
     let attempt = "AttemptStarting AttemptFinished";
     assert_eq!(
         events.join(" "),
-        format!("Skipped RunnableStarting {attempt} Retrying {attempt} Error RunFinished")
+        format!("Skipped RunnableStarting {attempt} Retrying {attempt} Warning Error RunFinished")
     );
     let [staged] = &platform.staged[..] else { panic!() };
     assert_eq!(staged.files, [staged.folder.join("b.js")]);

@@ -12,7 +12,7 @@ fn an_interrupt_keeps_whole_pairs_and_names_what_was_not_run() {
         if call == 4 { ended(Ending::Cancelled, "A: 9") } else { prints(call) }
     });
     assert!(calls == 4 && matches!(outcome.stop, Some(Stop::Interrupted)));
-    for (results, value) in [(outcome.primary, 1.0), (outcome.secondary.unwrap(), 2.0)] {
+    for (results, value) in [(outcome.primary, 1.0), (outcome.earlier[0].clone(), 2.0)] {
         assert_eq!(values(&results), [[value]]);
         assert_eq!(results.errors(), ["Stopped: interrupted. Not run: S/A (after run 1), S/B."]);
     }

@@ -1,11 +1,14 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 
 #[cfg(target_os = "linux")]
 use super::linux;
 use crate::Ending;
+
+/// A child's ending, its peak memory in bytes and its CPU time.
+type End = (Ending, u64, Duration);
 
 /// A child and its process group. Dropping it kills them.
 ///
@@ -14,6 +17,8 @@ pub(super) struct Group {
     child: Pid,
     group: Pid,
     is_reaped: bool,
+    /// What the child's collection told, if that came early.
+    early_end: Option<End>,
     #[cfg(target_os = "linux")]
     strays: linux::Strays,
     #[cfg(target_os = "linux")]
@@ -26,6 +31,7 @@ impl Group {
             child,
             group,
             is_reaped: false,
+            early_end: None,
             #[cfg(target_os = "linux")]
             strays: linux::Strays::default(),
             #[cfg(target_os = "linux")]
@@ -52,13 +58,36 @@ impl Group {
     }
 
     pub(super) fn kill(&self) {
-        self.signal(Signal::KILL);
-        let _ = kill_process(self.child, Signal::KILL);
+        if !self.is_reaped {
+            self.signal(Signal::KILL);
+            let _ = kill_process(self.child, Signal::KILL);
+        } else if self.has_members() {
+            let _ = kill_process_group(self.group, Signal::KILL);
+        }
     }
 
-    /// Waits for the child, and returns its ending, its peak memory in bytes and its CPU time.
+    /// Whether the group has anyone left but the child, which must have exited. It collects the
+    /// child, since that would count too.
+    pub(super) fn has_survivors(&mut self) -> io::Result<bool> {
+        self.early_end = Some(self.reap()?);
+        let has_members = self.has_members();
+        // An orphan that has exited stays a member until someone collects it.
+        #[cfg(target_os = "linux")]
+        let has_members = has_members && linux::members(self.group, None).next().is_some();
+        Ok(has_members)
+    }
+
+    /// A group's id cannot pass to a stranger while it has a member.
+    fn has_members(&self) -> bool {
+        test_kill_process_group(self.group).is_ok()
+    }
+
+    /// Waits for the child.
     #[allow(unsafe_code)]
-    pub(super) fn reap(&mut self) -> io::Result<(Ending, u64, Duration)> {
+    pub(super) fn reap(&mut self) -> io::Result<End> {
+        if let Some(end) = self.early_end {
+            return Ok(end);
+        }
         self.is_reaped = true;
         let mut status = 0;
         // SAFETY: `rusage` is plain integers, for which zero is a value.

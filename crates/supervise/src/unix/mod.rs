@@ -28,6 +28,10 @@ const TICK: Duration = Duration::from_millis(10);
 /// How often to wake a listener, and to look for descendants.
 const LOOK: Duration = Duration::from_millis(50);
 
+/// The longest that leftovers which count may take, and how often to look for them.
+const LEFTOVER_TIME: Duration = Duration::from_secs(1);
+const LEFTOVER_LOOK: Duration = Duration::from_millis(1);
+
 pub(crate) struct Process {
     group: Group,
     pipes: Pipes,
@@ -53,6 +57,10 @@ impl Process {
         })
     }
 
+    pub(crate) fn id(&self) -> i32 {
+        self.group.child().as_raw_pid()
+    }
+
     pub(crate) fn finish(
         mut self,
         input: &[u8],
@@ -61,9 +69,13 @@ impl Process {
         cancel: &CancelToken,
     ) -> io::Result<Output> {
         let stopped = self.watch(input, bounds, cancel, &mut capture)?;
-        let duration = self.started.elapsed();
+        let mut duration = self.started.elapsed();
 
-        let was_outlived = stopped.is_none() && self.is_outlived(bounds, cancel, &mut capture)?;
+        let was_outlived = match stopped {
+            Some(_) => false,
+            None if bounds.counts_leftovers => self.await_leftovers(&mut duration, &mut capture)?,
+            None => self.is_outlived(bounds, cancel, &mut capture)?,
+        };
         if stopped.is_some() {
             self.group.terminate();
             self.await_exit(cancel, &mut capture)?;
@@ -152,6 +164,25 @@ impl Process {
             capture.tell(std::mem::replace(&mut news, Activity::Tick));
             self.pipes.exchange(&mut &[][..], capture, [None, None], Some(LOOK))?;
         }
+    }
+
+    /// Extends `duration` to the end of the child's descendants, and says whether any are left.
+    fn await_leftovers(
+        &mut self,
+        duration: &mut Duration,
+        capture: &mut Capture,
+    ) -> io::Result<bool> {
+        let deadline = *duration + (*duration / 2).min(LEFTOVER_TIME);
+        let mut is_late = false;
+        while !self.pipes.drain(LEFTOVER_LOOK, capture)? || self.group.has_survivors()? {
+            if is_late {
+                return Ok(true);
+            }
+            std::thread::sleep(LEFTOVER_LOOK);
+            *duration = self.started.elapsed();
+            is_late = *duration >= deadline;
+        }
+        Ok(false)
     }
 
     fn await_exit(&mut self, cancel: &CancelToken, capture: &mut Capture) -> io::Result<()> {

@@ -31,6 +31,8 @@ pub(crate) enum Mode {
 pub(crate) struct Translation {
     pub(crate) pattern: String,
     pub(crate) groups: usize,
+    /// The number of the group that is named `unit`.
+    pub(crate) unit_group: Option<usize>,
     /// Whether it is small enough that compiling it cannot fail.
     pub(crate) is_modest: bool,
     pub(crate) native_boundaries: bool,
@@ -74,7 +76,9 @@ pub(crate) fn translate(
         let group = parser.highest_condition;
         return Err(PatternError::new(format!("there is no group {group} to test")));
     }
+    let unit_group = parser.groups.iter().position(|group| group.name == Some("unit"));
     Ok(Translation {
+        unit_group: unit_group.map(|index| index + 1),
         is_modest: parser.copies.saturating_mul(source.len() + 100 * parser.unicode_classes)
             <= 4000,
         pattern: match mode {

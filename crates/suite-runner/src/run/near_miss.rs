@@ -1,0 +1,50 @@
+//! Shows what a pattern met, since V8's errors only say that it found nothing.
+
+use display_text::printable;
+use trace_extract::{Pattern, Trace};
+
+use super::Runner;
+use crate::Attempt;
+
+/// One fault, such as colour in the output, often spoils every trace.
+const MOST_SHOWN: usize = 3;
+
+impl Runner<'_> {
+    /// `missed` are the traces that got no value, each with the text that it searched.
+    /// It speaks once for each job and side.
+    pub(super) fn show_near_misses(
+        &mut self,
+        attempt: Attempt,
+        missed: &[(&Trace, &str)],
+        stderr: &str,
+    ) {
+        if missed.is_empty() || !self.explained.insert((attempt.runnable.name(), attempt.side)) {
+            return;
+        }
+        let side = if attempt.runnable.commands.len() > 1 {
+            format!(" on {}", attempt.side)
+        } else {
+            String::new()
+        };
+        let with_patterns =
+            missed.iter().filter_map(|(trace, text)| Some((trace, trace.rule()?, text)));
+        for (trace, rule, text) in with_patterns.take(MOST_SHOWN) {
+            let met = self.schedule.secrets.mask(&what_it_met(&rule.value, text, stderr));
+            self.ledger.warn(&format!("{} got no value{side}. {met}", printable(&trace.name())));
+        }
+    }
+}
+
+fn what_it_met(pattern: &Pattern, text: &str, stderr: &str) -> String {
+    let rank = |miss: &trace_extract::NearMiss| (miss.likeness, miss.has_digit);
+    match (pattern.nearest_line(text), pattern.nearest_line(stderr)) {
+        (read, Some(unread)) if read.as_ref().map(rank) < Some(rank(&unread)) => {
+            format!("Patterns read only stdout, and stderr has: {}", printable(&unread.line))
+        }
+        (Some(read), _) if read.line.contains('\x1b') => {
+            format!("The nearest line has colour codes: {}", printable(&read.line))
+        }
+        (Some(read), _) => format!("The nearest line is: {}", printable(&read.line)),
+        (None, _) => "Nothing was printed.".to_owned(),
+    }
+}
