@@ -31,7 +31,7 @@ pub(crate) fn compare(flags: &[OsString]) -> Result<()> {
         "",
     ]);
     run(command
-        .args(["--progress", "--format", "text", "--html"])
+        .args(["--together", "--progress", "--format", "text", "--html"])
         .arg(&page)
         .args(flags)
         .arg("fixtures/demo/Demo.json"))?;

@@ -7,6 +7,7 @@ use cli_support::{Stream, warn};
 use result_compare::{Caveat, Comparison, Decision, Direction, Pairing, Ruling, Settings};
 use result_report::Report;
 use result_tracker::Results;
+use suite_runner::SHORTEST_SHARED_RUN;
 use trace_extract::NameFilter;
 
 use crate::exit::Exit;
@@ -56,7 +57,9 @@ impl Judge {
             Some(ruling) => ruling.runs_to_decide.is_some(),
             None => comparison.is_left_open_by_noise(),
         };
-        let advice = (is_open && self.suggests_together).then_some(TRY_TOGETHER);
+        let mut durations = candidate.runnables().iter().flat_map(|runnable| &runnable.durations);
+        let could_share = durations.any(|&duration| duration >= SHORTEST_SHARED_RUN);
+        let advice = (is_open && could_share && self.suggests_together).then_some(TRY_TOGETHER);
         Ok(Judgement { comparison, ruling, advice })
     }
 }

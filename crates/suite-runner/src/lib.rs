@@ -58,6 +58,7 @@ pub use options::{Engine, Options};
 pub use order::Order;
 pub use outcome::{Outcome, Stop};
 pub use preflight::missing_files;
+pub use run::SHORTEST_SHARED_RUN;
 pub use schedule::{Refusal, Schedule, Suite};
 pub use setup::SetupError;
 pub use side::Side;

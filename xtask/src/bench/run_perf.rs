@@ -77,7 +77,7 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
             peer: "`hyperfine -N --output=pipe`",
             unit: "ms",
             medians: medians(echoes, milliseconds)?,
-            target: Target::RatioAtMost(1.2),
+            target: Target::RatioAtMost(1.1),
         },
         Figure {
             what: "Peak memory, runs that print 100 MB",

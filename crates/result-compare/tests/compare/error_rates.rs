@@ -7,7 +7,7 @@ use result_tracker::{Results, RunId, Sample};
 
 const EXPERIMENTS: u32 = 1000;
 /// 5%, and two standard errors of so many experiments.
-const MOST_ALARMS: f64 = 0.064;
+pub(crate) const MOST_ALARMS: f64 = 0.064;
 
 #[derive(Clone, Copy, Debug)]
 enum Noise {
@@ -27,7 +27,7 @@ enum Runs {
     UntilWithin(f64),
 }
 
-fn normal(rng: &mut Rng) -> f64 {
+pub(crate) fn normal(rng: &mut Rng) -> f64 {
     (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos()
 }
 
@@ -70,7 +70,7 @@ fn experiment(rng: &mut Rng, traces: u64, noise: Noise, runs: Runs, shift: f64) 
     compare(&sides[0], &sides[1], &Settings::new(Pairing::Paired)).unwrap()
 }
 
-fn rate(count: u32, mut happens: impl FnMut(&mut Rng) -> bool) -> f64 {
+pub(crate) fn rate(count: u32, mut happens: impl FnMut(&mut Rng) -> bool) -> f64 {
     let mut rng = Rng::with_seed(1);
     (0..count).filter(|_| happens(&mut rng)).count() as f64 / f64::from(count)
 }

@@ -4,7 +4,9 @@
 mod error_rates;
 mod gate;
 mod odd_values;
+mod rare;
 mod scipy;
+mod sequential;
 mod verdicts;
 
 use result_compare::{Comparison, Pairing, Row, Settings, compare};

@@ -9,13 +9,16 @@ fn units_give_the_direction() {
     let cases = [
         (
             Some(HigherIsBetter),
-            "score, Score, points, ops/s, MB/s, runs/min, tokens per second, fps, Mbps, Hz, count_biggerIsBetter",
+            "score, Score, points, ops/s, MB/s, runs/min, tokens per second, fps, Mbps, Hz, it/s, Gelem/s, count_biggerIsBetter",
         ),
         (
             Some(LowerIsBetter),
-            "ms, s, µs, ps, seconds, ns/op, ms per frame, KB, MiB, bytes, B/op, cycles, score_smallerIsBetter",
+            "ms, s, µs, ps, seconds, ns/op, ms per frame, KB, MiB, bytes, B/op, cycles, errors/s, failed requests/s, cache-misses, L1-dcache-load-misses:u, page-faults, context-switches, allocs/op, score_smallerIsBetter",
         ),
-        (None, ", count, %, ms/s, instructions/cycle, widgets, ops"),
+        (
+            None,
+            ", count, %, ms/s, instructions/cycle, widgets, ops, allocs/s, bytes allocated/s, cache-misses/s, wobbles/s",
+        ),
     ];
     for (direction, list) in cases {
         list.split(", ")
@@ -71,6 +74,7 @@ fn a_side_with_nothing_comparable_gets_no_ratio() {
     add(&mut new, "d", "ms", values);
     add(&mut old, "e", "ms", values);
     new.add_sample(&["e".into()], "ms", Sample::new(RunId(9), 1.0));
+    old.add_error("a crashed");
     add(&mut old, "only old", "ms", values);
     let comparison = compare(&old, &new, &Settings::new(Pairing::Paired)).unwrap();
     let notes = Vec::from_iter(comparison.rows.iter().filter_map(|row| row.note.clone()));
@@ -171,6 +175,9 @@ fn a_slow_path_that_trimming_hides_gets_a_note_and_more_runs() {
     };
     assert!(is_met(&new));
     (new[3], new[17]) = (200.0, 200.0);
-    assert_eq!(paired("ms", &old, &new).note.unwrap().to_string(), "but far higher in 2 pairs");
+    assert_eq!(
+        paired("ms", &old, &new).note.unwrap().to_string(),
+        "by the mean: far higher in 2 runs"
+    );
     assert!(!is_met(&new));
 }

@@ -80,3 +80,14 @@ fn a_journal_is_neither_overwritten_nor_shared() {
     );
     assert_eq!(Journal::resume(&path, &setup(), Origin::default()).unwrap().origins().len(), 2);
 }
+
+#[test]
+fn a_journal_with_a_plain_secret_and_no_found_programs_resumes() {
+    let journal = stored().replace(r#""the run count":"2""#, r#""flags":"--token=sesame --n=1""#);
+    let with = |flags: &str| {
+        let found = (format!("{}app", result_tracker::FOUND_PROGRAM), "digest".into());
+        resume(&journal, &Setup::from([("flags".into(), flags.into()), found]))
+    };
+    assert_eq!(with("--token=*** --n=1"), Ok(vec![Some(12.5), None]));
+    assert!(with("--token=*** --n=2").is_err_and(|error| !error.contains("sesame")));
+}

@@ -5,3 +5,4 @@ mod journal;
 mod limits;
 mod merge;
 mod results;
+mod secrets;

@@ -73,3 +73,57 @@ fn resuming_says_so_and_notices_a_changed_script() {
     desk.write("app.js", "slow()");
     assert!(desk.run(line).stderr.contains("the primary side's app.js was"));
 }
+
+#[test]
+fn a_broken_command_fails_and_a_sound_one_does_not() {
+    let desk = desk();
+    let cases = [
+        ("absent | cat", "exited with code 127"),
+        ("false | cat; true", "A stage of a pipeline"),
+        ("cat absent | wc -l && true", "A stage of a pipeline"),
+        ("sleep 30 &", "in the background"),
+        ("sleep 30 >/dev/null 2>&1 &", "in the background"),
+    ];
+    for (line, cause) in cases {
+        let finished = desk.run(&format!("commands --runs 1 true '{line}'"));
+        assert!(
+            finished.code == Some(1) && finished.stderr.contains(cause),
+            "{line}: {}",
+            finished.stderr
+        );
+    }
+    for line in [
+        "yes | head -1 && echo >>after",
+        "sleep 0.01 & wait",
+        "echo a | grep b || true",
+        r#"echo "a\nb" | grep -x b"#,
+    ] {
+        desk.run(&format!("commands --runs 1 --warmup 0 true '{line}'")).worked();
+    }
+    assert_eq!(desk.text("after"), "\n");
+}
+
+#[test]
+fn resuming_notices_a_program_inside_a_shell_line_but_not_what_the_line_writes() {
+    for line in ["./bin/app>out", "cd bin && A=1 env ./app | cat", "sh -c \"true; bin/app\" >out"] {
+        let desk = desk();
+        let line = format!("commands -q --runs 1 --journal j --resume true '{line}'");
+        desk.write("bin/app", "#!/bin/sh\necho $$");
+        desk.write("out", "");
+        desk.run(&line).worked();
+        assert!(desk.run(&line).worked().stderr.contains("nothing was run"), "{line}");
+        desk.write("bin/app", "#!/bin/sh\necho rebuilt");
+        desk.run(&line).failed_with("the program app of the candidate was");
+    }
+}
+
+#[test]
+fn a_dry_run_spells_out_control_characters() {
+    let script = desk().run("commands --dry-run true 'printf %s a\x1b[2K\rb'").stdout;
+    assert!(!script.contains(['\x1b', '\r']), "{script:?}");
+    let replayed = std::process::Command::new("sh")
+        .args(["-c", &script.replace("cd ", ": ")])
+        .output()
+        .unwrap();
+    assert_eq!(replayed.stdout, b"a\x1b[2K\rb");
+}

@@ -88,3 +88,21 @@ fn the_name_in_a_logcats_file() {
     desk.measure("--dump-logcats-to logs").worked();
     assert_eq!(desk.text(&format!("logs/logcat-{most}-#1.log")), "log\n");
 }
+
+#[test]
+fn markdown_fits_a_comment_and_a_page_stays_small() {
+    let desk = Desk::new();
+    for (name, slowest) in [("old.json", 1), ("new.json", 9)] {
+        let trace = |number: u32| {
+            let value = if number == 49_999 { slowest } else { 1 };
+            json!({"graphs": ["Suite", format!("Trace{number}")], "units": "ms", "results": [value, value, value]})
+        };
+        desk.write(name, json!({"traces": Vec::from_iter((0..50_000).map(trace))}).to_string());
+    }
+    let markdown = desk.run("compare --paired --format markdown --html p old.json new.json").stdout;
+    for (text, most) in [(markdown, 65_536), (desk.text("p"), 5_000_000)] {
+        assert!(
+            text.len() < most && text.contains("Trace49999") && text.contains("reports have all")
+        );
+    }
+}

@@ -8,6 +8,7 @@ mod compare;
 mod conformance;
 mod desk;
 mod engines;
+mod gate;
 mod inspection;
 mod limits;
 mod long_runs;
@@ -18,4 +19,6 @@ mod phone;
 mod refusals;
 mod runs;
 mod signals;
+#[cfg(target_os = "linux")]
+mod together;
 mod two_sides;

@@ -89,3 +89,21 @@ fn a_run_whose_processor_is_interrupted_still_counts() {
         (Some(87), json!({"S/A": [1.0]}))
     );
 }
+
+#[test]
+fn a_run_that_spans_a_stop_is_repeated() {
+    let desk = Desk::with_suite(json!({"flags": []}));
+    let first =
+        "[ -e pid ] || { echo $$ >pid; until [ -e go ]; do sleep 0.01; done; echo A: 9; exit; }";
+    desk.write("d8", format!("#!/bin/sh\n{first}\necho A: 1"));
+    let mut tool = desk.command(MEASURE).stderr(Stdio::null()).spawn().unwrap();
+    wait_for_pid(&desk.path.join("pid"));
+    for signal in [Signal::STOP, Signal::CONT] {
+        kill_process(Pid::from_child(&tool), signal).unwrap();
+    }
+    desk.write("go", "");
+    assert_eq!(
+        (tool.wait().unwrap().code(), desk.values("r.json")),
+        (Some(0), json!({"S/A": [1.0, 1.0]}))
+    );
+}

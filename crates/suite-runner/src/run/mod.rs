@@ -21,6 +21,7 @@ use supervise::{CancelToken, Platform, Staging};
 use self::ledger::Ledger;
 use self::reloading::Reloading;
 use self::stopping::Tally;
+pub use self::trial::SHORTEST_SHARED_RUN;
 use crate::schedule::{Entry, Turn};
 use crate::warm_up::WarmUpCache;
 use crate::{Event, Job, Options, Outcome, Schedule, Side, Stop, Suite};

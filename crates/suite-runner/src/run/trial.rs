@@ -13,8 +13,9 @@ use crate::{Attempt, Event, Job};
 
 /// The rounds of each method, and how many there are in all if those leave a doubt.
 const ROUNDS: [u64; 2] = [4, 12];
-/// The scheduler switches every few milliseconds, so shorter runs hardly take turns.
-const SHORTEST_RUN: Duration = Duration::from_millis(20);
+/// Shorter runs are not measured together. The scheduler switches every few milliseconds, so they
+/// would hardly take turns.
+pub const SHORTEST_SHARED_RUN: Duration = Duration::from_millis(20);
 /// The most waiting, and the most use of further cores, that still count as one busy core.
 const MOST_WAITING: f64 = 0.2;
 const MOST_EXTRA_CORES: f64 = 0.25;
@@ -152,7 +153,7 @@ impl Trial {
             |ranges: &[[f64; 2]], most: f64| ranges.iter().any(|[least, _]| *least > most);
         let are_apart =
             |ranges: &[[f64; 2]]| ranges.iter().any(|[_, most]| is_above(ranges, most + LEAST_GAP));
-        if self.durations.iter().any(|&duration| duration < SHORTEST_RUN) {
+        if self.durations.iter().any(|&duration| duration < SHORTEST_SHARED_RUN) {
             Some("its runs are too short to take turns on a core")
         } else if is_above(&extra_cores, MOST_EXTRA_CORES) {
             Some("it uses several cores")

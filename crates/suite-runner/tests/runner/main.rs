@@ -6,7 +6,9 @@ mod limits;
 mod pairs;
 mod preflight;
 mod repeats;
+mod sides;
 mod stopping;
+mod together;
 
 use std::time::Duration;
 

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod dialect;
+mod doubts;
 mod limits;
 mod properties;
 mod readings;
