@@ -1,4 +1,5 @@
 use std::io;
+use std::time::Duration;
 
 use crate::CpuList;
 
@@ -12,6 +13,8 @@ pub struct Tuning {
     pub prioritize: bool,
     /// Whether to turn off the randomisation of its address space.
     pub no_aslr: bool,
+    /// How long its turns on a core should be, if not the scheduler's default.
+    pub(crate) slice: Option<Duration>,
 }
 
 /// Why a [`Tuning`] cannot be had.
@@ -38,7 +41,7 @@ pub enum TuningError {
 impl Tuning {
     /// Runs `work` on a thread that has these settings, and passes them to any child it starts.
     ///
-    /// Linux keeps all three for each thread. So no code need run between fork and exec, and the
+    /// Linux keeps them for each thread. So no code need run between fork and exec, and the
     /// thread that reads the benchmark's output stays off the benchmark's settings.
     pub(crate) fn on_tuned_thread<T: Send>(
         &self,
@@ -65,6 +68,9 @@ impl Tuning {
         }
         if self.no_aslr {
             turn_aslr_off().map_err(TuningError::Aslr)?;
+        }
+        if let Some(slice) = self.slice {
+            ask_for_slice(slice);
         }
         Ok(())
     }
@@ -98,4 +104,23 @@ fn turn_aslr_off() -> io::Result<()> {
         before => Ok(before),
     };
     personality((personality(QUERY)? | libc::ADDR_NO_RANDOMIZE) as libc::c_ulong).map(drop)
+}
+
+/// Linux honours this from 6.12 on. Without it, turns are only longer.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn ask_for_slice(slice: Duration) {
+    let Ok(nice) = rustix::process::getpriority_process(None) else { return };
+    let attributes = libc::sched_attr {
+        size: size_of::<libc::sched_attr>() as u32,
+        sched_policy: 0,
+        sched_flags: libc::SCHED_FLAG_KEEP_POLICY as u64,
+        sched_nice: nice,
+        sched_priority: 0,
+        sched_runtime: slice.as_nanos() as u64,
+        sched_deadline: 0,
+        sched_period: 0,
+    };
+    // SAFETY: the call reads a struct of the size that it states, and changes only this thread.
+    unsafe { libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0) };
 }

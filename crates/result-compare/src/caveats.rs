@@ -1,4 +1,4 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt;
 
 use result_tracker::{Origin, Results, Role};
@@ -58,7 +58,7 @@ pub(crate) fn find(
     candidate: &Results,
     pairing: Pairing,
     unmatched: usize,
-    excused_errors: &HashSet<&String>,
+    errors: usize,
 ) -> Vec<Caveat> {
     let sides = [baseline.origins(), candidate.origins()];
     let are_known = sides.iter().all(|origins| !origins.is_empty());
@@ -74,8 +74,6 @@ pub(crate) fn find(
     let is_in_turn = (is_swapped || have_roles([Role::Baseline, Role::Candidate]))
         && is_same_in(|origin| &origin.started);
     let is_paired = pairing == Pairing::Paired;
-    let of_baseline = baseline.errors().iter().filter(|error| !excused_errors.contains(error));
-    let errors = BTreeSet::from_iter(of_baseline.chain(candidate.errors())).len();
     let ran_together = candidate.runnables().iter().any(|runnable| runnable.ran_together);
     let lacks_shards = [baseline, candidate].iter().any(|side| !side.lacking_shards().is_empty());
 

@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use result_tracker::{PlannedTrace, Results};
+use result_tracker::Results;
 
-use crate::effect::Effect;
 use crate::family::Member;
 use crate::rare::{Evidence, Family};
-use crate::{Change, Comparison, Direction, Gate, Note, Overall, Row, Verdict};
+use crate::{Change, Comparison, Direction, Gate, Note, Overall, Verdict};
 use crate::{caveats, family, novelty, overall, rare, row};
 
 /// Whether each of the candidate's values belongs with one of the baseline's.
@@ -66,10 +65,17 @@ pub fn compare(
 ) -> Result<Comparison, UnequalCounts> {
     let mut seen = HashSet::new();
     let planned = candidate.planned().iter().chain(baseline.planned());
-    let traces = Vec::from_iter(planned.filter(|trace| seen.insert(&trace.graphs)));
+    let traces = planned.filter(|trace| seen.insert(&trace.graphs));
     let sides = [baseline, candidate];
-    let (mut rows, effects, unmatched) = rows_of(sides, &traces, settings)?;
-    let excused = novelty::mark(&mut rows, baseline);
+    let (mut rows, mut effects, mut unmatched) = (Vec::new(), Vec::new(), 0);
+    for trace in traces {
+        let compared = row::compare(sides, &trace.graphs, &trace.units, settings)?;
+        rows.push(compared.row);
+        effects.push(compared.effect);
+        unmatched += compared.unmatched;
+    }
+    novelty::mark(&mut rows, baseline);
+    let errors = novelty::errors_that_count(&rows, sides, settings.gate.as_ref());
     let family = Family { traces: rows.len(), looks: baseline.looks().max(candidate.looks()) };
 
     let mean = settings.has_overall.then(|| overall::mean(&rows, &effects)).flatten();
@@ -100,24 +106,8 @@ pub fn compare(
         }
     }
     let Settings { pairing, tolerance, .. } = *settings;
-    let caveats = caveats::find(baseline, candidate, pairing, unmatched, &excused);
+    let caveats = caveats::find(baseline, candidate, pairing, unmatched, errors);
     Ok(Comparison { rows, overall, pairing, tolerance, caveats, family })
-}
-
-/// Also returns each row's effect, and how many values lacked their other half.
-fn rows_of(
-    sides: [&Results; 2],
-    traces: &[&PlannedTrace],
-    settings: &Settings,
-) -> Result<(Vec<Row>, Vec<Option<Effect>>, usize), UnequalCounts> {
-    let (mut rows, mut effects, mut unmatched) = (Vec::new(), Vec::new(), 0);
-    for trace in traces {
-        let compared = row::compare(sides, &trace.graphs, &trace.units, settings)?;
-        rows.push(compared.row);
-        effects.push(compared.effect);
-        unmatched += compared.unmatched;
-    }
-    Ok((rows, effects, unmatched))
 }
 
 fn member(change: &mut Change, tolerance: f64) -> Option<Member<'_>> {

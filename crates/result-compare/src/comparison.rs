@@ -67,6 +67,17 @@ impl Row {
         self.graphs.join("/")
     }
 
+    /// Whether its runnable is shown to crash or time out more often on the candidate.
+    pub fn fails_more_often(&self) -> bool {
+        self.flakiness == Evidence::Proven
+    }
+
+    /// The group whose total it is, if it is one.
+    pub(crate) fn total_of(&self) -> Option<&[String]> {
+        let (last, group) = self.graphs.split_last()?;
+        (last == "Total" && !group.is_empty()).then_some(group)
+    }
+
     /// Moves the sides' levels apart by just the change. Two medians can differ by far more, or
     /// the other way, when the machine drifts.
     pub(crate) fn align_levels(&mut self) {

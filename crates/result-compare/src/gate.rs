@@ -98,10 +98,13 @@ impl Gate {
             runs_to_decide: None,
         };
         for (place, row) in comparison.rows.iter().enumerate() {
-            let allowance = self.allowance_for(&row.name());
-            let Some(allowance) = allowance.filter(|_| row.change.verdict != Verdict::New) else {
+            let Some(allowance) = self.allowance_for(&row.name()) else { continue };
+            if row.change.verdict == Verdict::New {
+                ruling
+                    .missing
+                    .extend(self.loses_sight_of_parts(row, &comparison.rows).then_some(place));
                 continue;
-            };
+            }
             ruling.compared += 1;
             let standing = standing(row, allowance, comparison.family);
             match standing {
@@ -118,6 +121,17 @@ impl Gate {
             }
         }
         ruling
+    }
+
+    /// A total with a new part cannot be compared, which matters if its old parts are not gated.
+    fn loses_sight_of_parts(&self, row: &Row, rows: &[Row]) -> bool {
+        let Some(group) = row.total_of() else { return false };
+        let mut old_parts = rows
+            .iter()
+            .filter(|part| part.graphs.starts_with(group) && part.change.verdict != Verdict::New)
+            .peekable();
+        old_parts.peek().is_some()
+            && old_parts.all(|part| self.allowance_for(&part.name()).is_none())
     }
 }
 

@@ -4,32 +4,55 @@ use std::collections::HashSet;
 
 use result_tracker::Results;
 
-use crate::{Note, Row, Verdict};
+use crate::{Change, Gate, Note, Row, Verdict};
 
 /// Calls a trace new if the baseline never planned it, or ran well and never printed it.
-/// Returns the baseline's errors that only say so.
-pub(crate) fn mark<'a>(rows: &mut [Row], baseline: &'a Results) -> HashSet<&'a String> {
-    let mut unmatched =
-        Vec::from_iter(rows.iter_mut().filter(|row| row.note == Some(Note::NoBaseline)));
-    if unmatched.is_empty() {
-        return HashSet::new();
+/// A total that has a new part is new too.
+pub(crate) fn mark(rows: &mut [Row], baseline: &Results) {
+    if rows.iter().all(|row| row.note != Some(Note::NoBaseline)) {
+        return;
     }
-    let names: HashSet<String> = unmatched.iter().map(|row| row.name()).collect();
-    let is_excused =
-        |error: &&String| absent_trace(error).is_some_and(|name| names.contains(&name));
-    let (excused, others): (HashSet<_>, HashSet<_>) =
-        baseline.errors().iter().partition(is_excused);
-
+    let has_run_well = baseline.errors().iter().all(|error| absent_trace(error).is_some());
     let planned =
         HashSet::<&[String]>::from_iter(baseline.planned().iter().map(|own| &own.graphs[..]));
-    if !others.is_empty() {
-        unmatched.retain(|row| !planned.contains(&row.graphs[..]));
+    let mut grown_groups = HashSet::new();
+    for row in rows.iter_mut().filter(|row| row.note == Some(Note::NoBaseline)) {
+        if has_run_well || !planned.contains(&row.graphs[..]) {
+            make_new(row);
+            grown_groups.extend((1..row.graphs.len()).map(|depth| row.graphs[..depth].to_vec()));
+        }
     }
-    for row in unmatched {
-        row.change.verdict = Verdict::New;
-        row.note = None;
+    for row in rows.iter_mut().filter(|row| row.candidate.is_some()) {
+        if row.total_of().is_some_and(|group| grown_groups.contains(group)) {
+            make_new(row);
+        }
     }
-    excused
+}
+
+fn make_new(row: &mut Row) {
+    row.change = Change::missing(row.change.direction);
+    row.change.verdict = Verdict::New;
+    row.candidate.iter_mut().for_each(|side| side.level = side.median);
+    row.note = None;
+    row.far_runs = None;
+}
+
+/// How many different errors there are, but for the absence of a trace that is new or that the
+/// gate leaves out.
+pub(crate) fn errors_that_count(
+    rows: &[Row],
+    [baseline, candidate]: [&Results; 2],
+    gate: Option<&Gate>,
+) -> usize {
+    let new: HashSet<String> =
+        rows.iter().filter(|row| row.change.verdict == Verdict::New).map(Row::name).collect();
+    let is_left_out = |name: &String| gate.is_some_and(|gate| gate.allowance_for(name).is_none());
+    let of_baseline = (baseline.errors().iter()).filter(|error| {
+        absent_trace(error).is_none_or(|name| !new.contains(&name) && !is_left_out(&name))
+    });
+    let of_candidate = (candidate.errors().iter())
+        .filter(|error| absent_trace(error).is_none_or(|name| !is_left_out(&name)));
+    HashSet::<&String>::from_iter(of_baseline.chain(of_candidate)).len()
 }
 
 /// The trace that one of V8's errors says was not in the output.

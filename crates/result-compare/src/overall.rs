@@ -12,9 +12,7 @@ pub(crate) fn mean(
     effects: &[Option<Effect>],
 ) -> Option<(Effect, Option<Direction>, Vec<usize>)> {
     let mut members: Vec<(&Effect, Option<Direction>, usize)> = (rows.iter().enumerate())
-        .filter(|(_, row)| {
-            row.graphs.len() < 2 || row.graphs.last().is_none_or(|last| last != "Total")
-        })
+        .filter(|(_, row)| row.total_of().is_none())
         .filter_map(|(place, row)| Some((effects[place].as_ref()?, row.change.direction, place)))
         .filter(|(effect, ..)| effect.scale == Scale::Logarithmic)
         .collect();

@@ -89,8 +89,12 @@ fn weigh_far_runs(row: &mut Row, far_runs: &FarRuns, family: Family, worst_for_b
     if is_harmful {
         row.slow_path = evidence;
     }
-    row.note = Some(Note::ByMean { runs: leaning.len(), are_higher });
-    row.go_by_means(far_runs);
+    if evidence == Evidence::Proven {
+        row.note = Some(Note::ByMean { runs: leaning.len(), are_higher });
+        row.go_by_means(far_runs);
+    } else {
+        row.note = Some(Note::Lopsided { runs: leaning.len(), are_higher });
+    }
 }
 
 fn weigh_failures(row: &mut Row, family: Family, has_baseline_failed: bool) {

@@ -32,6 +32,9 @@ impl Report<'_> {
             .iter()
             .partition(|&&row| matches!(rows[row].note, Some(Note::InDoubt(_))));
 
+        let (failing, worse): (Vec<usize>, Vec<usize>) =
+            ruling.regressed.iter().partition(|&&row| rows[row].fails_more_often());
+
         let decision = ruling.decision();
         let sentences = match decision {
             Decision::Passes if unproven.is_none() => {
@@ -42,9 +45,10 @@ impl Report<'_> {
             }
             _ => vec![
                 Some(if decision == Decision::Undecided { "The gate cannot decide." } else { "The gate fails." }.to_owned()),
-                list(format!("Worse by more than {allowance}"), &ruling.regressed),
+                list(format!("Worse by more than {allowance}"), &worse),
+ list("Crashing or timing out more often".to_owned(), &failing),
                 list("Missing".to_owned(), &ruling.missing).or_else(|| unfit(ruling)),
-                list(format!("Seemingly worse by more than {allowance}, but unproven"), &ruling.suspected),
+                list(format!("Seemingly worse by more than {allowance}, but among so many tests that is unproven"), &ruling.suspected),
                 unproven.filter(|_| ruling.gate.strict),
                 more_runs(ruling, rows).filter(|_| decision == Decision::Undecided),
                 list("Changed, with no units that say which way is better".to_owned(), &undirected)

@@ -17,14 +17,24 @@ const SECRET_WORDS: &str = "token secret password passwd pass passphrase credent
 const KEY_WORDS: &str = "api access private secret license licence signing encryption account auth";
 
 /// A value is quoted, or ends with its word. One that starts with `$` only names a variable.
-const VALUE: &str = r#"(?P<value>"[^"\n]*"|'[^'\n]*'|[^\s"'$;|&)][^\s"';|&)]*)"#;
+const VALUE: &str = r#"(?P<value>\\?"[^"\n]*"|'[^'\n]*'|[^\s"'$;|&)][^\s"';|&)]*)"#;
+
+const QUOTES: [&str; 3] = ["\\\"", "\"", "'"];
+
+/// Every shape has one of these, in some case. Most text has none, and is spared the search.
+const HINTS: &str = "token,secret,pass,cred,key,auth,cookie,_pat,pwd,bearer,://,-u ,-user,mysql,\
+    mariadb,ghp_,gho_,ghu_,ghs_,ghr_,glpat,hf_,sk-,xox,akia,eyj";
 
 /// Each has the group `value`. One that has `name` applies only if that is a secret's.
-static SHAPES: LazyLock<[Regex; 7]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[Regex; 10]> = LazyLock::new(|| {
     [
         r#"(?i)\b(?:bearer|authorization: *(?:basic|token)) +(?P<value>[\w.~+/=-]{6,})"#.to_owned(),
         r"://[^\s/:@]*:(?P<value>[^\s/@$][^\s/]*)@".to_owned(),
-        r#"\bcurl\b[^|;\n]* (?:-u|--user)[ =]["']?[^\s:]*:(?P<value>[^\s"'$]+)"#.to_owned(),
+        r#"(?:^|\s)(?:-u|--user|--proxy-user)[ =]["']?[^\s:]*:(?P<value>[^\s"'$]+)"#.to_owned(),
+        r#"\b(?:mysql\w*|mariadb|sshpass)\b[^|;\n]*? ["']?-p ?(?P<value>[^\s"'$-][^\s"']*)"#
+            .to_owned(),
+        r#"(?i)\bcookie: *(?P<value>[^"'\n$][^"'\n]*)"#.to_owned(),
+        r#"\bpass:(?P<value>[^\s"'$]+)"#.to_owned(),
         r"\b(?P<value>(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|xox[a-z]-|AKIA|eyJ)[\w.-]{16,})"
             .to_owned(),
         format!(r"(?i)(?P<name>[\w.-]*{})={VALUE}", name_ending()),
@@ -34,6 +44,11 @@ static SHAPES: LazyLock<[Regex; 7]> = LazyLock::new(|| {
     ]
     .map(|shape| Regex::new(&shape).expect("the shapes are valid"))
 });
+
+fn shapes_for(text: &str) -> &'static [Regex] {
+    let text = text.to_ascii_lowercase();
+    if HINTS.split(',').any(|hint| text.contains(hint)) { &SHAPES[..] } else { &[] }
+}
 
 fn name_ending() -> String {
     format!("(?:{}|key|pwd)", Vec::from_iter(SECRET_WORDS.split_whitespace()).join("|"))
@@ -73,7 +88,7 @@ impl Secrets {
             if let Some(value) = whole_secret(arguments, place) {
                 self.add(value);
             }
-            for shape in SHAPES.iter() {
+            for shape in shapes_for(argument) {
                 for found in shape.captures_iter(argument).filter(holds_a_secret) {
                     self.add(found["value"].trim_matches(['"', '\'']));
                 }
@@ -87,7 +102,7 @@ impl Secrets {
         for value in &self.values {
             text = text.replace(value, MASK);
         }
-        for shape in SHAPES.iter() {
+        for shape in shapes_for(&text) {
             if let Cow::Owned(masked) = shape.replace_all(&text, masked) {
                 text = masked;
             }
@@ -119,6 +134,9 @@ fn whole_secret(arguments: &[String], place: usize) -> Option<&str> {
         Some(parts) if argument.starts_with('-') => parts,
         _ => (arguments[..place].last()?.as_str(), argument.as_str()),
     };
+    if matches!(flag, "-u" | "--user") {
+        return value.split_once(':').map(|(_, password)| password).filter(|rest| !rest.is_empty());
+    }
     let is_flag = flag.starts_with('-') && !flag.contains([' ', '=']);
     (is_flag && is_secret(flag, value)).then_some(value)
 }
@@ -128,8 +146,8 @@ fn masked(found: &Captures) -> String {
         (Some(whole), Some(value)) if holds_a_secret(found) => {
             let before = &whole.as_str()[..value.start() - whole.start()];
             let after = &whole.as_str()[value.end() - whole.start()..];
-            let quote = value.as_str().chars().next().filter(|first| "\"'".contains(*first));
-            let quote = String::from_iter(quote);
+            let quote = QUOTES.into_iter().find(|quote| value.as_str().starts_with(quote));
+            let quote = quote.unwrap_or_default();
             format!("{before}{quote}{MASK}{quote}{after}")
         }
         _ => found[0].to_owned(),
@@ -149,8 +167,9 @@ fn is_secret(name: &str, value: &str) -> bool {
     let is_variable = !earlier.is_empty() && !name.contains(char::is_lowercase);
     let has_secret_name = match last.as_str() {
         "key" => is_variable || earlier.iter().any(|word| is_among(KEY_WORDS, word)),
-        // Alone, these are a compiler's pass and the working folder.
-        "pass" | "pwd" | "pat" => is_variable,
+        // As flags, these are a compiler's pass and a pattern.
+        "pass" | "pat" => is_variable,
+        "pwd" => name != "PWD" && !value.starts_with('/'),
         _ => is_password || is_among(SECRET_WORDS, last),
     };
     // Such values are settings, as in `--max-token 512`.

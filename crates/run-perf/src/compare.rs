@@ -18,6 +18,9 @@ pub(crate) fn compare(flags: &CompareFlags) -> Result<Exit> {
     cli_support::check_outputs(inputs, html.map(|path| (path, OutputKind::Page)))?;
     let (baseline, candidate) = (Results::load(&flags.baseline)?, Results::load(&flags.candidate)?);
 
+    if baseline == candidate {
+        warn("the two files hold the same results");
+    }
     let planned = baseline.planned().iter().chain(candidate.planned());
     let traces = planned.map(|trace| (trace.graphs.join("/"), trace.units.as_str()));
     let judgement =

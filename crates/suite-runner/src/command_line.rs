@@ -1,6 +1,7 @@
 //! Whole command lines, with no suite.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,8 +14,8 @@ use crate::{Engine, Job, Options, pipeline};
 pub(crate) const NAME: &str = "commands";
 pub(crate) const RUN_COUNT: u32 = 20;
 
-const SCRIPT_SUFFIXES: [&str; 11] =
-    ["js", "mjs", "cjs", "ts", "py", "sh", "rb", "pl", "lua", "wasm", "jar"];
+const SCRIPTS: &str = "js mjs cjs ts py sh rb pl lua wasm jar";
+const OTHER_CODE: &str = "awk sed jq sql php R r jl tcl bash zsh java class so exs scm";
 
 /// Each side's engine and flags are its line.
 pub(crate) fn job(
@@ -48,7 +49,7 @@ pub(crate) fn scripts(engine: &Engine, folder: &Path) -> BTreeSet<PathBuf> {
     let words =
         engine.extra_flags.iter().flat_map(|arg| arg.split_whitespace().chain([arg.as_str()]));
     let paths = words.map(|word| folder.join(word.trim_matches(['"', '\'', ';'])));
-    paths.filter(|path| is_script(path)).collect()
+    paths.filter(|path| has_suffix(path, &[SCRIPTS]) && path.is_file()).collect()
 }
 
 /// The programs and scripts that the arguments name, however deep in a shell's line.
@@ -56,28 +57,44 @@ pub(crate) fn scripts(engine: &Engine, folder: &Path) -> BTreeSet<PathBuf> {
 fn mentioned_programs(engine: &Engine, folder: &Path, options: &Options) -> BTreeSet<PathBuf> {
     let words = words_of(engine);
     let text = |name: &str| options.variable(name).map(|value| value.to_string_lossy());
-    let search_path = options.variable("PATH").unwrap_or_default();
+    let mut search_path = options.variable("PATH").unwrap_or_default().to_owned();
     let mut folder = folder.to_owned();
     let (mut programs, mut outputs) = (BTreeSet::new(), BTreeSet::new());
     for (place, word) in words.iter().enumerate() {
         let word = shellexpand::full_with_context_no_errors(word, || text("HOME"), text);
+        if let Some(folders) = word.strip_prefix("PATH=").filter(|rest| !rest.contains(' ')) {
+            let folders = env::split_paths(folders).map(|own| folder.join(own));
+            search_path = env::join_paths(folders).unwrap_or_default();
+        }
         let path = text_file::normal_path(&folder.join(&*word));
         match words[..place].last().map(String::as_str) {
             Some("cd") => folder = path,
             Some(">" | "-o" | "--output") => drop(outputs.insert(path)),
-            _ if is_script(&path) || is_executable(&path) => drop(programs.insert(path)),
-            _ if word.contains('/') => {}
-            _ => programs.extend(find_tool(word.as_ref().as_ref(), search_path)),
+            Some("-m") => {
+                let module = folder.join(word.replace('.', "/"));
+                programs.extend([module.with_extension("py"), module.join("__main__.py")]);
+            }
+            _ if has_suffix(&path, &[SCRIPTS, OTHER_CODE]) || is_executable(&path) => {
+                programs.insert(path);
+            }
+            _ => {
+                // node needs no suffix.
+                programs.insert(path.with_added_extension("js"));
+                programs.extend(
+                    find_tool(Path::new(&*word), &search_path).filter(|_| !word.contains('/')),
+                );
+            }
         }
     }
-    &programs - &outputs
+    programs.retain(|path| path.is_file() && !outputs.contains(path));
+    programs
 }
 
 /// Each argument, and then its pieces as if a shell read it. A `>` is a word of its own.
 fn words_of(engine: &Engine) -> Vec<String> {
     let mut words = Vec::new();
     for argument in &engine.extra_flags {
-        if !argument.contains([' ', '\n', ';', '|', '&', '>']) {
+        if !argument.contains([' ', '\n', ';', '|', '&', '>', '(', '`']) {
             words.push(argument.clone());
             continue;
         }
@@ -94,8 +111,7 @@ fn words_of(engine: &Engine) -> Vec<String> {
     words
 }
 
-fn is_script(path: &Path) -> bool {
-    let has_suffix =
-        path.extension().is_some_and(|suffix| SCRIPT_SUFFIXES.iter().any(|own| suffix == *own));
-    has_suffix && path.is_file()
+fn has_suffix(path: &Path, lists: &[&str]) -> bool {
+    let mut suffixes = lists.iter().flat_map(|list| list.split(' '));
+    path.extension().is_some_and(|suffix| suffixes.any(|known| suffix == known))
 }

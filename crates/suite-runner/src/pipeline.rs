@@ -1,4 +1,4 @@
-//! Makes a shell's line fail when an early stage of a pipeline does.
+//! Makes a shell's line fail when an early stage of a pipeline does, or a command is not found.
 //!
 //! `pipefail` would also fail `yes | head`, and change what `&&` runs after it. So bash looks at
 //! each stage's code between commands, and leaves the line's own logic alone.
@@ -14,7 +14,7 @@ use crate::preflight::Findings;
 const CHECKS: &str = concat!(
     r#"_stages() { while [ $# -gt 1 ]; do case $1 in 0|141) ;; *) _failed=$1;; esac; shift; done; }; "#,
     r#"trap '_code=$? _codes=("${PIPESTATUS[@]}"); _stages "${_codes[@]}"; "#,
-    r#"[ -z "${_failed-}" ] || echo "A stage of a pipeline exited with code $_failed." >&2; "#,
+    r#"[ -z "${_failed-}" ] || echo "A stage of a pipeline exited with code $_failed. If that is fine, write it as (STAGE || true)." >&2; "#,
     r#"exit "${_failed:-$_code}"' EXIT; "#,
     r#"trap '_stages "${PIPESTATUS[@]}"' DEBUG; "#,
 );
@@ -49,6 +49,15 @@ pub(crate) fn check_stages(
             ),
         }
     }
+}
+
+/// Whether a shell complained of a command that it could not find, as in `sortt data; rm out`.
+pub(crate) fn lacks_a_command(stderr: &str) -> bool {
+    stderr.lines().any(|line| {
+        let speaker = line.split(':').next().unwrap_or_default();
+        speaker.ends_with("sh")
+            && (line.ends_with(": not found") || line.ends_with(": command not found"))
+    })
 }
 
 fn line_of(command: &Invocation) -> Option<&str> {

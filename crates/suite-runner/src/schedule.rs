@@ -184,6 +184,8 @@ impl Schedule {
         }
         for command in self.jobs().flat_map(|job| &job.commands) {
             secrets.add_arguments(&arguments_of(command));
+            // Some flags are secret only for one program, as `-p` is for mysql.
+            secrets.add_arguments(&[command.to_string()]);
         }
         secrets
     }

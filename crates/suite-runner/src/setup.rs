@@ -88,10 +88,10 @@ impl Schedule {
         files.insert(format!("a file of {}", job.name()), Vec::new());
         for (side, engine) in self.options.engines() {
             let folder = job.commands[side.place()].folder.clone().unwrap_or_default();
-            let scripts = command_line::scripts(engine, &folder);
-            for program in
-                job.programs[side.place()][1..].iter().filter(|own| !scripts.contains(*own))
-            {
+            let mentioned = &job.programs[side.place()][1..];
+            let mut scripts = command_line::scripts(engine, &folder);
+            scripts.retain(|script| mentioned.contains(&text_file::normal_path(script)));
+            for program in mentioned.iter().filter(|own| !scripts.contains(*own)) {
                 let name = program.file_name().unwrap_or_default().display();
                 let paths = files.entry(format!("{FOUND_PROGRAM}{name} of {side}")).or_default();
                 paths.push(program.clone());

@@ -20,6 +20,7 @@ mod matcher;
 mod nearest;
 mod number;
 mod pattern;
+mod printed_unit;
 mod surroundings;
 mod template;
 mod trace;

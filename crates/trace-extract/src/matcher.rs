@@ -140,7 +140,7 @@ impl<'a> Matcher<'a> {
 /// The start of the line after the one in which a match ends. It is always beyond `start`.
 fn next_line(text: &str, start: usize, end: usize) -> Option<usize> {
     let last = end.saturating_sub(1).max(start);
-    let line_end = text.as_bytes().get(last..)?.iter().position(|&byte| byte == b'\n')?;
+    let line_end = text.as_bytes().get(last..)?.iter().position(|byte| b"\n\r".contains(byte))?;
     Some(last + line_end + 1)
 }
 

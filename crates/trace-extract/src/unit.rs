@@ -79,6 +79,19 @@ impl Unit {
         (self.base == target.base || is_multiplier).then(|| self.scale / target.scale)
     }
 
+    /// Its length in seconds, if it is a time.
+    pub(crate) fn seconds(&self) -> Option<f64> {
+        (self.base == "s").then_some(self.scale)
+    }
+
+    /// Whether one of the two is a time, perhaps per operation, and the other a rate.
+    pub(crate) fn is_inverse_of(&self, other: &Self) -> bool {
+        let is_time = |unit: &Self| unit.base == "s" || unit.base.starts_with("s/");
+        let is_rate =
+            |unit: &Self| unit.base == "Hz" || (unit.base.ends_with("/s") && !is_time(unit));
+        (is_time(self) && is_rate(other)) || (is_rate(self) && is_time(other))
+    }
+
     /// A text that is the same for every spelling of this unit.
     pub(crate) fn key(&self) -> String {
         format!("{:e} {}", self.scale, self.base)

@@ -33,6 +33,7 @@ pub(crate) fn find(
     let mut matches = Matches {
         rule,
         text,
+        stated: Unit::of(trace.units()),
         target: converts.then(|| Unit::of(trace.units())),
         to_skip: rule.skip,
         numbers: Vec::new(),
@@ -55,6 +56,8 @@ pub(crate) fn find(
 struct Matches<'a> {
     rule: &'a Rule,
     text: &'a str,
+    /// The trace's own.
+    stated: Unit,
     /// What to convert to, if the pattern captures the unit.
     target: Option<Unit>,
     to_skip: u32,
@@ -113,6 +116,9 @@ impl Matches<'_> {
             let (value, line) = (place.value(), place.line());
             return Some(format!("the pattern takes only {value} of the number in {line:?}"));
         }
+        if place.unit().is_some_and(|unit| unit.is_inverse_of(&self.stated)) {
+            return Some(format!("the suite's `units` are not those of {:?}", place.line()));
+        }
         let first = self.first.as_ref()?;
         if self.target.is_none() && first.unit() != place.unit() {
             let (first, line) = (first.line(), place.line());
@@ -143,8 +149,8 @@ impl Matches<'_> {
         if !number.is_finite() {
             return Err(Fault::NotFinite(number));
         }
-        let printed_unit = self.target.is_none().then(|| match first.unit() {
-            Some(unit) => PrintedUnit { key: unit.key(), line: first.line().to_owned() },
+        let printed_unit = self.target.is_none().then(|| match first.any_unit() {
+            Some((unit, line)) => PrintedUnit { key: unit.key(), line: line.to_owned() },
             None => PrintedUnit::default(),
         });
         Ok(Value { number, doubt: self.doubt, printed_unit })

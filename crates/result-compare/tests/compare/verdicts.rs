@@ -175,9 +175,6 @@ fn a_slow_path_that_trimming_hides_gets_a_note_and_more_runs() {
     };
     assert!(is_met(&new));
     (new[3], new[17]) = (200.0, 200.0);
-    assert_eq!(
-        paired("ms", &old, &new).note.unwrap().to_string(),
-        "by the mean: far higher in 2 runs"
-    );
+    assert_eq!(paired("ms", &old, &new).note.unwrap().to_string(), "but far higher in 2 runs");
     assert!(!is_met(&new));
 }

@@ -110,7 +110,14 @@ fn differences(theirs: &Setup, ours: &Setup) -> Vec<String> {
 
 /// A journal may hold a secret in plain text where `masked` has a mask.
 fn is_same_but_for_secrets(text: &str, masked: &str) -> bool {
-    let pieces = Vec::from_iter(masked.split(MASK).map(regex_lite::escape));
-    let pattern = format!(r#"^{}$"#, pieces.join(r#"[^\s"]+"#));
-    text == masked || regex_lite::Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(text))
+    let mut pattern = "^".to_owned();
+    for piece in masked.split_inclusive(MASK) {
+        let plain = piece.strip_suffix(MASK).unwrap_or(piece);
+        pattern += &regex_lite::escape(plain);
+        if plain != piece {
+            // Only a quoted secret can have spaces.
+            pattern += if plain.ends_with(['"', '\'']) { r#"[^"]+"# } else { r#"[^\s"]+"# };
+        }
+    }
+    text == masked || regex_lite::Regex::new(&(pattern + "$")).is_ok_and(|own| own.is_match(text))
 }

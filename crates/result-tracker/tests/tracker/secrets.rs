@@ -15,6 +15,11 @@ fn what_looks_like_a_secret_is_masked() {
         ("-H 'Authorization: Bearer sesame'", "-H 'Authorization: Bearer ***'"),
         ("-H 'X-Api-Key: sesame'", "-H 'X-Api-Key: ***'"),
         (r#"{"password": "sesame"}"#, r#"{"password": "***"}"#),
+        (r#"sh -c "TOKEN=\"open sesame\" app""#, r#"sh -c "TOKEN=\"***\" app""#),
+        ("mysql -h db -psesame", "mysql -h db -p***"),
+        ("-H 'Cookie: id=sesame; b=2'", "-H 'Cookie: ***'"),
+        ("app Uid=me;Pwd=sesame;", "app Uid=me;Pwd=***;"),
+        ("openssl enc -pass pass:sesame", "openssl enc -pass pass:***"),
         ("app ghp_0000000000aaaaaaaaaa", "app ***"),
     ];
     for (text, masked) in cases {

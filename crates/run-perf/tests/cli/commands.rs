@@ -81,6 +81,8 @@ fn a_broken_command_fails_and_a_sound_one_does_not() {
         ("absent | cat", "exited with code 127"),
         ("false | cat; true", "A stage of a pipeline"),
         ("cat absent | wc -l && true", "A stage of a pipeline"),
+        ("absent >out; rm out", "a command that does not exist"),
+        ("(absent | cat) & wait", "a command that does not exist"),
         ("sleep 30 &", "in the background"),
         ("sleep 30 >/dev/null 2>&1 &", "in the background"),
     ];
@@ -105,7 +107,13 @@ fn a_broken_command_fails_and_a_sound_one_does_not() {
 
 #[test]
 fn resuming_notices_a_program_inside_a_shell_line_but_not_what_the_line_writes() {
-    for line in ["./bin/app>out", "cd bin && A=1 env ./app | cat", "sh -c \"true; bin/app\" >out"] {
+    for line in [
+        "./bin/app>out",
+        "x=$(bin/app)",
+        "PATH=bin:$PATH app >out.js",
+        "cd bin && A=1 env ./app | cat",
+        "sh -c \"true; bin/app\" >out",
+    ] {
         let desk = desk();
         let line = format!("commands -q --runs 1 --journal j --resume true '{line}'");
         desk.write("bin/app", "#!/bin/sh\necho $$");
@@ -113,7 +121,11 @@ fn resuming_notices_a_program_inside_a_shell_line_but_not_what_the_line_writes()
         desk.run(&line).worked();
         assert!(desk.run(&line).worked().stderr.contains("nothing was run"), "{line}");
         desk.write("bin/app", "#!/bin/sh\necho rebuilt");
-        desk.run(&line).failed_with("the program app of the candidate was");
+        let refused = desk.run(&line);
+        assert!(
+            refused.code == Some(87)
+                && refused.stderr.contains("the program app of the candidate was")
+        );
     }
 }
 

@@ -49,10 +49,10 @@ fn a_missing_trace_outranks_a_regression_at_the_gate() {
     let desk = stored(&[json!({"graphs": ["new"], "units": "ms", "results": [1]})]);
     let code = |line: &str| desk.run(&format!("compare --paired {line}")).code.unwrap();
     assert_eq!(
-        [code("old.json new.json"), code("--fail-on-regression 5 old.json new.json")],
+        ["", "--fail-on-regression 5"].map(|gate| code(&format!("{gate} new.json old.json"))),
         [0, 1]
     );
-    assert_eq!(stored(&[]).run("compare --fail-on-regression 5 old.json new.json").code, Some(3));
+    assert_eq!(code("--fail-on-regression 5 old.json new.json"), 3);
 }
 
 #[test]
@@ -113,11 +113,11 @@ fn bad_files_and_flags_are_named() {
 }
 
 #[test]
-fn a_gate_says_when_it_passes_a_change_of_unknown_direction() {
+fn a_gate_cannot_decide_a_change_of_unknown_direction() {
     let desk = stored(&[]);
     for file in ["old.json", "new.json"] {
         desk.write(file, desk.text(file).replace("\"ms\"", "\"widgets\""));
     }
     let finished = desk.run("compare --paired --fail-on-regression 5 old.json new.json");
-    assert!(finished.code == Some(0) && finished.stderr.contains("give --higher-is-better or"));
+    assert!(finished.code == Some(4) && finished.stderr.contains("or --higher-is-better"));
 }

@@ -159,3 +159,15 @@ fn secrets_reach_the_benchmark_and_no_file() {
         assert!(text.contains("*** --password=***") && !text.contains("sesame"), "{text}");
     }
 }
+
+#[test]
+fn a_skipped_trace_may_be_absent_but_a_grown_total_cannot_stand_for_its_parts() {
+    let tests = json!([{"name": "A"}, {"name": "Old"}, {"name": "New"}]);
+    let renamed = desk("echo A: 1; echo Old: 1", "echo A: 1; echo New: 1", json!({"tests": tests}));
+    assert_eq!(["", "--gate-skip Old"].map(|flags| gate(&renamed, flags).code), [Some(1), Some(0)]);
+
+    let tests = json!([{"name": "G", "total": true, "results_regexp": "^%s: (.+)", "tests": [{"name": "B"}, {"name": "New"}]}, {"name": "A"}]);
+    let grown =
+        desk("echo A: 1; echo B: 1", "echo A: 1; echo B: 2; echo New: 1", json!({"tests": tests}));
+    assert_eq!(gate(&grown, "--gate-only Total --gate-only A").code, Some(1));
+}

@@ -35,7 +35,11 @@ fn quiet_drops_the_log_and_says_each_error_once() {
     let fine = Desk::with_suite(json!({"owners": []})).measure("--quiet");
     assert_eq!((fine.code, fine.stdout.as_str(), fine.stderr.as_str()), (Some(0), "", ""));
     let failing = Desk::with_suite(json!({"flags": []})).measure("--quiet");
-    assert_eq!(failing.stderr, "error: Regexp \"^A: (.+)$\" did not match for test S/A.\n");
+    assert_eq!(
+        failing.stderr,
+        "warning: S/A got no value. Nothing was printed.\n\
+         error: Regexp \"^A: (.+)$\" did not match for test S/A.\n"
+    );
 }
 
 #[test]

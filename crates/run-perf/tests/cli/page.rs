@@ -12,7 +12,8 @@ fn document(desk: &Desk) -> Option<String> {
 
 #[test]
 fn two_sides_show_intervals_samples_commands_and_the_machine() {
-    let desk = Desk::with_suite(json!({"flags": ["--log=calls"], "run_count": 6}));
+    let desk =
+        Desk::with_suite(json!({"flags": ["--log=calls"], "units": "score", "run_count": 6}));
     desk.measure(
         "--extra-flags '--drift=2 <i>' --extra-flags-secondary --drift=1 --html page.html",
     );
@@ -57,5 +58,5 @@ fn names_stay_text_and_what_needs_attention_comes_first() {
         "{page}"
     );
     let classes = page.split("<tr class=\"").skip(1).map(|rest| rest.split('"').next().unwrap());
-    assert_eq!(Vec::from_iter(classes), ["regressed", "regressed", "missing", "unchanged"]);
+    assert_eq!(Vec::from_iter(classes), ["regressed", "regressed", "new", "unchanged"]);
 }

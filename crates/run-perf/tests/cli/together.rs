@@ -46,16 +46,19 @@ fn results_record_it_and_are_not_mixed_with_runs_in_turn() {
 
     measure("--json-test-results alone.json").worked();
     assert_eq!(desk.run("compare --fail-on-regression 500 alone.json shared.json").code, Some(4));
-    desk.run("merge alone.json shared.json").failed_with("ran together in one");
+    let refused = desk.run("merge alone.json shared.json");
+    assert!(refused.code == Some(87) && refused.stderr.contains("ran together in one"));
 }
 
 #[test]
 fn a_command_that_sleeps_or_runs_side_by_side_is_measured_in_turn() {
     let desk = Desk::new();
     desk.write("busy", BUSY);
-    for (line, reason) in
-        [("sleep 0.2", "time waiting"), ("./busy 40 & ./busy 40; wait", "several cores")]
-    {
+    for (line, reason) in [
+        ("sleep 0.2", "time waiting"),
+        ("./busy 40 & ./busy 40; wait", "several cores"),
+        ("flock lock ./busy 60", "measured in turn"),
+    ] {
         let finished =
             desk.run(&format!("commands --together --runs 2 '{line}' '{line}'")).worked();
         assert!(finished.stdout.contains(reason), "{}", finished.stdout);

@@ -36,10 +36,10 @@ fn the_gate_decides_the_exit_code() {
         (1.1, "--fail-on-regression 5", 3),
         (1.1, "--fail-on-regression 15 --strict", 0),
         (1.1, "--fail-on-regression 10.5", 0),
-        (1.1, "--fail-on-regression 10.5 --strict", 3),
+        (1.1, "--fail-on-regression 10.5 --strict --max-runs 10", 4),
         (1.1, "--fail-on-regression 5 --higher-is-better ms", 0),
         (0.9, "--fail-on-regression 5 --higher-is-better S/A", 3),
-        (1.0, "--fail-on-regression 5% --strict --run-count 1", 3),
+        (1.0, "--fail-on-regression 5% --strict --run-count 1 --max-runs 1", 4),
     ];
     for (factor, flags, code) in cases {
         let finished = drifting(factor, flags);
@@ -55,7 +55,8 @@ fn the_gate_decides_the_exit_code() {
 fn a_side_that_fails_gets_no_ratio_and_outranks_a_regression() {
     let tests =
         json!([{"name": "A", "main": "a.js"}, {"name": "B", "main": "b.js", "results_default": 1}]);
-    let desk = Desk::with_suite(json!({"main": null, "run_count": 6, "tests": tests}));
+    let desk =
+        Desk::with_suite(json!({"main": null, "units": "score", "run_count": 6, "tests": tests}));
     desk.write("old", "#!/bin/sh\necho A: 200; echo B: 1");
     desk.write("new", "#!/bin/sh\necho A: 100; echo B: 1; case $* in *b.js) exit 9;; esac");
     let finished = desk
@@ -100,7 +101,7 @@ fn without_a_format_stdout_stays_v8s_and_the_verdict_goes_to_the_log() {
     let finished =
         Desk::with_suite(json!({})).run("--d8-path d8 --extra-flags-secondary '' s.json");
     assert!(finished.stdout.starts_with("Primary results: {") && finished.stdout.ends_with("}\n"));
-    assert!(finished.stderr.ends_with("\n1 inconclusive.\n"), "{}", finished.stderr);
+    assert!(finished.stderr.contains("\n1 inconclusive.\n"), "{}", finished.stderr);
 }
 
 #[test]
@@ -146,14 +147,13 @@ fn a_suites_binary_must_not_make_one_engine_of_two_whatever_their_flags() {
 }
 
 #[test]
-fn a_gate_names_what_it_passes_for_want_of_proof_and_if_strict_fails_swapped_sides() {
-    let unproven = drifting(2.0, "--run-count 1 --fail-on-regression 5");
-    assert!(unproven.code == Some(0) && unproven.stderr.contains("with no such verdict: S/A."));
+fn a_gate_names_what_it_cannot_prove_and_fails_swapped_sides() {
+    let unproven = drifting(2.0, "--run-count 1 --max-runs 1 --fail-on-regression 5");
+    assert!(unproven.code == Some(4) && unproven.stderr.contains("is unproven: S/A."));
 
     let desk = Desk::with_suite(json!({"flags": ["--print=A: 1"], "run_count": 3}));
     desk.measure("--extra-flags-secondary '' --json-test-results-secondary old.json");
-    let code = |files: &str| {
-        desk.run(&format!("compare --paired --fail-on-regression 1 --strict {files}")).code
-    };
+    let code =
+        |files: &str| desk.run(&format!("compare --paired --fail-on-regression 1 {files}")).code;
     assert_eq!([code("old.json r.json"), code("r.json old.json")], [Some(0), Some(1)]);
 }

@@ -8,6 +8,7 @@ use result_tracker::Secrets;
 use supervise::{Ending, Invocation, Output, RunName};
 
 use super::{Halt, Runner};
+use crate::pipeline::lacks_a_command;
 use crate::{Attempt, Event, Job, Side, Stop, measure};
 
 const TAIL_BYTES: usize = 2000;
@@ -18,6 +19,7 @@ const MASKED_BYTES: usize = 4 * TAIL_BYTES;
 /// An attempt that ran to an end of its own.
 pub(super) struct Tried {
     pub(super) duration: Duration,
+    pub(super) cpu_time: Option<Duration>,
     pub(super) result: Result<Success, Failure>,
 }
 
@@ -76,7 +78,7 @@ impl Runner<'_> {
     }
 
     pub(super) fn judge(&mut self, attempt: Attempt, output: Output) -> Result<Tried, Halt> {
-        let Output { ending, duration, peak_memory, was_outlived, .. } = output;
+        let Output { ending, duration, cpu_time, peak_memory, was_outlived, .. } = output;
         let measured = measure::values(&output, self.options);
         let mut stdout = into_text(output.stdout);
         let mut stderr = into_text(output.stderr);
@@ -109,12 +111,16 @@ impl Runner<'_> {
             Some(_) if was_outlived => failure(
                 "left work in the background, which would go unmeasured; wait for that work, or end it".to_owned(),
             ),
+            Some(_) if attempt.runnable.runnable.is_none() && lacks_a_command(&stderr) => {
+                let words = last_words(ending, &stdout, &stderr, &self.schedule.secrets);
+                failure(format!("named a command that does not exist, and {words}"))
+            }
             Some(code) => Ok(Success { code, stdout, stderr, measured }),
         };
         if result.is_ok() && !attempt.is_warm_up {
             self.profile(attempt, attempt.launch());
         }
-        Ok(Tried { duration, result })
+        Ok(Tried { duration, cpu_time, result })
     }
 
     /// A fault here stops later runs. The one that has just finished still counts.

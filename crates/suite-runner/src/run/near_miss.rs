@@ -1,15 +1,23 @@
-//! Shows what a pattern met, since V8's errors only say that it found nothing.
+//! Shows output that explains a missing value, or casts doubt on a good one.
 
 use display_text::printable;
 use trace_extract::{Pattern, Trace};
 
 use super::Runner;
-use crate::Attempt;
+use crate::{Attempt, Job, Side};
 
 /// One fault, such as colour in the output, often spoils every trace.
 const MOST_SHOWN: usize = 3;
 
 impl Runner<'_> {
+    /// A line such as `sort absent; true` exits 0, and only its stderr shows that it did no work.
+    pub(super) fn show_lone_complaint(&mut self, job: &Job, side: Side, line: &str) {
+        if job.commands.len() > 1 && self.explained.insert((job.name(), side)) {
+            let line = self.schedule.secrets.mask(line);
+            self.ledger.warn(&format!("only {side} wrote to stderr: {}", printable(&line)));
+        }
+    }
+
     /// `missed` are the traces that got no value, each with the text that it searched.
     /// It speaks once for each job and side.
     pub(super) fn show_near_misses(
@@ -30,7 +38,12 @@ impl Runner<'_> {
             missed.iter().filter_map(|(trace, text)| Some((trace, trace.rule()?, text)));
         for (trace, rule, text) in with_patterns.take(MOST_SHOWN) {
             let met = self.schedule.secrets.mask(&what_it_met(&rule.value, text, stderr));
-            self.ledger.warn(&format!("{} got no value{side}. {met}", printable(&trace.name())));
+            let skipped = match rule.skip {
+                0 => String::new(),
+                count => format!(", after `results_skip` left out {count}"),
+            };
+            self.ledger
+                .warn(&format!("{} got no value{side}{skipped}. {met}", printable(&trace.name())));
         }
     }
 }

@@ -10,9 +10,12 @@ use crate::{Attempt, Job, Side};
 const MOST_PAUSES: usize = 10;
 
 /// What the sides of a round have given so far.
+#[derive(Default)]
 struct Round {
     readings: Vec<(Side, Reading)>,
     codes: Vec<(Side, i32)>,
+    /// The last line of stderr, for each side that has one.
+    complaints: Vec<(Side, String)>,
     failure: Option<Failure>,
 }
 
@@ -48,7 +51,7 @@ impl Runner<'_> {
         let turns = self.options.order.turns(job.commands.len(), &job.name(), run.number);
         let attempt = |side| Attempt { runnable: job, side, run: run.number, is_warm_up: false };
         let attempts = Vec::from_iter(turns.into_iter().map(attempt));
-        let mut round = Round { readings: Vec::new(), codes: Vec::new(), failure: None };
+        let mut round = Round::default();
         if run.method == Method::Together {
             for (&attempt, tried) in attempts.iter().zip(self.attempt_together(&attempts)?) {
                 self.take_in(attempt, tried, &mut round, run, readers)?;
@@ -66,6 +69,9 @@ impl Runner<'_> {
             return Ok(Some(failure));
         }
         if round.failure.is_none() {
+            if let ([(side, line)], None) = (&round.complaints[..], &job.runnable) {
+                self.show_lone_complaint(job, *side, line);
+            }
             for (side, reading) in round.readings {
                 run.shares[side.place()].reading = reading;
             }
@@ -90,6 +96,8 @@ impl Runner<'_> {
             }
             Ok(_) if round.failure.is_some() => {}
             Ok(success) => {
+                let last_line = success.stderr.trim_end().lines().next_back();
+                round.complaints.extend(last_line.map(|line| (attempt.side, line.to_owned())));
                 round.codes.push((attempt.side, success.code));
                 round.readings.push((attempt.side, self.read(attempt, &success, readers)?));
             }

@@ -13,14 +13,16 @@ use crate::{Attempt, Event, Job};
 
 /// The rounds of each method, and how many there are in all if those leave a doubt.
 const ROUNDS: [u64; 2] = [4, 12];
-/// Shorter runs are not measured together. The scheduler switches every few milliseconds, so they
-/// would hardly take turns.
+/// Shorter runs are not measured together. Too much of their time would be the start of the
+/// other side.
 pub const SHORTEST_SHARED_RUN: Duration = Duration::from_millis(20);
 /// The most waiting, and the most use of further cores, that still count as one busy core.
 const MOST_WAITING: f64 = 0.2;
 const MOST_EXTRA_CORES: f64 = 0.25;
 /// Sides differ in either if all runs of one are so far beyond all runs of the other.
 const LEAST_GAP: f64 = 0.01;
+/// Sides that share a core fairly are slowed alike. Beyond this factor, one waited for the other.
+const MOST_UNFAIRNESS: f64 = 1.15;
 /// The chance of going back to runs in turn for no reason.
 const ALPHA: f64 = 0.05;
 
@@ -35,6 +37,8 @@ struct Trial {
     /// For each side, that of each run alone.
     core_uses: BTreeMap<usize, Vec<CoreUse>>,
     durations: Vec<Duration>,
+    /// The rounds together in which one side was slowed far more than another.
+    unfair_rounds: u64,
 }
 
 /// Why a job cannot be measured together, as a phrase that follows "since".
@@ -78,9 +82,12 @@ impl Runner<'_> {
                 }
             }
             done = rounds;
+            if 4 * trial.unfair_rounds >= 3 * done {
+                return objection("its sides wait for each other when they run at once");
+            }
             let Some((chance, trace)) = trial.least_agreement() else { break };
             if chance * (trial.alone.len() as f64) < ALPHA {
-                return objection(&format!("{trace} changes otherwise together than alone"));
+                return objection(&format!("the two methods disagree on {trace}"));
             } else if chance >= ALPHA {
                 break;
             }
@@ -135,10 +142,16 @@ impl Runner<'_> {
     ) -> Result<bool, Halt> {
         let mut samples = vec![Vec::new(); job.commands.len()];
         let attempts = self.trial_attempts(job, round)?;
+        let mut slowdowns = Vec::new();
         for (&attempt, tried) in attempts.iter().zip(self.attempt_together(&attempts)?) {
+            slowdowns
+                .extend(tried.cpu_time.map(|cpu_time| tried.duration.div_duration_f64(cpu_time)));
             let Ok(success) = tried.result else { return Ok(false) };
             samples[attempt.side.place()] = self.read(attempt, &success, readers)?.samples;
         }
+        let least = slowdowns.iter().copied().fold(f64::INFINITY, f64::min);
+        trial.unfair_rounds +=
+            u64::from(slowdowns.iter().any(|&slowdown| slowdown > least * MOST_UNFAIRNESS));
         add_pairs(&samples, &mut trial.together);
         Ok(trial.together.len() >= trial.alone.len())
     }

@@ -96,10 +96,7 @@ fn whatever_sharing_would_hide_is_measured_in_turn_with_the_reason() {
         (Benchmark { extra_cores: 0.1, ..plain() }, "more use of other cores"),
         (Benchmark { is_short: true, ..plain() }, "too short"),
         (Benchmark { collides: true, ..plain() }, "failed when its sides ran at once"),
-        (
-            Benchmark { hidden_together: 8.0, ..plain() },
-            "S/A changes otherwise together than alone",
-        ),
+        (Benchmark { hidden_together: 8.0, ..plain() }, "the two methods disagree on S/A"),
     ];
     for (benchmark, reason) in cases {
         let results = measure(benchmark);

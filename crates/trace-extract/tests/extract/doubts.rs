@@ -26,6 +26,12 @@ fn a_part_of_a_number_is_in_doubt_and_its_line_is_quoted() {
         (r"([\d.]+) ms", "T: 1,234 ms"),
         (r"([\d.]+) ms", "T: -4 ms"),
         (r"([\d.]+)s", "real 1m2.5s"),
+        (r"(\d+)s$", "built in 1m 5s"),
+        (r"(\d+)ms", "T: 2s 200ms"),
+        (r"^(\d+)(?P<unit>\w+)", "1min 55s per loop"),
+        (r"Elapsed.*:([\d.]+)$", "Elapsed (m:ss): 1:05.10"),
+        (r"(\d+) +cycles", "1’234’567 cycles"),
+        (r"T: (\d+)", "T: 500 ops/s"),
     ];
     for (pattern, line) in cases {
         let reading = read_by(rule(pattern), &format!("start\n{line}\nend\n"));
@@ -44,6 +50,8 @@ fn a_whole_number_is_not() {
         (r"^T,([\d.]+)", "T,1.25,345"),
         (r"T: (\d+)\.\d+", "T: 12.75"),
         (r"T1:(\d+)", "T1:12"),
+        (r"Elapsed.*:([\d.]+)$", "Elapsed (m:ss): 0:55.10"),
+        (r"([\d.]+)us", "1.2ms 900us"),
         (r"([\d.]+)s", "real 0m2.5s"),
         (r"(\d+) ms", "T: 5 ms (at least 3 ms)"),
         (r"^T: (.+)$", "T: 5\nT: 5.0\nT: done"),
@@ -89,11 +97,21 @@ fn a_captured_unit_is_converted() {
 
 #[test]
 fn the_printed_unit_is_known_by_any_spelling() {
-    let key = |text| read_by(rule(r"^T: ([\d.]+)"), text).printed_unit.unwrap().key;
+    let key = |text: &str| read_by(rule(r"^T: ([\d.]+)"), text).printed_unit.unwrap().key;
     for (one, other) in
         [("T: 1 us", "T: 2µs"), ("T: 1 second", "T: 2 seconds"), ("T: 1 ok", "T: 2")]
     {
         assert_eq!(key(one), key(other));
+    }
+    for form in [
+        "T: 1 ± 0.2 U/op",
+        "T: 1 (U)",
+        "T: 1 | U |",
+        "Name (time in U)\nT: 1",
+        "{\nT: 1,\n\"unit\": \"U\"}",
+    ] {
+        let [one, other] = ["us", "ms"].map(|unit| form.replace('U', unit));
+        assert_ne!(key(&one), key(&other), "{form}");
     }
     for (one, other) in [("T: 1 ns", "T: 1 µs"), ("T: 1 MB/s", "T: 1 GB/s"), ("T: 1.2k", "T: 900")]
     {
