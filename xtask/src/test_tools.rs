@@ -9,15 +9,19 @@ use crate::targets::{self, TARGETS, VERSION};
 use crate::workspace::{cargo, command, find_tool, printed, run, succeeds, tools_folder};
 
 /// Each program, and the Debian package that has it.
-const PROGRAMS: [(&str, &str); 14] = [
+const PROGRAMS: [(&str, &str); 18] = [
     ("adb", "adb"),
     ("c++", "build-essential"),
     ("chromium", "chromium"),
     ("clang-tidy-19", "clang-tidy-19"),
+    ("cmake", "cmake"),
     ("faketime", "faketime"),
     ("git", "git"),
     ("ip", "iproute2"),
+    ("ld.lld-19", "lld-19"),
+    ("libtool", "libtool-bin"),
     ("make", "make"),
+    ("meson", "meson"),
     ("mksh", "mksh"),
     ("node", "nodejs"),
     ("npm", "npm"),
@@ -26,7 +30,7 @@ const PROGRAMS: [(&str, &str); 14] = [
     ("toybox", "toybox"),
 ];
 /// LLVM 14 and 19 write raw profiles of versions 8 and 10. PoCL runs OpenCL with no GPU.
-const PACKAGES: [&str; 8] = [
+const PACKAGES: [&str; 10] = [
     "clang-14",
     "clang-19",
     "llvm-14",
@@ -35,6 +39,8 @@ const PACKAGES: [&str; 8] = [
     "libclang-rt-19-dev",
     "pocl-opencl-icd",
     "ocl-icd-opencl-dev",
+    "python3-dev",
+    "python3-setuptools",
 ];
 
 /// Installs all that it can, and then names whatever is left.

@@ -1,6 +1,7 @@
-//! Builds, trains, rebuilds and verifies a profile-guided build with clang or rustc.
+//! Builds, trains, rebuilds and verifies a profile-guided build with clang, GCC or rustc.
 //!
 //! A [`Plan`] comes from a file, or from a Cargo package. [`run`] takes it through the whole cycle.
+//! [`instrument`], [`train`] and [`build_from`] are its stages, for running apart.
 //!
 //! ```no_run
 //! use pgo_cycle::{Event, Options, Plan};
@@ -21,22 +22,29 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod build;
+mod answers;
+mod building;
 mod cargo;
-mod complaints;
 mod cycle;
 mod error;
 mod event;
-mod flags;
 mod options;
+mod outcome;
 mod plan;
+mod profile;
+mod stages;
+mod toolchain;
 mod verify;
 mod work;
 
-pub use cargo::CargoTarget;
-pub use cycle::{Outcome, run};
+pub use cargo::{CargoPlan, CargoTarget};
 pub use error::Error;
-pub use event::{Event, Phase, Step};
+pub use event::{Build, Event, Phase, Step};
 pub use options::Options;
-pub use plan::{Command, Compiler, Plan, PlanError, Verify, Work, Workload};
-pub use verify::{Gain, Verification};
+pub use outcome::{Answers, Instrumented, Outcome, Stale, Trained};
+pub use plan::{
+    Artifact, Command, Compiler, Figure, Plan, PlanError, Product, Ready, Server, Stop, Verify,
+    Work, Workload,
+};
+pub use stages::{build_from, instrument, run, train};
+pub use verify::{Gain, Measurement, Verification};

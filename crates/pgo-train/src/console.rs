@@ -25,8 +25,10 @@ impl Console {
     /// Starts a bar on a terminal.
     pub(crate) fn begin(&mut self, label: String, expected: Option<Duration>) {
         self.end();
-        (self.progress, self.label, self.since, self.expected) =
-            (Progress::on_terminal(), label, Instant::now(), expected);
+        self.progress = Progress::on_terminal();
+        self.label = label;
+        self.since = Instant::now();
+        self.expected = expected;
     }
 
     pub(crate) fn end(&mut self) {

@@ -1,6 +1,7 @@
 //! Trains, merges and verifies profile-guided builds: a drop-in for Node's `tools/pgo/pgo.py`.
 #![forbid(unsafe_code)]
 
+mod cargo;
 mod console;
 mod cycle;
 mod flags;
@@ -10,6 +11,7 @@ mod node;
 mod outcome;
 mod settings;
 mod shares;
+mod stage;
 
 use std::process::ExitCode;
 
@@ -21,6 +23,7 @@ const CODES: ExitCodes = ExitCodes { usage: 2, error: 1 };
 const SCHEMAS: &[Schema] = &[
     Schema::of_input::<pgo_cycle::Plan>("pgo-plan"),
     Schema::of_output::<outcome::Cycle>("pgo-train-cycle"),
+    Schema::of_output::<stage::StageOutcome>("pgo-train-stage"),
     Schema::of_output::<inspect::Inspection>("pgo-train-inspect"),
 ];
 
@@ -29,7 +32,7 @@ fn main() -> ExitCode {
         let outcome = match &flags.command {
             None => node::train(&flags.node),
             Some(Command::Cycle(flags)) => cycle::of_plan(flags),
-            Some(Command::Cargo(flags)) => cycle::of_package(flags),
+            Some(Command::Cargo(flags)) => cargo::optimize(flags),
             Some(Command::Merge(flags)) => merge::merge(flags),
             Some(Command::Inspect(flags)) => inspect::inspect(flags),
         };

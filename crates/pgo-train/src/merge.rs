@@ -21,7 +21,13 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<()> {
             flags.output.display()
         );
     }
-    // An earlier merge may be an input too, so the inputs need no check of their own.
+    if flags.output.exists() && inputs.iter().any(|input| input.includes(&flags.output)) {
+        bail!(
+            "{} is both the output and an input, so the other inputs may be in it already; to add \
+            to it, merge to another name and rename that",
+            flags.output.display()
+        );
+    }
     check_outputs([], [(&*flags.output, OutputKind::Profile)])?;
 
     let (options, cancel) = (settings::merging(flags.lenient)?, settings::cancel_on_signal()?);

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use cli_support::{Level, Stream};
 use display_text::shell_word;
 use pgo::{
-    Binary, BinaryError, Fault, Format, Input, MergeOptions, TrainError, TrainEvent, Workload,
+    Binary, BinaryError, Fault, Format, Input, MergeOptions, Recording, TrainError, TrainEvent,
+    Workload,
 };
 use supervise::{CancelToken, Invocation};
 
@@ -138,9 +139,7 @@ impl Node<'_> {
                 &self.cancel,
                 |event| match event {
                     TrainEvent::Running(line) => self.console.running(line),
-                    TrainEvent::Tolerated(fault) => {
-                        self.console.warn(&format!("{} {fault}", workload.name))
-                    }
+                    TrainEvent::Warning(message) => self.console.warn(message),
                     _ => {}
                 },
             );
@@ -155,7 +154,8 @@ impl Node<'_> {
                 ),
                 other => other?,
             };
-            (files, tolerated) = (files + trained.files, tolerated + trained.tolerated);
+            files += trained.files;
+            tolerated += trained.tolerated;
             formats.extend(trained.formats);
             self.merging.tools.needed_for(&formats, self.merging.clang, &self.cancel)?;
             inputs.extend((trained.files > 0).then(|| Input::new(workload.folder)));
@@ -184,10 +184,10 @@ impl Node<'_> {
             command.args.extend((!is_all).then(|| format!("--scripts={}", names.join(",")).into()));
             let (each, count) =
                 (Duration::from_secs(self.flags.duration.get().into()), names.len() as u32);
-            (command.folder, command.timeout) =
-                (Some(self.root.clone()), self.flags.timeout.or(Some((each + SLACK) * count)));
+            command.folder = Some(self.root.clone());
+            command.timeout = self.flags.timeout.or(Some((each + SLACK) * count));
             let mut workload = Workload::new(name, vec![command], folder);
-            workload.pattern = "node-%m-%p.profraw".to_owned();
+            workload.recording = Recording::AsNode;
             (workload, each * count)
         };
         if !self.flags.training.balance {

@@ -8,7 +8,7 @@ use cli_support::Signals;
 use pgo::{MergeOptions, Tools, TrainOptions};
 use supervise::CancelToken;
 
-use crate::flags::TrainingFlags;
+use crate::flags::{SharedCycleFlags, Technique, TrainingFlags};
 
 /// A signal then ends the running child, and the work fails in good order.
 pub(crate) fn cancel_on_signal() -> Result<CancelToken> {
@@ -17,19 +17,23 @@ pub(crate) fn cancel_on_signal() -> Result<CancelToken> {
 
 pub(crate) fn merging(is_lenient: bool) -> Result<MergeOptions> {
     let mut options = MergeOptions::default();
-    (options.tools, options.skip_damaged) =
-        (Tools::from_variables(|name| env::var_os(name))?, is_lenient);
+    options.tools = Tools::from_variables(|name| env::var_os(name))?;
+    options.skip_damaged = is_lenient;
     Ok(options)
 }
 
 pub(crate) fn training(flags: &TrainingFlags) -> TrainOptions {
     let mut options = TrainOptions::default();
-    (options.lenient, options.patience) = (flags.lenient, flags.wait);
+    options.lenient = flags.lenient;
+    options.patience = flags.wait;
     options
 }
 
-pub(crate) fn cycling(flags: &TrainingFlags) -> pgo_cycle::Options {
+pub(crate) fn cycling(flags: &SharedCycleFlags) -> pgo_cycle::Options {
     let mut options = pgo_cycle::Options::new(env::vars_os());
-    options.training = training(flags);
+    options.training = training(&flags.training);
+    options.tries_lto = flags.technique == Some(Technique::Lto);
+    options.measures = !flags.no_measure;
+    options.most_stale = flags.max_stale.unwrap_or(options.most_stale);
     options
 }

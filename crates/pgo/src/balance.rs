@@ -4,6 +4,7 @@ use std::num::NonZeroU64;
 
 use supervise::CancelToken;
 
+use crate::merge::files;
 use crate::{Input, MergeError, MergeOptions, Merged, merge};
 
 /// With this share, one input all but decides which code is hot.
@@ -47,7 +48,12 @@ pub fn mix(
     cancel: &CancelToken,
     mut on_progress: impl FnMut(usize),
 ) -> Result<Mix, MergeError> {
-    let (mut totals, mut inputs) = (Vec::new(), inputs.to_vec());
+    let count = |inputs: &[Input]| files(inputs).flatten().count();
+    if inputs.len() > 1 && inputs.chunks(1).map(count).sum::<usize>() > count(inputs) {
+        return Err(MergeError::Overlap);
+    }
+    let mut totals = Vec::new();
+    let mut inputs = inputs.to_vec();
     for input in inputs.iter().filter(|_| inputs.len() > 1) {
         match merge(&[Input::new(&input.path)], options, cancel, &mut on_progress) {
             Ok(merged) => match (merged.profile(), merged.format()) {

@@ -21,6 +21,8 @@ pub struct Binary {
     code_digest: u64,
     /// The names of its source files, without their folders, as far as its symbols give them.
     sources: FxHashSet<String>,
+    /// The names of the files that GCC's runtime writes for it, without their folders.
+    pub(crate) gcda_names: Vec<String>,
     pub(crate) rust_symbols: FxHashSet<String>,
     /// The digest of each instrumented function's name, and its hash.
     pub(crate) functions: Option<FxHashSet<(u64, u64)>>,
@@ -102,13 +104,15 @@ impl Binary {
                 .filter(|section| kinds.contains(&section.kind()))
                 .filter_map(|section| section.data().ok())
         };
+        let constants = || of_kind(&[SectionKind::ReadOnlyData, SectionKind::ReadOnlyString]);
+        let gcda_names = Vec::from_iter(constants().flat_map(gcda_names));
         let instrumentation = if section(["__llvm_covmap", ".lcovmap"]).is_some() {
             Instrumentation::Coverage
         } else if section(["__llvm_prf_cnts", ".lprfc"]).is_some_and(|counters| counters.size() > 0)
         {
             Instrumentation::Llvm(raw_format(&object))
-        } else if of_kind(&[SectionKind::ReadOnlyData, SectionKind::ReadOnlyString])
-            .any(|data| memmem::find(data, b"GCOV_PREFIX\0").is_some())
+        } else if !gcda_names.is_empty()
+            && constants().any(|data| memmem::find(data, b"GCOV_PREFIX\0").is_some())
         {
             Instrumentation::Gcov
         } else {
@@ -130,6 +134,7 @@ impl Binary {
                 .map(str::to_owned)
                 .collect(),
             path: path.to_owned(),
+            gcda_names,
             instrumentation,
             clang: contents([".comment"; 2]).and_then(clang_version),
             code_digest: word(&code.finalize(), 0),
@@ -174,6 +179,14 @@ impl Binary {
             Instrumentation::Gcov => Err(BinaryError::Gcov { path }),
         }
     }
+}
+
+fn gcda_names(constants: &[u8]) -> impl Iterator<Item = String> {
+    memmem::find_iter(constants, b".gcda\0").filter_map(|end| {
+        let start = memchr::memrchr2(b'/', 0, &constants[..end])?;
+        let name = String::from_utf8_lossy(&constants[start + 1..end]);
+        (constants[start] == b'/').then(|| format!("{name}.gcda"))
+    })
 }
 
 /// A name that rustc mangled, less the underscores before it and what LLVM adds after it.

@@ -22,6 +22,7 @@
 mod balance;
 mod binary;
 mod format;
+mod gcc;
 mod merge;
 mod profile;
 mod staleness;
@@ -32,10 +33,11 @@ mod train;
 pub use balance::{Mix, Share, mix};
 pub use binary::{Binary, BinaryError, Instrumentation};
 pub use format::Format;
+pub use gcc::{GCC_GENERATE, GccProfile};
 pub use merge::{Damaged, Input, MergeError, MergeOptions, Merged, merge, read_profile};
 pub use profile::{Function, Profile};
 pub use staleness::Staleness;
-pub use tool::{ToolError, Tools};
+pub use tool::{ToolError, Tools, share_a_runtime};
 pub use train::{
-    Fault, TrainError, TrainEvent, TrainOptions, Trained, Workload, raw_folder, train,
+    Fault, Recording, TrainError, TrainEvent, TrainOptions, Trained, Workload, raw_folder, train,
 };

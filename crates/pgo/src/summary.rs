@@ -17,7 +17,8 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(crate) fn of(profile: &Profile) -> Self {
-        let all = || profile.functions.iter().map(|function| function.counts.as_slice());
+        let counted = || profile.functions.iter().filter(|function| !function.is_marked());
+        let all = || counted().map(|function| function.counts.as_slice());
         let first = all().filter_map(<[u64]>::first).copied().max().unwrap_or(0);
         let rest = all().flat_map(|counts| counts.iter().skip(1)).copied().max().unwrap_or(0);
         let mut counts = Vec::from_iter(all().flatten().copied().filter(|&count| count > 0));
@@ -31,15 +32,13 @@ impl Summary {
             while sum < total * u128::from(cutoff) / 1_000_000
                 && let Some(run) = runs.next()
             {
-                (sum, least, blocks) = (
-                    sum + u128::from(run[0]) * run.len() as u128,
-                    run[0],
-                    blocks + run.len() as u64,
-                );
+                sum += u128::from(run[0]) * run.len() as u128;
+                least = run[0];
+                blocks += run.len() as u64;
             }
             [cutoff, least, blocks]
         });
-        let sizes = [profile.functions.len(), profile.blocks()].map(|size| size as u64);
+        let sizes = [all().count(), all().map(<[u64]>::len).sum()].map(|size| size as u64);
         Self {
             fields: [
                 sizes[0],

@@ -92,7 +92,7 @@ impl<'a> Commands<'a> {
             invocation.args.insert(0, std::mem::replace(&mut invocation.program, python).into());
         }
         invocation.folder = Some(runnable.folder.value.clone());
-        invocation.env.clone_from(&self.options.env);
+        invocation.env = [&self.options.env[..], &engine.env].concat();
         invocation.timeout = Some(runnable.time_limit());
         invocation.measure_memory = runnable.process_size || self.options.measure;
         invocation

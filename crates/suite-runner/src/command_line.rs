@@ -29,7 +29,7 @@ pub(crate) fn job(
         check_program(&engine.path, false, None, findings);
         let mut command = Invocation::new(&engine.path, &engine.extra_flags);
         command.folder = Some(folder.to_owned());
-        command.env.clone_from(&options.env);
+        command.env = [&options.env[..], &engine.env].concat();
         command.timeout = timeout;
         command.measure_memory = true;
         command.keep_only_tail = true;

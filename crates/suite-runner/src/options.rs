@@ -105,11 +105,13 @@ pub struct Engine {
     pub path: PathBuf,
     /// Flags to put after each runnable's own.
     pub extra_flags: Vec<String>,
+    /// Changes to this side's environment, after those that all sides get.
+    pub env: Vec<(OsString, Option<OsString>)>,
 }
 
 impl Engine {
     /// An engine with no extra flags.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), extra_flags: Vec::new() }
+        Self { path: path.into(), extra_flags: Vec::new(), env: Vec::new() }
     }
 }

@@ -14,6 +14,7 @@ pub(crate) fn note(schedule: &Schedule) -> Option<String> {
         schedule.jobs().all(|job| {
             let programs = [&job.programs[0][0], &job.programs[place][0]];
             job.commands[0].args == job.commands[place].args
+                && job.commands[0].env == job.commands[place].env
                 && *known.entry(programs).or_insert_with(|| are_same_build(programs))
         })
     })?;

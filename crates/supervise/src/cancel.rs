@@ -1,6 +1,6 @@
 use std::io::{self, PipeReader, PipeWriter, Write};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 /// Stops work from another thread. Clones share one state.
 #[derive(Clone, Debug)]
@@ -11,15 +11,33 @@ struct Shared {
     is_cancelled: AtomicBool,
     is_urgent: AtomicBool,
     was_paused: Arc<AtomicBool>,
+    request: OnceLock<StopSignal>,
     /// Turns readable on cancellation, so that a wait needs no timer.
     pipe: Option<(PipeReader, PipeWriter)>,
+}
+
+/// A signal that asks a program to finish its work and exit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StopSignal {
+    /// SIGTERM.
+    Terminate,
+    /// SIGINT, as from Ctrl-C.
+    Interrupt,
+    /// SIGQUIT.
+    Quit,
 }
 
 impl CancelToken {
     /// A token that is not cancelled.
     pub fn new() -> Self {
-        let (is_cancelled, is_urgent, was_paused) = Default::default();
-        Self(Arc::new(Shared { is_cancelled, is_urgent, was_paused, pipe: io::pipe().ok() }))
+        Self(Arc::new(Shared {
+            is_cancelled: AtomicBool::new(false),
+            is_urgent: AtomicBool::new(false),
+            was_paused: Arc::default(),
+            request: OnceLock::new(),
+            pipe: io::pipe().ok(),
+        }))
     }
 
     /// Asks the running child to stop, and starts no other. A second call kills it at once.
@@ -45,6 +63,19 @@ impl CancelToken {
     /// Whether that flag was set since this was last asked.
     pub fn take_pause(&self) -> bool {
         self.0.was_paused.swap(false, Ordering::SeqCst)
+    }
+
+    /// Has a signal sent to a watched child, which may then take its time. Only Unix has those.
+    pub(crate) fn request_stop(&self, signal: StopSignal) {
+        let _ = self.0.request.set(signal);
+        if !cfg!(unix) {
+            self.cancel();
+        }
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn requested_stop(&self) -> Option<StopSignal> {
+        self.0.request.get().copied()
     }
 
     #[cfg(unix)]

@@ -64,6 +64,8 @@ pub(crate) struct Bounds {
     /// As `NAME=value`.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(crate) family_mark: Option<OsString>,
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub(crate) surveys_family: bool,
     pub(crate) timeout: Option<Duration>,
     pub(crate) output_limit: usize,
     keep_only_tail: bool,
@@ -71,16 +73,21 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     fn of(invocation: &Invocation) -> Self {
-        let Invocation {
-            timeout, output_limit, keep_only_tail, patience, counts_leftovers, ..
-        } = *invocation;
         let variable = invocation
             .env
             .iter()
             .rfind(|(name, _)| Some(name) == invocation.family_variable.as_ref());
         let family_mark = variable
             .and_then(|(name, value)| Some([name.clone(), value.clone()?].join("=".as_ref())));
-        Self { patience, counts_leftovers, family_mark, timeout, output_limit, keep_only_tail }
+        Self {
+            patience: invocation.patience,
+            counts_leftovers: invocation.counts_leftovers,
+            family_mark,
+            surveys_family: invocation.surveys_family,
+            timeout: invocation.timeout,
+            output_limit: invocation.output_limit,
+            keep_only_tail: invocation.keep_only_tail,
+        }
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Invocation {
     pub counts_leftovers: bool,
     /// A variable in `env` whose value no other process has, so that even a daemon is known by it.
     pub family_variable: Option<OsString>,
+    /// Whether to fill in [`Output::family`](crate::Output::family), which slows the machine a little.
+    pub surveys_family: bool,
     /// Whether to fill in [`Output::peak_memory`](crate::Output::peak_memory).
     ///
     /// On Linux this needs `/bin/sh`, and for a moment makes this process a child subreaper.
@@ -55,6 +57,7 @@ impl Invocation {
             patience: None,
             counts_leftovers: false,
             family_variable: None,
+            surveys_family: false,
             measure_memory: false,
         }
     }

@@ -30,17 +30,19 @@ mod job;
 mod lines;
 mod output;
 mod platform;
+mod server;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod system;
 
-pub use cancel::CancelToken;
+pub use cancel::{CancelToken, StopSignal};
 pub use child::{Child, run, run_watched, run_with_input};
 pub use error::Error;
 pub use find::{find_tool, is_executable};
 pub use invocation::Invocation;
 pub use lines::run_by_lines;
-pub use output::{Activity, Ending, Output};
+pub use output::{Activity, Ending, Member, Output};
 pub use platform::{CoreUse, Platform, RunName, SharedCore, Staging};
+pub use server::{Ready, Server, ServerError, Stop, free_port};
 #[cfg(unix)]
 pub use system::is_signal_ignored;

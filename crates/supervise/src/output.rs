@@ -1,4 +1,5 @@
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// What came of running a program.
@@ -19,8 +20,45 @@ pub struct Output {
     /// User and system time, its own and that of the children that it waited for. Present where
     /// the platform can tell.
     pub cpu_time: Option<Duration>,
+    /// The part of `cpu_time` that was spent outside the kernel.
+    pub user_time: Option<Duration>,
     /// Whether descendants were still running when we stopped waiting for them.
     pub was_outlived: bool,
+    /// It and its descendants, if asked for, on Linux. They are looked at 20 times a second, so
+    /// short-lived ones are missing.
+    pub family: Vec<Member>,
+}
+
+/// A process, for as long as it ran one program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its id, as it saw that itself.
+    pub id: i32,
+    /// The file that it ran.
+    pub program: PathBuf,
+    /// The shared libraries that it had loaded.
+    pub libraries: Vec<PathBuf>,
+    /// Its own CPU time outside the kernel, when it was last seen.
+    pub user_time: Duration,
+    /// Its time in the kernel.
+    pub system_time: Duration,
+    /// Whether it is a copy of its parent, and has started no program of its own.
+    pub is_fork: bool,
+}
+
+impl Member {
+    /// A process that has loaded no library.
+    pub fn new(id: i32, program: PathBuf, user_time: Duration) -> Self {
+        Self {
+            id,
+            program,
+            libraries: Vec::new(),
+            user_time,
+            system_time: Duration::ZERO,
+            is_fork: false,
+        }
+    }
 }
 
 impl Output {
@@ -33,8 +71,18 @@ impl Output {
             duration,
             peak_memory: None,
             cpu_time: None,
+            user_time: None,
             was_outlived: false,
+            family: Vec::new(),
         }
+    }
+
+    /// The last line of its stderr, or else of its stdout, fit to be shown.
+    pub fn last_line(&self) -> Option<String> {
+        [&self.stderr, &self.stdout].into_iter().find_map(|bytes| {
+            let text = String::from_utf8_lossy(bytes);
+            Some(display_text::printable(text.trim_end().lines().next_back()?).into_owned())
+        })
     }
 }
 

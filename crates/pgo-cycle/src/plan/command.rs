@@ -6,6 +6,7 @@ use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
 const BINARY: &str = "{binary}";
 const FLAGS: &str = "{flags}";
+const PORT: &str = "{port}";
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
 
 /// A command of a plan. `{binary}` stands for the binary's path, and in a build `{flags}` for the compiler's flags.
@@ -51,6 +52,18 @@ impl Command {
 
     pub(crate) fn names_binary(&self) -> bool {
         self.texts().iter().any(|text| text.contains(BINARY))
+    }
+
+    pub(crate) fn names_port(&self) -> bool {
+        self.texts().iter().any(|text| text.contains(PORT))
+    }
+
+    pub(crate) fn with_port(&self, port: u16) -> Self {
+        let fill = |text: &String| text.replace(PORT, &port.to_string());
+        match self {
+            Self::Line(line) => Self::Line(fill(line)),
+            Self::Words(words) => Self::Words(words.iter().map(fill).collect()),
+        }
     }
 
     pub(crate) fn takes_flags_itself(&self) -> bool {

@@ -3,7 +3,7 @@
 
 mod limits;
 
-use pgo_cycle::{Plan, Work};
+use pgo_cycle::{Plan, Product, Work};
 
 const PLAN: &str = "// Ours.\n{compiler: 'clang', build: 'make -B', binary: 'out/app',\n workloads: [{command: '{binary} a', weight: 2}, {suite: 's.json'},],\n}";
 
@@ -13,7 +13,8 @@ fn load(contents: impl AsRef<[u8]>) -> Result<String, String> {
     std::fs::write(&path, contents).unwrap();
     let plan = Plan::load(&path).map_err(|error| error.to_string())?;
     assert!(
-        plan.binary == folder.path().join("out/app") && plan.verify.work == plan.workloads[0].work
+        plan.binary == Product::File(folder.path().join("out/app"))
+            && plan.verify.unwrap().work == plan.workloads[0].work
     );
     assert!(
         matches!(&plan.workloads[1].work, Work::Suite { path, .. } if *path == folder.path().join("s.json"))
@@ -45,10 +46,16 @@ fn each_mistake_is_named_with_the_file() {
         ),
         ("weight: 2", "timeout: -1", "`timeout` in seconds"),
         ("weight: 2", "suite: 'x'", "either a `command` or a `suite`"),
-        ("'{binary} a'", "'./out/app a'", "must call the binary as {binary}"),
+        ("weight: 2", "server: 'x'", "needs {port} in its `server`, or else `ready`"),
+        ("weight: 2", "server: 'x', ready: 8080", "needs a `figure` and `better`"),
+        ("weight: 2", "server: 'x', ready: 70000", "a port from 1 to 65535"),
+        ("weight: 2", "stop: 'SIGINT'", "but no `server`"),
+        ("weight: 2", "figure: '(.+)'", "needs both a `figure` and `better`"),
+        ("weight: 2", "figure: '.+', better: 'lower'", "has a `figure` that is no use"),
+        ("binary:", "check: '', binary:", "`check` is empty"),
         ("'make -B'", "[]", "`build` is empty"),
         ("'make -B'", "7", "a line for the shell, or a list of words"),
-        ("'clang'", "'gcc'", "expected one of `clang`, `cargo`, `rustc`"),
+        ("'clang'", "'msvc'", "expected one of `clang`, `gcc`, `cargo`, `rustc`"),
         ("'clang'", "'rustc'", "must pass it {flags}"),
         ("compiler:", "version: 2, compiler:", "`version` 2"),
         ("binary:", "binary: 'x', binary:", "duplicate field `binary`"),

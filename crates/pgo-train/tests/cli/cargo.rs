@@ -76,6 +76,10 @@ fn a_plan_works_for_cargo_and_for_rustc_and_a_profile_that_rustc_only_warns_of_f
         "app",
     )
     .failed_with("most functions have other symbols");
+    let stripped = "rustc -O --cfg configured {flags} -Cstrip=symbols src/main.rs -o app";
+    run("rustc", stripped, "app").worked();
+    run("rustc", &format!("{stripped} -Cmetadata=$PGO_PHASE"), "app")
+        .failed_with("most functions have other symbols");
 
     let spoil = r"for f in $PGO_FLAGS; do case $f in *use=*) printf '\143' | dd of=${f#*=} bs=1 seek=8 conv=notrunc;; esac; done";
     run(
@@ -93,4 +97,49 @@ fn the_binary_must_be_clear() {
     project.run("cargo").failed_with("app of app, other of app");
     project.run("cargo --bin absent").failed_with("no such bin target");
     Project::new().run("cargo").failed_with("could not find `Cargo.toml`");
+}
+
+const LIBRARY: &str = r#"
+extern "C" { fn heavy(n: u32) -> u32; }
+
+#[no_mangle]
+#[inline(never)]
+pub extern "C" fn work(n: u32) -> u32 {
+    (0..n).map(|round| if round % 3 == 0 { unsafe { heavy(round % 9) } } else { round }).fold(0, u32::wrapping_add)
+}"#;
+
+/// It finds its compiler as the `cc` crate does.
+const BUILD_SCRIPT: &str = r#"
+use std::{env::var, process::Command};
+fn main() {
+    let compiler = var(format!("CC_{}", var("TARGET").unwrap())).or(var("CC")).unwrap();
+    let object = var("OUT_DIR").unwrap() + "/heavy.o";
+    assert!(Command::new(compiler).args(["-O2", "-fPIC", "-c", "heavy.c", "-o", &object]).status().unwrap().success());
+    println!("cargo::rustc-link-arg={object}\ncargo::rerun-if-changed=heavy.c");
+}"#;
+
+#[test]
+fn a_cdylib_with_c_in_it_is_trained_by_its_benchmarks_and_tests() {
+    let Some(project) = Project::with_tools(&["clang-19", "python3"]) else { return };
+    let manifest = "[package]\nname = 'fast-sum'\nversion = '0.1.0'\nedition = '2021'\n[lib]\ncrate-type = ['cdylib', 'rlib']\n[[bench]]\nname = 'long'\nharness = false\n[workspace]";
+    project.write("Cargo.toml", manifest);
+    project.write_program("");
+    project.write("src/lib.rs", LIBRARY);
+    project.write("build.rs", BUILD_SCRIPT);
+    project.write("benches/long.rs", "fn main() { println!(\"{}\", fast_sum::work(900_000)); }");
+    project
+        .write("tests/short.rs", "#[test]\nfn short() { assert!(fast_sum::work(300_000) > 0); }");
+    project.write("use.py", "import ctypes, sys\nprint(ctypes.CDLL(sys.argv[1]).work(5000))");
+    let run = |line: &str| Finished::of(project.command(line).env("CC", "clang-19"));
+    run("cargo --train x").failed_with("cannot be run by itself");
+    run("cargo --locked --bench long").failed_with("--locked");
+
+    let host = project.shell("rustc -vV | sed -n 's/host: //p'");
+    let line = format!(
+        "cargo --offline --target {host} --target-dir out --bench long --test short --runs 1 --verify-command 'python3 use.py {{binary}}' --format json"
+    );
+    let outcome: serde_json::Value = serde_json::from_str(&run(&line).worked().stdout).unwrap();
+    assert!(outcome["binary"].as_str().unwrap().ends_with("out/pgo/profiled/libfast_sum.so"));
+    assert!(project.heavy_share(&outcome) > 0.2 && outcome["answers"] == "same", "{outcome}");
+    assert!(run("cargo --target-dir out --benches").worked().stdout.contains("Gain: not measured"));
 }

@@ -1,18 +1,8 @@
-//! Whole cycles with clang. One pair of runs can give no verdict, so no test depends on a timing.
+//! Whole cycles with clang.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::project::{Finished, Project};
-
-fn cycle(project: &Project, changes: Value, flags: &str) -> Finished {
-    let mut plan = json!({
-        "compiler": "clang", "build": "clang-19 -O2 {flags} app.c -o app", "binary": "app",
-        "workloads": [{"command": "{binary} work=6000"}], "verify": {"command": ["{binary}", "work=7"], "runs": 1},
-    });
-    plan.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-    project.write("pgo.json5", plan.to_string());
-    project.run(&format!("cycle pgo.json5 {flags}"))
-}
 
 fn printed<'a>(finished: &'a Finished, label: &str) -> &'a str {
     finished.stdout.lines().find_map(|line| line.strip_prefix(label)).unwrap()
@@ -26,11 +16,11 @@ fn a_make_project_is_built_trained_rebuilt_and_measured() {
         json!({"main": "", "flags": ["spin=9000000"], "results_regexp": "(x)"}).to_string(),
     );
     let plan = json!({
-        "build": ["make", "-B", "CC=clang-19", "app"],
+        "build": ["make", "CC=clang-19", "CFLAGS=-O2", "app"],
         "workloads": [{"name": "interpreter", "command": "./app work=600", "weight": 3}, {"suite": "s.json"}],
         "verify": {"command": "{binary} log=calls", "runs": 1},
     });
-    let finished = cycle(&project, plan.clone(), "--html page.html").worked();
+    let finished = project.cycle(plan.clone(), "--html page.html").worked();
     assert!(
         finished.stderr.contains("`s.json` has 100% of the counts")
             && finished.stderr.contains("--balance")
@@ -44,12 +34,9 @@ fn a_make_project_is_built_trained_rebuilt_and_measured() {
         std::fs::read(printed(&finished, "Binary: ")).unwrap(),
         std::fs::read(project.path.join("app")).unwrap()
     );
-    assert_eq!(
-        ["baseline/app", "profiled/app"].map(|copy| project.text("calls").matches(copy).count()),
-        [2, 2]
-    );
+    assert!(project.path.join("pgo-work/baseline/app").is_file());
 
-    let balanced = cycle(&project, plan, "--balance").worked();
+    let balanced = project.cycle(plan, "--balance").worked();
     assert!(
         balanced.stderr.contains("75.0%") && !balanced.stderr.contains("warning"),
         "{}",
@@ -64,22 +51,23 @@ fn a_make_project_is_built_trained_rebuilt_and_measured() {
 #[test]
 fn a_suite_gives_the_gain_with_its_interval_and_a_loss_fails() {
     let Some(project) = Project::with_clang() else { return };
-    // The program cannot print a time, so the suite reads a processor's, which knows the side by its path.
-    project.write("side.py", "import pathlib\nprint('T:', float(pathlib.Path('factor').read_text()) if 'profiled' in pathlib.Path('calls').read_text().splitlines()[-2] else 1)");
-    let suite = json!({"main": "", "flags": ["work=600", "log=calls"], "units": "ms", "run_count": 4, "results_processor": "side.py", "results_regexp": "T: (.+)"});
+    // The program cannot print a time, so the suite reads a processor's, which is told the side.
+    project.write("tell", "echo $PGO_SIDE > side");
+    project.write("side.py", "import pathlib\nprint('T:', float(pathlib.Path('factor').read_text()) if 'profiled' in pathlib.Path('side').read_text() else 1)");
+    let suite = json!({"main": "", "flags": ["work=600", "sh=tell"], "units": "ms", "run_count": 4, "results_processor": "side.py", "results_regexp": "T: (.+)"});
     project.write("s.json", suite.to_string());
     let plan = json!({"workloads": [{"suite": "s.json"}], "verify": null});
     let Some(_) = test_rig::tool("python3") else { return };
 
     project.write("factor", "0.8");
-    let finished = cycle(&project, plan.clone(), "").worked();
+    let finished = project.cycle(plan.clone(), "").worked();
     assert_eq!(
         printed(&finished, "Gain: "),
         "1.250 times (95% interval 1.250 to 1.250), which is real"
     );
     assert!(finished.stderr.contains("measured on the training work"));
     project.write("factor", "2");
-    cycle(&project, plan, "").failed_with("slower than the baseline");
+    project.cycle(plan, "").failed_with("slower than the baseline");
 }
 
 #[test]
@@ -92,7 +80,10 @@ fn a_build_that_does_not_rebuild_or_ignores_the_profile_fails() {
         )
     };
     let cases = [
-        ("make CC=clang-19 app".to_owned(), "the instrumented build did not rebuild"),
+        (
+            "[ -e app ] || clang-19 -O2 app.c -o app".to_owned(),
+            "the instrumented build did not rebuild",
+        ),
         (at_the_end("app.c", "true"), "it is still instrumented"),
         (
             at_the_end("app.c", "clang-19 -O2 app.c -o app"),
@@ -115,7 +106,8 @@ fn a_build_that_does_not_rebuild_or_ignores_the_profile_fails() {
     ];
     for (build, cause) in cases {
         project.shell("rm -f app");
-        cycle(&project, json!({"build": build}), "").failed_with(cause);
+        project.cycle(json!({"build": build}), "").failed_with(cause);
+        assert_eq!(project.instrumented_files(), "");
     }
 }
 
@@ -123,11 +115,7 @@ fn a_build_that_does_not_rebuild_or_ignores_the_profile_fails() {
 fn a_killed_process_or_a_blocked_shared_file_fails_the_training() {
     let Some(project) = Project::with_clang() else { return };
     let train = |command: &str, is_shared: bool, flags: &str| {
-        cycle(
-            &project,
-            json!({"workloads": [{"command": command, "shared_file": is_shared}]}),
-            flags,
-        )
+        project.cycle(json!({"workloads": [{"command": command, "shared_file": is_shared}]}), flags)
     };
     let killed = "{binary} work=60; {binary} abort; true";
     train(killed, false, "")
@@ -143,7 +131,8 @@ fn a_killed_process_or_a_blocked_shared_file_fails_the_training() {
 fn a_verification_that_fails_gives_no_gain() {
     let Some(project) = Project::with_clang() else { return };
     assert_eq!(
-        cycle(&project, json!({"verify": {"command": "{binary} say=oops exit=1"}}), "")
+        project
+            .cycle(json!({"verify": {"command": "{binary} say=oops exit=1"}}), "")
             .failed_with("could not be measured")
             .failed_with("oops")
             .stdout,
@@ -157,9 +146,9 @@ fn forks_that_exit_together_and_reused_ids_lose_no_counts() {
     project.write("app.c", "#include <unistd.h>\n__attribute__((noinline)) void hit(void) { getpid(); }\nint main(int count, char **_) { for (int i = 0; i < 5; i++) fork(); if (count > 1) hit(); }");
     // Naming the folder outright is what a second process with the same id comes to.
     let again = r#"LLVM_PROFILE_FILE=$(echo "$LLVM_PROFILE_FILE" | sed s/%p/7/) {binary} x"#;
-    let finished =
-        cycle(&project, json!({"workloads": [{"command": format!("{again}; {again}")}]}), "")
-            .worked();
+    let finished = project
+        .cycle(json!({"workloads": [{"command": format!("{again}; {again}")}]}), "")
+        .worked();
     let report = project.inspect(&format!("'{}'", printed(&finished, "Profile: ")));
     assert!(
         report["hottest"]
@@ -177,14 +166,14 @@ fn a_changed_main_fails_but_another_programs_main_is_only_a_warning() {
     project.write("app.c", "volatile int sink; int main(int count, char **_) { for (int i = 0; i < 9999 * count; i++) { sink = i; EXTRA } }");
     let build = |rest: &str| json!({"build": format!("clang-19 -O2 {{flags}} -DEXTRA= app.c -o app && {rest}")});
     let changed = "clang-19 -O2 {flags} '-DEXTRA=if (sink == 7) sink = 8;'";
-    cycle(
-        &project,
-        build(&format!("if [ $PGO_PHASE = optimized ]; then {changed} app.c -o app; fi")),
-        "",
-    )
-    .failed_with("those of main, no longer fit");
-    let other =
-        cycle(&project, build(&format!("cp app.c other.c && {changed} other.c -o other")), "")
-            .worked();
+    project
+        .cycle(
+            build(&format!("if [ $PGO_PHASE = optimized ]; then {changed} app.c -o app; fi")),
+            "",
+        )
+        .failed_with("those of main, no longer fit");
+    let other = project
+        .cycle(build(&format!("cp app.c other.c && {changed} other.c -o other")), "")
+        .worked();
     assert!(other.stderr.contains("unless the compiler meant another program"));
 }

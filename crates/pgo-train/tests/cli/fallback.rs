@@ -64,22 +64,14 @@ fn what_the_tool_would_pass_over_quietly_is_caught_and_many_files_fit() {
         |inputs: &str| run(&project, &format!("merge -o merged {inputs}"), "llvm-profdata-19");
     merge("ir.profraw empty.profraw").failed_with("empty.profraw is empty");
     merge("ir.profraw front.profraw").failed_with("cannot be added up");
-    assert!(
-        merge("--weighted-input 18446744073709551615,ir.profraw")
-            .worked()
-            .stderr
-            .contains("overflow")
-    );
+    merge("--weighted-input 18446744073709551615,ir.profraw").failed_with("more than 2^56");
 
     // Their names come to more than a command line holds.
     let folder = project.path.join("many").join(vec!["x".repeat(250); 8].join("/"));
     std::fs::create_dir_all(&folder).unwrap();
     (0..1500).for_each(|number| {
-        std::fs::hard_link(
-            project.path.join("ir.profraw"),
-            folder.join(format!("{number}.profraw")),
-        )
-        .unwrap()
+        std::fs::copy(project.path.join("ir.profraw"), folder.join(format!("{number}.profraw")))
+            .unwrap();
     });
     assert!(merge("many").worked().stdout.starts_with("Merged 1500 profiles"));
 }

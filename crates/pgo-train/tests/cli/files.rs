@@ -15,9 +15,8 @@ fn with_raw() -> Project {
 #[test]
 fn files_folders_and_weights_add_up() {
     let project = with_raw();
-    let finished =
-        project.run("merge -o out one.profraw raw --weighted-input 4,one.profraw").worked();
-    assert_eq!(finished.stdout, "Merged 4 profiles into out with pgo-train\n");
+    let finished = project.run("merge -o out raw --weighted-input 5,one.profraw").worked();
+    assert_eq!(finished.stdout, "Merged 3 profiles into out with pgo-train\n");
     let counts = |profile: &str| project.inspect(profile)["counts"].as_u64().unwrap();
     assert_eq!([counts("out"), counts("raw")], [7, 2].map(|times| times * counts("one.profraw")));
     assert_eq!(
@@ -77,4 +76,48 @@ fn inspect_demangles_counts_hot_blocks_and_finds_what_is_stale() {
             && text.contains("  n::f(int) in a\\u{1b}.cc (changed)\n"),
         "{text}"
     );
+}
+
+#[test]
+fn no_file_counts_twice() {
+    let project = with_raw();
+    project.shell("ln -s deep raw/latest; ln -s .. raw/deep/up; ln raw/a.profraw raw/hard.profraw");
+    project.write("raw/._a.profraw", "Mac OS X");
+    let times = |inputs: &str| {
+        project.run(&format!("merge -o out {inputs}")).worked();
+        let counts = |profile: &str| project.inspect(profile)["counts"].as_u64().unwrap();
+        counts("out") / counts("one.profraw")
+    };
+    assert_eq!(times("raw ./raw raw/a.profraw"), 2);
+    assert_eq!(times("raw --weighted-input 3,raw/latest"), 4);
+    project.run("merge -o out --balance raw raw/deep").failed_with("in several inputs");
+    project.shell("ln -s ../out raw/out.profraw");
+    for inputs in ["one.profraw ./out", "raw"] {
+        project.run(&format!("merge -o out {inputs}")).failed_with("both the output and an input");
+    }
+}
+
+#[test]
+fn inspect_reads_what_only_a_tool_merges_and_keeps_the_context_sensitive_half_apart() {
+    let Some(project) = Project::with_tools(&["clang-19", "llvm-profdata-19"]) else { return };
+    let record = |flags: &str, name: &str| {
+        project.shell(&format!(
+            "clang-19 -O2 {flags} app.c -o app && LLVM_PROFILE_FILE={name}.profraw ./app work=600"
+        ))
+    };
+    record("-fprofile-instr-generate", "front");
+    let report = project.inspect("front.profraw");
+    assert!(
+        report["profile_format"] == "raw 10 (front-end)"
+            && report["hottest"][0]["name"] == "dispatch"
+    );
+
+    record("-fprofile-generate", "first");
+    project.run("merge -o first.profdata first.profraw").worked();
+    record("-fprofile-use=first.profdata -fcs-profile-generate", "second");
+    project.run("merge -o both.profdata first.profdata second.profraw").worked();
+    let both = project.inspect("both.profdata");
+    assert_eq!(both["counts"], project.inspect("first.profraw")["counts"]);
+    assert_eq!(both["context_sensitive"]["counts"], project.inspect("second.profraw")["counts"]);
+    assert!(project.run("inspect both.profdata").worked().stdout.contains("After inlining"));
 }

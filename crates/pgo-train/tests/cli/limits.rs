@@ -14,5 +14,6 @@ fn pairs_for_a_precision() {
     // The verdict depends on timings, and so does the exit code.
     let stderr = project.run("cycle pgo.json5").stderr;
     assert!(stderr.contains("after 120 runs, which is the cap"), "{stderr}");
-    assert_eq!(project.text("calls").matches("profiled/app").count(), 1 + 120);
+    // Each side also runs once to compare the answers, and once to warm up.
+    assert_eq!(project.text("calls").matches("log=calls").count(), 2 * (2 + 120));
 }

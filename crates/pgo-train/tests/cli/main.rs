@@ -2,6 +2,9 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
+mod accounting;
+mod answers;
+mod build_systems;
 mod cargo;
 mod cycle;
 mod fallback;
@@ -9,4 +12,7 @@ mod files;
 mod limits;
 mod node;
 mod project;
+mod server;
+mod sides;
+mod stages;
 mod training;

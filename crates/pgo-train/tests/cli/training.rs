@@ -56,13 +56,13 @@ fn each_loss_fails_the_run_and_keeps_the_old_profile_and_the_raw_files() {
 }
 
 #[test]
-fn the_runtimes_common_warning_is_harmless() {
+fn running_out_of_value_counters_is_reported_with_its_cure() {
     let Some(node) = Project::node(&[
         "say=LLVM Profile Warning: Unable to track new values: Running out of static counters",
     ]) else {
         return;
     };
-    node.run("").worked();
+    assert!(node.run("").worked().stderr.contains("-vp-counters-per-site"));
 }
 
 #[test]

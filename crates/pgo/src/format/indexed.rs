@@ -2,7 +2,11 @@
 
 use super::cursor::{CUT_SHORT, Cursor, word};
 use super::{Flaw, Format, names, values};
+use crate::profile::Marker;
 use crate::{Function, Profile};
+
+/// The bit of a function's hash that puts it in the second half of a context-sensitive profile.
+const AFTER_INLINING: u64 = 1 << 60;
 
 /// Also says whether that is all of it: bitmaps and virtual tables are passed over.
 pub(crate) fn read(bytes: &[u8]) -> Result<(Profile, bool), Flaw> {
@@ -41,7 +45,19 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Profile, bool), Flaw> {
         return Err(Flaw::Damaged("has fewer or more functions than it says"));
     }
     functions.sort_by(|a: &Function, b| (&a.name, a.hash).cmp(&(&b.name, b.hash)));
-    Ok((Profile { format, functions }, is_whole))
+    Ok((into_halves(format, functions), is_whole))
+}
+
+fn into_halves(format: Format, functions: Vec<Function>) -> Profile {
+    let (late, early): (Vec<_>, Vec<_>) = functions
+        .into_iter()
+        .partition(|function| format.is_context_sensitive() && function.hash & AFTER_INLINING != 0);
+    if early.is_empty() {
+        return Profile::new(format, late);
+    }
+    let mut profile = Profile::new(format, early);
+    profile.context_sensitive = (!late.is_empty()).then(|| Box::new(Profile::new(format, late)));
+    profile
 }
 
 fn function(
@@ -51,11 +67,15 @@ fn function(
     is_whole: &mut bool,
 ) -> Result<Function, Flaw> {
     let (hash, count) = (data.u64()?, data.u64()?);
-    let counts = data.items(count, 8)?.chunks_exact(8).map(|count| word(count, 0)).collect();
+    let mut counts = Vec::from_iter(data.items(count, 8)?.chunks_exact(8).map(|it| word(it, 0)));
+    let marker = counts.first().and_then(|&first| Marker::of_count(first));
+    if marker.is_some() {
+        counts.fill(0);
+    }
     let bitmap = if format.version() >= 11 { data.u64()? } else { 0 };
     data.items(bitmap, 8)?;
     let [calls, sizes, tables] = values::read(data)?;
     *is_whole &= bitmap == 0 && tables.lengths.is_empty();
     let sites = [calls, sizes].map(|sites| sites.iter().map(Iterator::collect).collect());
-    Ok(Function { name: name.into(), hash, counts, sites })
+    Ok(Function { name: name.into(), hash, counts, sites, marker })
 }

@@ -1,6 +1,7 @@
-//! LLVM's profile files. Every number in them is little-endian.
+//! Profile files. Every number in them is little-endian.
 
 mod cursor;
+pub(crate) mod gcda;
 pub(crate) mod indexed;
 pub(crate) mod names;
 pub(crate) mod raw;
@@ -19,7 +20,8 @@ const INDEXED_MAGIC: u64 = 0x8169_666f_7270_6cff;
 const IR: u64 = 1 << 56;
 const CONTEXT_SENSITIVE: u64 = 1 << 57;
 const ENTRY_FIRST: u64 = 1 << 58;
-const VARIANTS: [(u64, &str); 7] = [
+const VARIANTS: [(u64, &str); 8] = [
+    (1 << 55, "loop entries"),
     (CONTEXT_SENSITIVE, "context-sensitive"),
     (ENTRY_FIRST, "entry first"),
     (1 << 59, "correlated with debug info"),
@@ -52,6 +54,8 @@ pub(crate) enum Flaw {
     Damaged(&'static str),
     /// It may be sound, but we do not know all of its layout.
     Unsupported(Format),
+    /// A counter of the function with this name is beyond [`MAX_COUNT`](crate::profile::MAX_COUNT).
+    Implausible(String),
 }
 
 impl Format {
@@ -91,14 +95,14 @@ impl Format {
         self.container != Container::Indexed
     }
 
-    /// Whether we merge it ourselves: plain IR profiles, raw 8 to 10 or indexed 7 to 13.
+    /// Whether we merge it ourselves: plain IR profiles, raw 8 to 11 or indexed 7 to 13.
     pub fn is_mergeable(self) -> bool {
         self.is_known() && self.variants() & !ENTRY_FIRST == IR
     }
 
     fn is_known(self) -> bool {
         match self.container {
-            Container::Raw => (8..=10).contains(&self.version()),
+            Container::Raw => (8..=11).contains(&self.version()),
             Container::ForeignRaw => false,
             Container::Indexed => (7..=13).contains(&self.version()),
         }
@@ -106,6 +110,10 @@ impl Format {
 
     fn variants(self) -> u64 {
         self.word >> 32 << 32
+    }
+
+    pub(crate) fn is_context_sensitive(self) -> bool {
+        self.word & CONTEXT_SENSITIVE != 0
     }
 
     /// Whether the counters of both mean the same, so that they can be added up.
@@ -125,7 +133,7 @@ impl fmt::Display for Format {
         let mut traits = vec![if self.word & IR == 0 { "front-end" } else { "IR" }];
         traits
             .extend(VARIANTS.iter().filter(|(bit, _)| self.word & bit != 0).map(|(_, name)| name));
-        traits.extend((self.variants() << 8 != 0).then_some("an unknown variant"));
+        traits.extend((self.variants() << 9 != 0).then_some("an unknown variant"));
         traits.extend((self.container == Container::ForeignRaw).then_some("32-bit or big-endian"));
         write!(formatter, "{container} {} ({})", self.version(), traits.join(", "))
     }

@@ -30,8 +30,17 @@ pub(crate) struct Record {
     pub(crate) sites: [u16; 2],
 }
 
-/// Raw 9 added a bitmap's place and size.
-pub(crate) const RECORD_SIZES: [usize; 2] = [48, 64];
+/// Raw 9 added a bitmap's place and size, and raw 11 the place of a GPU's uniform counters.
+pub(crate) const RECORD_SIZES: [usize; 3] = [48, 64, 72];
+
+/// The size of a record, and where in it the function's address is.
+fn record_layout(version: u32) -> (usize, usize) {
+    match version {
+        ..=8 => (RECORD_SIZES[0], 24),
+        9 | 10 => (RECORD_SIZES[1], 32),
+        11.. => (RECORD_SIZES[2], 40),
+    }
+}
 
 pub(crate) fn read_all(bytes: &[u8]) -> Result<Vec<Raw<'_>>, Flaw> {
     let (mut cursor, mut profiles) = (Cursor(bytes), Vec::new());
@@ -54,26 +63,36 @@ impl<'a> Raw<'a> {
         cursor.take(16)?;
         let version = format.version();
         let mut field = |since: u32| if version >= since { cursor.u64() } else { Ok(0) };
-        let (build_ids, records, gap, counters, second_gap) =
-            (field(8)?, field(8)?, field(8)?, field(8)?, field(8)?);
-        let (bitmap, third_gap, names, counters_delta) =
-            (field(9)?, field(9)?, field(8)?, field(8)?);
-        let (_bitmap_delta, _names_delta, tables, table_names, last_kind) =
-            (field(9)?, field(8)?, field(10)?, field(10)?, field(8)?);
-        // Bitmaps are for coverage, and virtual tables need a newer indexed file.
-        if bitmap != 0
-            || tables != 0
-            || table_names != 0
-            || last_kind != 1 + u64::from(version >= 10)
-        {
+        let build_ids = field(8)?;
+        let records = field(8)?;
+        let gap = field(8)?;
+        let counters = field(8)?;
+        let gap_after_counters = field(8)?;
+        let bitmap = field(9)?;
+        let gap_after_bitmap = field(9)?;
+        let uniform_counters = field(11)?;
+        let gap_after_uniform_counters = field(11)?;
+        let _uniform_counters_delta = field(11)?;
+        let names = field(8)?;
+        let counters_delta = field(8)?;
+        let _bitmap_delta = field(9)?;
+        let _names_delta = field(8)?;
+        let tables = field(10)?;
+        let table_names = field(10)?;
+        let last_kind = field(8)?;
+        // These are for coverage, GPUs and virtual tables, and need a newer indexed file.
+        let has_extras = [bitmap, uniform_counters, tables, table_names] != [0; 4];
+        if has_extras || last_kind != 1 + u64::from(version >= 10) {
             return Err(Flaw::Unsupported(format));
         }
 
         cursor.take(build_ids)?;
-        let records = cursor.items(records, RECORD_SIZES[usize::from(version >= 9)])?;
+        let records = cursor.items(records, record_layout(version).0)?;
         cursor.take(gap)?;
         let counters = cursor.items(counters, 8)?;
-        cursor.take(second_gap.saturating_add(third_gap))?;
+        for gap in [gap_after_counters, gap_after_bitmap, gap_after_uniform_counters] {
+            cursor.take(gap)?;
+        }
         let mut raw = Self {
             format,
             counters,
@@ -107,11 +126,15 @@ impl<'a> Raw<'a> {
         Ok(found)
     }
 
+    pub(crate) fn counts(&self) -> impl Iterator<Item = u64> {
+        self.counters.as_chunks::<8>().0.iter().map(|count| u64::from_le_bytes(*count))
+    }
+
     pub(crate) fn records(&self) -> impl ExactSizeIterator<Item = Record> + Clone {
-        let size = RECORD_SIZES[usize::from(self.format.version() >= 9)];
-        let (shift, counters_delta) = ((size - RECORD_SIZES[0]) / 2, self.counters_delta);
+        let (size, address_at) = record_layout(self.format.version());
+        let counters_delta = self.counters_delta;
         self.records.chunks_exact(size).enumerate().map(move |(place, record)| {
-            let sizes = word(record, 40 + shift);
+            let sizes = word(record, address_at + 16);
             Record {
                 name_digest: word(record, 0),
                 hash: word(record, 8),
@@ -119,7 +142,7 @@ impl<'a> Raw<'a> {
                 offset: word(record, 16)
                     .wrapping_add((place * size) as u64)
                     .wrapping_sub(counters_delta),
-                address: word(record, 24 + shift),
+                address: word(record, address_at),
                 counters: sizes as u32,
                 sites: [(sizes >> 32) as u16, (sizes >> 48) as u16],
             }

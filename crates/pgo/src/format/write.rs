@@ -38,7 +38,10 @@ fn entry(out: &mut Vec<u8>, digest: u64, versions: &[Function]) {
     let mut data = Vec::new();
     for function in versions {
         put(&mut data, &[function.hash, function.counts.len() as u64]);
-        put(&mut data, &function.counts);
+        match (function.marker, function.counts.split_first()) {
+            (Some(marker), Some((_, rest))) => put(&mut data, &[&[marker.count()], rest].concat()),
+            _ => put(&mut data, &function.counts),
+        }
         values::write(&function.sites, &mut data);
     }
     let name = &versions[0].name;

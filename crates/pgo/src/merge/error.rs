@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use crate::format::Flaw;
 use crate::{Format, ToolError};
 
 const DAMAGED_SHOWN: usize = 5;
@@ -11,7 +12,21 @@ const DAMAGED_SHOWN: usize = 5;
 pub struct Damaged {
     /// The file.
     pub path: PathBuf,
-    pub(crate) cause: &'static str,
+    cause: String,
+}
+
+impl Damaged {
+    pub(crate) fn new(path: PathBuf, flaw: Flaw) -> Self {
+        let cause = match flaw {
+            Flaw::Damaged(cause) => cause.to_owned(),
+            Flaw::Unsupported(format) => format!("is in the format {format}"),
+            Flaw::Implausible(function) => format!(
+                "has a counter above 2^56 in {}, so the program overwrote it or the file is corrupt",
+                display_text::printable(&function)
+            ),
+        };
+        Self { path, cause }
+    }
 }
 
 impl fmt::Display for Damaged {
@@ -37,6 +52,15 @@ pub enum MergeError {
     /// Their counters mean different things.
     #[error("{} is {} and {} is {}, which cannot be added up; they come from builds with different flags", first.1.display(), first.0, second.1.display(), second.0)]
     Mixed { first: (Format, PathBuf), second: (Format, PathBuf) },
+    /// The compiler would take the profile for corrupt.
+    #[error(
+        "a count of {} comes to more than 2^56, so a weight is too large or an input is corrupt",
+        display_text::printable(function)
+    )]
+    TooLarge { function: String },
+    /// A file counts once, so it cannot be part of two shares.
+    #[error("some files are in several inputs, so the inputs cannot be given shares")]
+    Overlap,
     /// No code ran. Compilers would take such a profile, and make everything cold.
     #[error("the profiles hold no counts")]
     NoCounts,

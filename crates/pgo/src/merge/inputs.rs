@@ -1,6 +1,7 @@
 //! Which files a merge reads.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::num::NonZeroU64;
@@ -23,6 +24,13 @@ pub struct Input {
 }
 
 impl Input {
+    /// Whether `file` is this input, or one of the profiles in it, by whatever link.
+    pub fn includes(&self, file: &Path) -> bool {
+        identity(file).is_ok_and(|wanted| {
+            files_of(self).flatten().any(|path| identity(&path).is_ok_and(|own| own == wanted))
+        })
+    }
+
     /// An input with a weight of 1.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), weight: NonZeroU64::MIN }
@@ -43,8 +51,9 @@ pub(crate) struct Survey {
 /// Looks at the start of each file. A folder with none is no error here.
 pub(crate) fn survey(inputs: &[Input]) -> Result<Survey, MergeError> {
     let mut survey = Survey::default();
-    for file in inputs.iter().flat_map(files_of) {
-        let (path, mut header) = (file?, Vec::new());
+    for file in files(inputs).filter(|file| !matches!(file, Err(MergeError::NoProfiles { .. }))) {
+        let (path, _) = file?;
+        let mut header = Vec::new();
         File::open(&path)
             .and_then(|file| file.take(16).read_to_end(&mut header))
             .map_err(|cause| unreadable(&path, cause))?;
@@ -53,7 +62,7 @@ pub(crate) fn survey(inputs: &[Input]) -> Result<Survey, MergeError> {
             Ok(format) | Err(Flaw::Unsupported(format)) => {
                 note_format(&mut survey.formats, format, &path)
             }
-            Err(Flaw::Damaged(cause)) => survey.damaged.push(Damaged { path, cause }),
+            Err(flaw) => survey.damaged.push(Damaged::new(path, flaw)),
         }
     }
     survey.damaged.sort();
@@ -66,34 +75,57 @@ pub(super) fn note_format(formats: &mut BTreeMap<Format, PathBuf>, format: Forma
     }
 }
 
-/// Each file and its weight, found as they are needed, so that their number costs no memory.
+/// Each file and its weight, found as they are needed. A file that is reached in several ways
+/// comes once, with the greatest of its weights.
 pub(crate) fn files(
     inputs: &[Input],
 ) -> impl Iterator<Item = Result<(PathBuf, u64), MergeError>> + Send {
-    inputs.iter().flat_map(|input| {
+    let mut inputs = Vec::from_iter(inputs);
+    inputs.sort_by_key(|input| Reverse(input.weight));
+    let all = inputs.into_iter().flat_map(|input| {
         let mut files = files_of(input).peekable();
         let none = files
             .peek()
             .is_none()
             .then(|| Err(MergeError::NoProfiles { folder: input.path.clone() }));
         files.chain(none).map(|path| Ok((path?, input.weight.get())))
+    });
+    let mut seen = BTreeSet::new();
+    all.filter(move |file| match file {
+        // One that has gone fails when it is read.
+        Ok((path, _)) => identity(path).map_or(true, |identity| seen.insert(identity)),
+        Err(_) => true,
     })
+}
+
+#[cfg(unix)]
+fn identity(path: &Path) -> io::Result<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().map(|facts| (facts.dev(), facts.ino()))
+}
+
+#[cfg(not(unix))]
+fn identity(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+}
+
+fn is_raw_name(path: &Path) -> bool {
+    // macOS puts a file's attributes beside it under such a name, in archives and on other disks.
+    let is_attributes = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"._"));
+    path.extension().is_some_and(|suffix| suffix == "profraw") && !is_attributes
 }
 
 fn files_of(input: &Input) -> impl Iterator<Item = Result<PathBuf, MergeError>> + Send {
     WalkDir::new(&input.path).follow_links(true).into_iter().filter_map(|entry| match entry {
         Ok(entry) if entry.file_type().is_dir() => None,
-        Ok(entry)
-            if entry.depth() > 0
-                && entry.path().extension().is_none_or(|suffix| suffix != "profraw") =>
-        {
-            None
-        }
+        Ok(entry) if entry.depth() > 0 && !is_raw_name(entry.path()) => None,
         // A pipe would block, and could not be read again by a tool.
         Ok(entry) if !entry.file_type().is_file() => {
             Some(Err(unreadable(entry.path(), io::Error::other("it is not a regular file"))))
         }
         Ok(entry) => Some(Ok(entry.into_path())),
+        // The folder that it leads back to is being searched already.
+        Err(error) if error.loop_ancestor().is_some() => None,
         Err(error) => {
             let path = error.path().unwrap_or(&input.path).to_owned();
             Some(Err(unreadable(
@@ -104,6 +136,6 @@ fn files_of(input: &Input) -> impl Iterator<Item = Result<PathBuf, MergeError>> 
     })
 }
 
-pub(super) fn unreadable(path: &Path, cause: io::Error) -> MergeError {
+pub(crate) fn unreadable(path: &Path, cause: io::Error) -> MergeError {
     MergeError::Unreadable { path: path.to_owned(), cause }
 }

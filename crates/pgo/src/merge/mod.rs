@@ -16,7 +16,8 @@ pub(crate) use self::error::list;
 pub use self::error::{Damaged, MergeError};
 pub use self::inputs::Input;
 use self::inputs::Survey;
-pub(crate) use self::inputs::survey;
+pub(crate) use self::inputs::{files, survey, unreadable};
+pub(crate) use self::worker::read;
 use crate::format::{Flaw, indexed};
 use crate::{Format, Profile, Tools, tool};
 
@@ -69,7 +70,8 @@ impl Merged {
     }
 }
 
-/// Adds up raw and indexed profiles. The result does not depend on their order.
+/// Adds up raw and indexed profiles. The result does not depend on their order, and a file counts
+/// once however often it is reached.
 /// `on_progress` gets the number of files read so far.
 pub fn merge(
     inputs: &[Input],
@@ -86,11 +88,18 @@ pub fn merge(
             })
         })?,
     };
-    let is_idle = merged.profile().is_some_and(|profile| profile.total() == 0);
-    if is_idle { Err(MergeError::NoCounts) } else { Ok(merged) }
+    if let Some(profile) = merged.profile() {
+        if let Some(function) = profile.implausible() {
+            return Err(MergeError::TooLarge { function: function.display_name() });
+        } else if profile.total() == 0 {
+            return Err(MergeError::NoCounts);
+        }
+    }
+    Ok(merged)
 }
 
-/// Reads an indexed profile of any variant, a raw one, or a folder of raw ones.
+/// Reads an indexed profile of any variant, a raw one, or a folder of raw ones. What is
+/// [opaque](MergeError::Opaque) here may still be read by a [`merge`] that has tools.
 pub fn read_profile(path: &Path) -> Result<Profile, MergeError> {
     let (inputs, opaque) =
         ([Input::new(path)], |(path, format)| MergeError::Opaque { path, format });
@@ -101,10 +110,8 @@ pub fn read_profile(path: &Path) -> Result<Profile, MergeError> {
             worker::read(path, &mut buffer).map_err(|cause| inputs::unreadable(path, cause))?,
         ) {
             Ok((profile, _)) => Ok(profile),
-            Err(Flaw::Damaged(cause)) => {
-                Err(MergeError::Damaged(vec![Damaged { path: path.to_owned(), cause }]))
-            }
             Err(Flaw::Unsupported(format)) => Err(opaque((path.to_owned(), format))),
+            Err(flaw) => Err(MergeError::Damaged(vec![Damaged::new(path.to_owned(), flaw)])),
         };
     }
     let merged = own::merge(&inputs, &MergeOptions::default(), &CancelToken::new(), &mut |_| {})?

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::sum::{add_counts, add_values};
 use crate::Function;
 use crate::format::raw::{Raw, Record};
-use crate::format::{Flaw, names, word};
-use crate::profile::Site;
+use crate::format::{Flaw, names};
+use crate::profile::{MAX_COUNT, Site};
 
 pub(super) struct Module {
     packed_names: Vec<u8>,
@@ -84,12 +84,24 @@ impl Module {
             .then_some(slide)
     }
 
+    /// `raw` must be of this module.
+    pub(super) fn check_counts(&self, raw: &Raw) -> Result<(), Flaw> {
+        // This pass is vectorised, and nearly always enough.
+        if raw.counts().fold(0, |bits, count| bits | count) <= MAX_COUNT {
+            return Ok(());
+        }
+        let counts = Vec::from_iter(raw.counts());
+        for record in &self.records {
+            let function = self.function(record, &counts);
+            if function.counts.iter().any(|&count| count > MAX_COUNT) {
+                return Err(Flaw::Implausible(function.display_name()));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn add(&mut self, raw: &Raw, slide: u64, weight: u64) {
-        add_counts(
-            &mut self.counts,
-            raw.counters.as_chunks::<8>().0.iter().map(|count| word(count, 0)),
-            weight,
-        );
+        add_counts(&mut self.counts, raw.counts(), weight);
         for &(place, [calls, sizes]) in &raw.values {
             let [own_calls, own_sizes] = &mut self.sites[place];
             own_calls.resize(calls.lengths.len(), Site::new());
@@ -108,12 +120,23 @@ impl Module {
         self.profiles += 1;
     }
 
-    pub(super) fn into_functions(self) -> impl Iterator<Item = Function> {
-        let Self { names, records, counts, sites, .. } = self;
-        records.into_iter().zip(sites).map(move |(record, mut sites)| {
+    pub(super) fn into_functions(mut self) -> impl Iterator<Item = Function> {
+        let all_sites = std::mem::take(&mut self.sites);
+        all_sites.into_iter().enumerate().map(move |(place, mut sites)| {
+            let record = &self.records[place];
             (0..2).for_each(|kind| sites[kind].resize(record.sites[kind].into(), Site::new()));
-            let counts = counts[record.offset as usize / 8..][..record.counters as usize].to_vec();
-            Function { name: names[&record.name_digest].clone(), hash: record.hash, counts, sites }
+            Function { sites, ..self.function(record, &self.counts) }
         })
+    }
+
+    /// With no value profile.
+    fn function(&self, record: &Record, counts: &[u64]) -> Function {
+        Function {
+            name: self.names[&record.name_digest].clone(),
+            hash: record.hash,
+            counts: counts[record.offset as usize / 8..][..record.counters as usize].to_vec(),
+            sites: Default::default(),
+            marker: None,
+        }
     }
 }

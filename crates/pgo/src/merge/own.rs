@@ -10,6 +10,7 @@ use std::thread;
 use supervise::CancelToken;
 
 use super::inputs::{files, note_format};
+use super::sum::Total;
 use super::worker::Worker;
 use super::{Input, MergeError, MergeOptions, Merged, check};
 use crate::format::write;
@@ -67,8 +68,8 @@ pub(super) fn merge(
             .iter()
             .for_each(|(&format, path)| note_format(&mut all.formats, format, path));
         all.damaged.extend(worker.damaged);
-        (all.files, all.unsupported) =
-            (all.files + worker.files, all.unsupported.or(worker.unsupported));
+        all.files += worker.files;
+        all.unsupported = all.unsupported.or(worker.unsupported);
     }
     if let Some(unsupported) = all.unsupported {
         return Ok(Err(unsupported));
@@ -77,21 +78,41 @@ pub(super) fn merge(
     let format = check(&all.formats, &all.damaged, options)?.as_merged();
 
     let total = sum.finish();
-    let versions = BTreeSet::from_iter(
-        all.formats.keys().filter(|format| format.is_raw()).map(|format| format.version()),
-    );
-    let warnings = [
-        (total.saturated > 0).then(|| format!("counts reached the limit of 2^64 in {} of the functions, and were held there; lower the weights", total.saturated)),
-        total.conflicts.first().map(|name| format!("{} of the functions, such as {name}, came in two shapes with one hash; the one with fewer counts was left out", total.conflicts.len())),
-        (versions.len() > 1).then(|| "the profiles come from different versions of LLVM, and a compiler can use few counts of another".to_owned()),
-    ];
-    let profile = Profile { format, functions: total.functions };
+    let warnings = warnings(&total, all.formats.keys());
+    let profile = Profile::new(format, total.functions);
     Ok(Ok(Merged {
         bytes: write::indexed(&profile),
         profile: Some(profile),
         files: all.files,
         skipped: all.damaged,
-        warnings: warnings.into_iter().flatten().collect(),
+        warnings,
         tool: None,
     }))
+}
+
+fn warnings<'a>(total: &Total, formats: impl Iterator<Item = &'a Format>) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(name) = total.overruled.first() {
+        warnings.push(format!(
+            "{} of the functions, such as {name}, have counts in one input and LLVM's hot or warm \
+            marker in another; the marker was kept",
+            total.overruled.len()
+        ));
+    }
+    if let Some(name) = total.conflicts.first() {
+        warnings.push(format!(
+            "{} of the functions, such as {name}, came in two shapes with one hash; the one with \
+            fewer counts was left out",
+            total.conflicts.len()
+        ));
+    }
+    let raw = formats.filter(|format| format.is_raw());
+    if BTreeSet::from_iter(raw.map(|format| format.version())).len() > 1 {
+        warnings.push(
+            "the profiles come from different versions of LLVM, and a compiler can use few counts \
+            of another"
+                .to_owned(),
+        );
+    }
+    warnings
 }

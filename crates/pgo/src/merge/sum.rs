@@ -6,8 +6,6 @@ use std::collections::BTreeMap;
 use crate::Function;
 use crate::profile::Site;
 
-/// The two above it mark functions as hot or warm whatever their counts.
-const MAX_COUNT: u64 = u64::MAX - 2;
 const MAX_VALUES: usize = 255;
 
 #[inline]
@@ -44,8 +42,8 @@ pub(super) struct Sum(BTreeMap<Key, (Function, u64)>);
 /// The functions, ready to be written.
 pub(super) struct Total {
     pub(super) functions: Vec<Function>,
-    /// How many have a count that reached the limit.
-    pub(super) saturated: usize,
+    /// Those whose counts gave way to a marker.
+    pub(super) overruled: Vec<String>,
     /// Those that came in two shapes under one hash. The one with more counts was kept.
     pub(super) conflicts: Vec<String>,
 }
@@ -53,19 +51,18 @@ pub(super) struct Total {
 impl Sum {
     pub(super) fn add(&mut self, function: Function, weight: u64, profiles: u64) {
         let shape = [function.counts.len(), function.sites[0].len(), function.sites[1].len()];
-        let (sum, seen) =
-            self.0.entry(((function.name.clone(), function.hash), shape)).or_insert_with(|| {
-                let sites = [1, 2].map(|kind| vec![Site::new(); shape[kind]]);
-                (
-                    Function {
-                        name: function.name,
-                        hash: function.hash,
-                        counts: vec![0; shape[0]],
-                        sites,
-                    },
-                    0,
-                )
-            });
+        let key = ((function.name.clone(), function.hash), shape);
+        let (sum, seen) = self.0.entry(key).or_insert_with(|| {
+            let empty = Function {
+                name: function.name,
+                hash: function.hash,
+                counts: vec![0; shape[0]],
+                sites: [1, 2].map(|kind| vec![Site::new(); shape[kind]]),
+                marker: None,
+            };
+            (empty, 0)
+        });
+        sum.marker = sum.marker.max(function.marker);
         add_counts(&mut sum.counts, function.counts.into_iter(), weight);
         for (site, values) in
             sum.sites.iter_mut().flatten().zip(function.sites.into_iter().flatten())
@@ -80,10 +77,13 @@ impl Sum {
     }
 
     pub(super) fn finish(self) -> Total {
-        let mut total = Total { functions: Vec::new(), saturated: 0, conflicts: Vec::new() };
+        let mut total =
+            Total { functions: Vec::new(), overruled: Vec::new(), conflicts: Vec::new() };
         for (mut function, profiles) in self.0.into_values() {
-            total.saturated += usize::from(function.counts.iter().any(|&count| count > MAX_COUNT));
-            function.counts.iter_mut().for_each(|count| *count = MAX_COUNT.min(*count));
+            if function.is_marked() && function.total() > 0 {
+                total.overruled.push(function.display_name());
+                function.counts.fill(0);
+            }
             for site in function.sites.iter_mut().flatten() {
                 // Ties go as in LLVM, since their order can reach the machine code.
                 site.sort_by_key(|&(value, count)| {

@@ -38,8 +38,8 @@ impl Worker {
         let bytes = read(&path, buffer).map_err(|cause| unreadable(&path, cause))?;
         match self.add(&path, bytes, weight) {
             Ok(()) => self.files += 1,
-            Err(Flaw::Damaged(cause)) => self.damaged.push(Damaged { path, cause }),
             Err(Flaw::Unsupported(format)) => self.unsupported = Some((path, format)),
+            Err(flaw) => self.damaged.push(Damaged::new(path, flaw)),
         }
         Ok(())
     }
@@ -52,6 +52,9 @@ impl Worker {
             let (profile, true) = indexed::read(bytes)? else {
                 return Err(Flaw::Unsupported(format));
             };
+            if let Some(function) = profile.implausible() {
+                return Err(Flaw::Implausible(function.display_name()));
+            }
             profile.functions.into_iter().for_each(|function| self.sum.add(function, weight, 1));
             note_format(&mut self.formats, format, path);
             return Ok(());
@@ -62,6 +65,9 @@ impl Worker {
         let profiles = raw::read_all(bytes)?;
         let places: Vec<_> =
             profiles.iter().map(|profile| self.module_of(profile)).collect::<Result<_, _>>()?;
+        for (profile, &(module, _)) in profiles.iter().zip(&places) {
+            self.modules[module].check_counts(profile)?;
+        }
         for (profile, (module, slide)) in profiles.iter().zip(places) {
             self.modules[module].add(profile, slide, weight);
             note_format(&mut self.formats, profile.format, path);
@@ -95,7 +101,7 @@ impl Worker {
 }
 
 /// Asks for no size and keeps the buffer, as with small files the system calls are most of the cost.
-pub(super) fn read<'a>(path: &Path, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
+pub(crate) fn read<'a>(path: &Path, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
     let (mut file, mut length) = (File::open(path)?, 0);
     loop {
         if length == buffer.len() {

@@ -105,6 +105,12 @@ impl Tools {
     }
 }
 
+/// Whether code from these two major versions of LLVM can be instrumented into one program.
+pub fn share_a_runtime(first: u32, second: u32) -> bool {
+    let [raw, other] = [first, second].map(|llvm| versions_of(llvm).0);
+    first == second || (raw.is_some() && raw == other)
+}
+
 /// The raw and the indexed version of a release of LLVM, as far as they are known.
 fn versions_of(llvm: u32) -> (Option<u32>, Option<u32>) {
     match llvm {
@@ -112,7 +118,7 @@ fn versions_of(llvm: u32) -> (Option<u32>, Option<u32>) {
         18 => (Some(9), Some(11)),
         19..=21 => (Some(10), Some(12)),
         22 => (Some(10), Some(13)),
-        23 => (Some(11), None),
+        23 => (Some(11), Some(14)),
         _ => (None, None),
     }
 }

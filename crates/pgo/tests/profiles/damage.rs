@@ -29,8 +29,8 @@ fn is_refused(bytes: &[u8]) -> bool {
     outcomes[0]
 }
 
-fn samples() -> [Vec<u8>; 4] {
-    [stored(8), stored(9), stored(10), bytes_of(&merge(&[(&stored(10), 1)]).unwrap())]
+fn samples() -> [Vec<u8>; 5] {
+    [stored(8), stored(9), stored(10), bytes_of(&merge(&[(&stored(10), 1)]).unwrap()), stored(11)]
 }
 
 #[test]

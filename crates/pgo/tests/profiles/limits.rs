@@ -70,12 +70,34 @@ fn one_name_for_many_functions() {
 
 #[test]
 fn a_count() {
-    let counting = |count: u64| {
-        let merged = merge(&[(&indexed(b"f", &with_word(&record(1, &[]), 2, count)), 1)]).unwrap();
-        (merged.profile().unwrap().functions()[0].counts()[0], merged.warnings.len())
-    };
-    assert_eq!(counting(u64::MAX - 2), (u64::MAX - 2, 0));
-    assert_eq!(counting(u64::MAX - 1), (u64::MAX - 2, 1));
+    let counting = |count: u64| indexed(b"f", &with_word(&record(1, &[]), 2, count));
+    assert_eq!(merge(&[(&counting(1 << 56), 1)]).unwrap().profile().unwrap().total(), 1 << 56);
+    for count in [(1 << 56) + 1, u64::MAX - 2] {
+        assert_refused(&counting(count), "has a counter above 2^56 in f");
+    }
+    let error = merge(&[(&counting(1 << 56), 2)]).unwrap_err().to_string();
+    assert!(error.contains("a count of f comes to more than 2^56"), "{error}");
+}
+
+#[test]
+fn hot_and_warm_markers_are_no_counts_and_survive_weights_and_sums() {
+    let counting = |count: u64| indexed(b"f", &with_word(&record(1, &[]), 2, count));
+    let (hot, warm, other) = (counting(u64::MAX), counting(u64::MAX - 1), stored(10));
+    let plain_total = merge(&[(&other, 1)]).unwrap().profile().unwrap().total();
+    let cases: [([&[u8]; 2], u64, usize); 3] = [
+        ([&warm, &warm], u64::MAX - 1, 0),
+        ([&warm, &hot], u64::MAX, 0),
+        ([&counting(5), &hot], u64::MAX, 1),
+    ];
+    for ([first, second], marker, warnings) in cases {
+        let merged = merge(&[(first, 3), (second, 1), (&other, 1)]).unwrap();
+        assert_eq!(
+            (merged.profile().unwrap().total(), merged.warnings.len()),
+            (plain_total, warnings)
+        );
+        let written = words(&[1, 1, marker]);
+        assert!(bytes_of(&merged).windows(written.len()).any(|bytes| bytes == written));
+    }
 }
 
 #[test]

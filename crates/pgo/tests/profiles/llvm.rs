@@ -92,12 +92,12 @@ fn a_binary_shows_what_is_stale_even_when_stripped() {
         let profile = pgo::read_profile(&scratch.path().join("raw")).unwrap();
         let stale = |binary: &Binary| {
             profile
-                .staleness(binary)
+                .staleness(std::slice::from_ref(binary))
                 .map(|stale| [stale.changed, stale.absent].map(|share| share > 0.3))
                 .unwrap()
         };
 
-        assert!(profile.staleness(&first).unwrap().functions.is_empty());
+        assert!(profile.staleness(std::slice::from_ref(&first)).unwrap().functions.is_empty());
         let stripped = built("-s -DCHANGED app.c");
         assert_eq!(
             (stripped.instrumentation(), stale(&stripped)),

@@ -1,3 +1,4 @@
+use md5::Digest;
 use pgo::{MergeError, MergeOptions};
 
 use crate::{bytes_of, merge, merge_files, stored, with_word};
@@ -39,23 +40,52 @@ fn repeats_weights_profiles_in_a_row_and_indexed_inputs_all_add_up_alike() {
 }
 
 #[test]
-fn counts_stop_below_the_values_that_llvm_reserves_and_that_is_reported() {
-    let merged = merge(&[(&stored(10), u64::MAX / 700), (&stored(10), u64::MAX / 700)]).unwrap();
-    let counts =
-        merged.profile().unwrap().functions().iter().flat_map(|function| function.counts());
-    assert_eq!(counts.max(), Some(&(u64::MAX - 2)));
-    assert!(merged.warnings[0].contains("reached the limit"));
+fn raw_11_gives_the_counts_and_values_of_the_same_run_in_raw_10() {
+    let [old, new] = [10, 11].map(|version| merge(&[(&stored(version), 1)]).unwrap());
+    for name in ["dispatch", "twist", "spin"] {
+        let [old, new] = [&old, &new].map(|merged| {
+            let mut functions = merged.profile().unwrap().functions().iter();
+            functions.find(|function| function.display_name() == name).unwrap()
+        });
+        assert!(old.total() > 0 && old.counts() == new.counts(), "{name}");
+    }
+    // The target of 300 of the 600 indirect calls.
+    let target = [&md5::Md5::digest("app.c;twist")[..8], &300_u64.to_le_bytes()].concat();
+    assert!(bytes_of(&new).windows(16).any(|bytes| bytes == target));
+}
+
+#[test]
+fn a_wrapped_counter_names_its_function_even_after_a_sound_file_of_the_same_program() {
+    let raw = stored(10);
+    let place = raw.as_chunks::<8>().0.iter().position(|word| u64::from_le_bytes(*word) == 50);
+    let wrapped = with_word(&raw, place.unwrap(), u64::MAX - 40);
+    let error = merge(&[(&[&raw[..], &wrapped].concat(), 1)]).unwrap_err().to_string();
+    assert!(error.contains("0.profraw has a counter above 2^56 in dispatch"), "{error}");
+}
+
+#[test]
+fn gccs_counts_are_read_and_a_file_that_is_cut_is_never_misread() {
+    let folder = tempfile::tempdir().unwrap();
+    let bytes = std::fs::read(test_rig::fixture("pgo/gcc-12.gcda")).unwrap();
+    let total = |bytes: &[u8]| {
+        std::fs::write(folder.path().join("a.gcda"), bytes).unwrap();
+        pgo::GccProfile::read(folder.path()).map(|profile| profile.total())
+    };
+    assert!((1200..3000).contains(&total(&bytes).unwrap()));
+    for length in 0..bytes.len() {
+        assert!(total(&bytes[..length]).unwrap_err().to_string().contains("a.gcda"), "{length}");
+    }
 }
 
 #[test]
 fn what_we_do_not_know_is_not_guessed_at() {
     let (raw, ir) = (stored(10), 1 << 56);
     let cases = [
-        (with_word(&raw, 1, ir | 11), "raw 11 (IR)"),
+        (with_word(&raw, 1, ir | 12), "raw 12 (IR)"),
         (with_word(&raw, 1, ir | 7), "raw 7 (IR)"),
         (with_word(&raw, 1, 10), "raw 10 (front-end)"),
         (with_word(&raw, 1, ir | 1 << 57 | 10), "context-sensitive"),
-        (with_word(&raw, 1, ir | 1 << 55 | 10), "an unknown variant"),
+        (with_word(&raw, 1, ir | 1 << 54 | 10), "an unknown variant"),
         (with_word(&raw, 0, 0xff6c_7072_6f66_5281), "32-bit"),
         (with_word(&raw, 13, 1), "needs the llvm-profdata"),
     ];

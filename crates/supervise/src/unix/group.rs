@@ -5,10 +5,17 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_p
 
 #[cfg(target_os = "linux")]
 use super::linux;
-use crate::Ending;
+use crate::{Ending, StopSignal};
 
-/// A child's ending, its peak memory in bytes and its CPU time.
-type End = (Ending, u64, Duration);
+/// What the system tells of a child that has ended.
+#[derive(Clone, Copy)]
+pub(super) struct End {
+    pub(super) ending: Ending,
+    /// In bytes.
+    pub(super) peak_memory: u64,
+    pub(super) user_time: Duration,
+    pub(super) system_time: Duration,
+}
 
 /// A child and its process group. Dropping it kills them.
 ///
@@ -48,12 +55,16 @@ impl Group {
         self.group
     }
 
-    pub(super) fn terminate(&mut self) {
+    pub(super) fn ask_to_stop(&mut self, signal: StopSignal) {
         // Found now, while their parents still live to show whose they are.
         #[cfg(target_os = "linux")]
         self.strays.find(self.child, self.group);
-        self.signal(Signal::TERM);
-        // A stopped process cannot act on TERM.
+        self.signal(match signal {
+            StopSignal::Terminate => Signal::TERM,
+            StopSignal::Interrupt => Signal::INT,
+            StopSignal::Quit => Signal::QUIT,
+        });
+        // A stopped process cannot act on it.
         self.signal(Signal::CONT);
     }
 
@@ -109,11 +120,12 @@ impl Group {
             Duration::from_secs(time.tv_sec.try_into().unwrap_or(0))
                 + Duration::from_micros(time.tv_usec.try_into().unwrap_or(0))
         };
-        Ok((
+        Ok(End {
             ending,
-            u64::try_from(usage.ru_maxrss).unwrap_or(0) * unit,
-            time(usage.ru_utime) + time(usage.ru_stime),
-        ))
+            peak_memory: u64::try_from(usage.ru_maxrss).unwrap_or(0) * unit,
+            user_time: time(usage.ru_utime),
+            system_time: time(usage.ru_stime),
+        })
     }
 
     fn signal(&self, signal: Signal) {

@@ -17,7 +17,7 @@ use self::pipes::Pipes;
 pub use self::signals::is_signal_ignored;
 use crate::capture::Capture;
 use crate::child::Bounds;
-use crate::{Activity, CancelToken, Ending, Invocation, Output};
+use crate::{Activity, CancelToken, Ending, Invocation, Output, StopSignal};
 
 /// Between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(2);
@@ -40,6 +40,8 @@ pub(crate) struct Process {
     started: Instant,
     overhead: Duration,
     measure_memory: bool,
+    #[cfg(target_os = "linux")]
+    survey: linux::Survey,
 }
 
 impl Process {
@@ -54,6 +56,8 @@ impl Process {
             started,
             overhead,
             measure_memory: invocation.measure_memory,
+            #[cfg(target_os = "linux")]
+            survey: linux::Survey::default(),
         })
     }
 
@@ -77,7 +81,7 @@ impl Process {
             None => self.is_outlived(bounds, cancel, &mut capture)?,
         };
         if stopped.is_some() {
-            self.group.terminate();
+            self.group.ask_to_stop(StopSignal::Terminate);
             self.await_exit(cancel, &mut capture)?;
         }
         let is_drained = self.pipes.drain(LINGER, &mut capture)?;
@@ -92,13 +96,16 @@ impl Process {
             linux::kill_writers(&self.pipes.open_outputs(), self.group.child());
         }
 
-        let (ending, peak_memory, cpu_time) = self.group.reap()?;
+        let end = self.group.reap()?;
         let flooded = capture.has_overflowed().then_some(Ending::Flooded(bounds.output_limit));
-        let mut output = Output::new(stopped.or(flooded).unwrap_or(ending), duration);
+        let mut output = Output::new(stopped.or(flooded).unwrap_or(end.ending), duration);
         [output.stdout, output.stderr] = capture.take();
         output.was_outlived = was_outlived;
-        output.cpu_time = Some(cpu_time.saturating_sub(self.overhead));
-        output.peak_memory = self.measure_memory.then_some(peak_memory);
+        output.cpu_time = Some((end.user_time + end.system_time).saturating_sub(self.overhead));
+        output.user_time = Some(end.user_time);
+        output.peak_memory = self.measure_memory.then_some(end.peak_memory);
+        #[cfg(target_os = "linux")]
+        output.family.extend(self.survey.into_members());
         #[cfg(target_os = "linux")]
         if self.measure_memory
             && let Some(failure) = linux::launch_failure(&output)
@@ -117,10 +124,17 @@ impl Process {
         capture: &mut Capture,
     ) -> io::Result<Option<Ending>> {
         let cancelled = cancel.notice().map(AsFd::as_fd);
-        let tick =
-            cancelled.is_none().then_some(TICK).or(capture.listener.is_some().then_some(LOOK));
+        let is_watched = capture.listener.is_some() || bounds.surveys_family;
+        let tick = cancelled.is_none().then_some(TICK).or(is_watched.then_some(LOOK));
+        let mut was_asked_to_stop = false;
         loop {
             capture.tell(Activity::Tick);
+            #[cfg(target_os = "linux")]
+            self.survey_family(bounds);
+            if let Some(signal) = cancel.requested_stop().filter(|_| !was_asked_to_stop) {
+                self.group.ask_to_stop(signal);
+                was_asked_to_stop = true;
+            }
             let left = bounds.timeout.map(|limit| limit.saturating_sub(self.started.elapsed()));
             let patience = left.into_iter().chain(tick).min();
             if self.pipes.exchange(
@@ -141,6 +155,13 @@ impl Process {
         }
     }
 
+    #[cfg(target_os = "linux")]
+    fn survey_family(&mut self, bounds: &Bounds) {
+        if bounds.surveys_family {
+            self.survey.look(self.group.id(), bounds.family_mark.as_deref(), LOOK);
+        }
+    }
+
     /// Waits for the exited child's descendants, and says whether any are left.
     fn is_outlived(
         &mut self,
@@ -151,6 +172,8 @@ impl Process {
         let (Some(patience), since) = (bounds.patience, Instant::now()) else { return Ok(false) };
         let mut news = Activity::Outlived;
         loop {
+            #[cfg(target_os = "linux")]
+            self.survey_family(bounds);
             let is_drained = self.pipes.drain(LOOK, capture)?;
             // A process that starts another and exits can slip through one look, but hardly two.
             #[cfg(target_os = "linux")]

@@ -1,12 +1,17 @@
 //! The command line, as typed.
 
+mod cargo;
+mod cycle;
+
 use std::num::{NonZeroU32, NonZeroU64};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use cli_support::OutputKind;
-use cli_support::tool::{Format, Words, count, seconds, seconds_or_zero, words};
+use cli_support::tool::{Format, seconds, seconds_or_zero};
+
+pub(crate) use self::cargo::CargoFlags;
+pub(crate) use self::cycle::{CycleFlags, SharedCycleFlags, Stage, Technique};
 
 const AFTER_HELP: &str = "\
 Exit codes:
@@ -22,8 +27,8 @@ Examples:
 const AFTER_CYCLE_HELP: &str = "\
 A plan:
   {
-    compiler: 'clang',          // or 'cargo', or 'rustc'
-    build: 'make -B CC=clang',  // it gets CFLAGS, CXXFLAGS and LDFLAGS, unless it has {flags}
+    compiler: 'clang',          // or 'gcc', 'cargo' or 'rustc'
+    build: 'make CC=clang',     // every call of the compiler gets our flags too
     binary: 'app',
     workloads: [{command: '{binary} train.txt'}],
     verify: {command: '{binary} other.txt'},
@@ -31,7 +36,8 @@ A plan:
 
 Examples:
   pgo-train cycle pgo.json5
-  pgo-train cycle --html gain.html --runs 40 pgo.json5";
+  pgo-train cycle --try lto --together --html gain.html pgo.json5
+  pgo-train cycle --stage build --profile-data app.profdata pgo.json5";
 
 /// Trains, merges and verifies profile-guided builds. With no command, it trains Node
 #[derive(Parser)]
@@ -49,11 +55,11 @@ pub(crate) enum Command {
     /// Build, train, rebuild and verify as a plan says
     #[command(after_help = AFTER_CYCLE_HELP)]
     Cycle(CycleFlags),
-    /// The same for a Cargo package, with no plan
+    /// Build, train, rebuild and verify a Cargo package, with no plan
     #[command(
-        after_help = "Examples:\n  pgo-train cargo -- input.txt\n  pgo-train cargo --bin app --train 'parse a.json' --train 'print a.json' --verify 'parse b.json'"
+        after_help = "Examples:\n  pgo-train cargo -- input.txt\n  pgo-train cargo --bin app --train 'parse a.json' --train 'print a.json' --verify 'parse b.json'\n  pgo-train cargo --locked --benches --verify 'parse b.json'"
     )]
-    Cargo(CargoFlags),
+    Cargo(Box<CargoFlags>),
     /// Merge profiles into the file that compilers take
     #[command(
         after_help = "Examples:\n  pgo-train merge -o app.profdata profiles/ --weighted-input 3,server.profraw"
@@ -81,7 +87,7 @@ pub(crate) struct NodeFlags {
     /// Fail a run of Node's training script that takes longer [default: N + 60 for each workload]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub(crate) timeout: Option<Duration>,
-    /// Train though the binary does not look instrumented, as with a wrapper or a shared library
+    /// Train even if the binary does not look instrumented, as with a wrapper or a shared library
     #[arg(long)]
     pub(crate) no_binary_check: bool,
     #[command(flatten)]
@@ -91,7 +97,7 @@ pub(crate) struct NodeFlags {
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 pub(crate) struct TrainingFlags {
-    /// Give each workload the same say in the profile, however much it counts
+    /// Weight workloads equally, however long they run
     #[arg(long)]
     pub(crate) balance: bool,
     /// Go on when a workload fails or loses counts, with a warning
@@ -100,80 +106,6 @@ pub(crate) struct TrainingFlags {
     /// How long to wait for children that outlive a workload
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds_or_zero)]
     pub(crate) wait: Duration,
-}
-
-#[derive(Args)]
-pub(crate) struct CycleFlags {
-    /// The plan
-    #[arg(value_name = "PLAN.json5")]
-    pub(crate) plan: PathBuf,
-    #[command(flatten)]
-    pub(crate) shared: SharedCycleFlags,
-}
-
-#[derive(Args)]
-#[command(about = None, long_about = None)]
-pub(crate) struct SharedCycleFlags {
-    #[command(flatten)]
-    pub(crate) training: TrainingFlags,
-    /// Measure the gain in this many pairs of runs [default: 20, unless a plan or suite says]
-    #[arg(long, visible_alias = "run-count", value_name = "N", value_parser = count::<NonZeroU32>)]
-    pub(crate) runs: Option<NonZeroU32>,
-    /// Also write a page with the comparison
-    #[arg(long, value_name = "FILE")]
-    pub(crate) html: Option<PathBuf>,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub(crate) format: Format,
-    /// Show the output of builds and workloads
-    #[arg(short, long, overrides_with = "quiet")]
-    pub(crate) verbose: bool,
-    /// Show no progress, only warnings and errors
-    #[arg(short, long)]
-    pub(crate) quiet: bool,
-}
-
-impl SharedCycleFlags {
-    pub(crate) fn page(&self) -> Option<(&Path, OutputKind)> {
-        self.html.as_deref().map(|path| (path, OutputKind::Page))
-    }
-}
-
-#[derive(Args)]
-pub(crate) struct CargoFlags {
-    /// The binary's arguments for one workload, split as a shell would. It can be repeated
-    #[arg(long, value_name = "ARGS", allow_hyphen_values = true, value_parser = words)]
-    pub(crate) train: Vec<Words>,
-    /// Its arguments for measuring the gain, best on other input [default: the first workload]
-    #[arg(long, value_name = "ARGS", allow_hyphen_values = true, value_parser = words)]
-    pub(crate) verify: Option<Words>,
-    /// The arguments for one more workload. With no workload, the binary runs with none
-    #[arg(last = true, value_name = "ARG")]
-    pub(crate) args: Vec<String>,
-    #[command(flatten)]
-    pub(crate) shared: SharedCycleFlags,
-
-    /// Path to Cargo.toml
-    #[arg(long, value_name = "PATH", help_heading = "Cargo")]
-    pub(crate) manifest_path: Option<PathBuf>,
-    /// The package
-    #[arg(short, long, value_name = "NAME", help_heading = "Cargo")]
-    pub(crate) package: Option<String>,
-    /// The binary
-    #[arg(long, value_name = "NAME", help_heading = "Cargo")]
-    pub(crate) bin: Option<String>,
-    /// An example, in place of a binary
-    #[arg(long, value_name = "NAME", conflicts_with = "bin", help_heading = "Cargo")]
-    pub(crate) example: Option<String>,
-    /// Cargo's profile [default: release]
-    #[arg(long, value_name = "NAME", help_heading = "Cargo")]
-    pub(crate) profile: Option<String>,
-    /// Features to turn on
-    #[arg(short = 'F', long, help_heading = "Cargo")]
-    pub(crate) features: Vec<String>,
-    /// Turn the default features off
-    #[arg(long, help_heading = "Cargo")]
-    pub(crate) no_default_features: bool,
 }
 
 #[derive(Args)]
@@ -187,7 +119,7 @@ pub(crate) struct MergeFlags {
     /// An input whose counts are multiplied by a whole number. It can be repeated
     #[arg(long, value_name = "WEIGHT,INPUT", value_parser = weighted)]
     pub(crate) weighted_input: Vec<(NonZeroU64, PathBuf)>,
-    /// Give each input the same say, or that of its weight, however much it counts
+    /// Give inputs equal shares of the counts, or shares in the ratio of their weights
     #[arg(long)]
     pub(crate) balance: bool,
     /// Leave damaged files out, with a warning
@@ -199,9 +131,9 @@ pub(crate) struct MergeFlags {
 pub(crate) struct InspectFlags {
     /// An indexed or raw profile, or a folder of raw ones
     pub(crate) profile: PathBuf,
-    /// An instrumented build of today's code, to see how much of the profile no longer fits
+    /// An instrumented build of today's code, to see how much of the profile no longer fits. Repeat it for shared libraries
     #[arg(long, value_name = "FILE")]
-    pub(crate) binary: Option<PathBuf>,
+    pub(crate) binary: Vec<PathBuf>,
     /// How many functions to list
     #[arg(long, value_name = "N", default_value_t = 15)]
     pub(crate) top: usize,
