@@ -10,7 +10,7 @@ use supervise::CancelToken;
 use text_file::LockFile;
 
 use crate::toolchain::{Toolchain, check_paths};
-use crate::{Error, Event, Options, Plan};
+use crate::{Build, Error, Event, Options, Plan};
 
 pub(crate) struct Cycle<'a> {
     pub(crate) plan: &'a Plan,
@@ -74,7 +74,11 @@ impl<'a> Cycle<'a> {
 
     /// Holds each build's files while a cycle runs.
     pub(crate) fn sides_folder(&self) -> PathBuf {
-        self.work_folder.join("sides")
+        self.work_folder.join(".pgo-sides")
+    }
+
+    pub(crate) fn side_folder(&self, build: Build) -> PathBuf {
+        self.sides_folder().join(build.side_name())
     }
 
     /// Holds the instrumented build between stages.

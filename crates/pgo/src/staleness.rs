@@ -59,12 +59,12 @@ impl Profile {
     }
 
     /// Whether an instrumented program or library was loaded in training. The profile then has all
-    /// its functions, and otherwise only the few that it shares with others.
+    /// its functions, and otherwise only those that it shares with others.
     pub fn has_run(&self, binary: &Binary) -> bool {
         let Some(own) = &binary.functions else { return false };
         let key = |function: &Function| (names::digest(&function.name), function.hash);
         let known = self.functions.iter().filter(|function| own.contains(&key(function))).count();
-        10 * known > 9 * own.len()
+        known == own.len()
     }
 
     /// Whether most of the Rust functions that ran have other symbols in an optimised build, so that

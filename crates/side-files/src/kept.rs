@@ -70,6 +70,11 @@ impl Kept {
         text.and_then(|text| fs::write(&path, text)).map_err(Error::writing(&path))
     }
 
+    /// Whether a folder has such a list, and so holds nothing but copies.
+    pub fn is_listed(folder: &Path) -> bool {
+        folder.join(LIST).is_file()
+    }
+
     /// Opens a folder with a list, for the project at `root`. Also returns the main file.
     pub fn open(folder: &Path, root: &Path) -> Result<(Self, PathBuf), Error> {
         let path = folder.join(LIST);
@@ -127,27 +132,20 @@ impl Kept {
         self.files.retain(|path, _| is_wanted(path));
     }
 
-    /// Replaces `folder` with copies, laid out as below the deepest folder that holds them all.
+    /// Writes copies to `folder`, laid out as below the deepest folder that holds them all.
     /// Returns each file's new path, by its path in the project.
     pub fn deliver(&self, folder: &Path) -> Result<BTreeMap<PathBuf, PathBuf>, Error> {
         let mut parents = self.paths().take(1).flat_map(|first| first.ancestors().skip(1));
         let top = parents.find(|parent| self.paths().all(|path| path.starts_with(parent)));
-        let draft = tempfile::tempdir_in(folder.parent().unwrap_or(folder))
-            .map_err(Error::writing(folder))?;
-        let (new, old) = (draft.path().join("new"), draft.path().join("old"));
         let mut delivered = BTreeMap::new();
         for (path, target) in &self.files {
             let inside = path.strip_prefix(top.unwrap_or(&self.root)).unwrap_or(path);
             match target {
-                Some(target) => file::link(target, &new.join(inside))?,
-                None => file::copy(&self.copy_of(path), &new.join(inside))?,
+                Some(target) => file::link(target, &folder.join(inside))?,
+                None => file::copy(&self.copy_of(path), &folder.join(inside))?,
             }
             delivered.insert(path.clone(), folder.join(inside));
         }
-        if folder.exists() {
-            fs::rename(folder, old).map_err(Error::writing(folder))?;
-        }
-        fs::rename(new, folder).map_err(Error::writing(folder))?;
         Ok(delivered)
     }
 }

@@ -175,6 +175,10 @@ fn command_or_suite(schema: &mut schemars::Schema) {
         "better": ["figure"],
     });
     schema.insert("dependentRequired".into(), needs);
+    let port = json!({"pattern": "\\{port\\}"});
+    let names_port = json!({"properties": {"server": {"allOf": [port, {"contains": port}]}}});
+    let server = json!({"anyOf": [{"required": ["ready"]}, names_port]});
+    schema.insert("dependentSchemas".into(), json!({"server": server}));
 }
 
 /// Read as a float, so that 0.5 is refused and not cut to 0.

@@ -17,22 +17,13 @@ impl Cycle<'_> {
         Ok(baseline)
     }
 
-    /// With no baseline, it is kept for a later stage.
-    pub(super) fn build_instrumented(&mut self, baseline: Option<&Built>) -> Result<Built, Error> {
-        let built = match baseline {
-            Some(_) => self.build_side(Build::Instrumented, Path::new(""))?,
-            None => self.build(Build::Instrumented, Path::new(""), &self.instrumented_folder())?,
-        };
+    /// Keeps its files in `folder`.
+    pub(super) fn build_instrumented(&mut self, folder: &Path) -> Result<Built, Error> {
+        let built = self.build(Build::Instrumented, Path::new(""), folder)?;
         self.check_trainable(&built)?;
-        if let Some(baseline) = baseline
-            && let Some((path, _)) =
-                built.instrumented().find(|(path, _)| baseline.untouched.contains(*path))
-        {
-            return Err(baseline.not_rebuilt(path, "it is left from an earlier build"));
-        }
         for path in self.libraries_of(&built.main, &[]).into_values().flatten() {
-            if built.code.get(&path).is_some_and(|it| it.instrumentation() == Instrumentation::None)
-            {
+            let is_plain = |code: &pgo::Binary| code.instrumentation() == Instrumentation::None;
+            if built.code.get(&path).is_some_and(is_plain) && !built.untouched.contains(&path) {
                 self.warn(&format!(
                     "{} was built without the flags, so it will not be optimised",
                     path.display()

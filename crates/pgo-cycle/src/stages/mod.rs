@@ -9,13 +9,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pgo::Input;
+use side_files::Kept;
 use supervise::CancelToken;
 
 use self::optimizing::Ground;
 use crate::cycle::Cycle;
 use crate::profile::{GccFolder, Profile};
 use crate::toolchain::Toolchain;
-use crate::{Compiler, Error, Event, Instrumented, Options, Outcome, Plan, Trained, work};
+use crate::{Build, Compiler, Error, Event, Instrumented, Options, Outcome, Plan, Trained, work};
 
 /// Builds a baseline, builds with instrumentation, trains, rebuilds, checks the answers and measures.
 /// Each build is judged by the files that it leaves, and not by its flags. After a failure, the
@@ -29,7 +30,7 @@ pub fn run(
     let is_on_training_work = verifies_on_training_work(plan)?;
     Cycle::begin(plan, options, cancel, &mut on_event)?.carry_out(|cycle| {
         let baseline = cycle.build_baseline()?;
-        let instrumented = cycle.build_instrumented(Some(&baseline))?;
+        let instrumented = cycle.build_instrumented(&cycle.side_folder(Build::Instrumented))?;
         let profile = cycle.train(&instrumented)?;
         let ground = Ground { baseline, instrumented, profile, stale: None, is_on_training_work };
         cycle.optimize(ground)
@@ -46,8 +47,12 @@ pub fn instrument(
     verifies_on_training_work(plan)?;
     Cycle::begin(plan, options, cancel, &mut on_event)?.carry_out(|cycle| {
         let folder = cycle.instrumented_folder();
+        if folder.exists() && !Kept::is_listed(&folder) {
+            let cause = "it is not an earlier instrumented build; delete it, or set `work_folder`";
+            return Err(Error::Path { path: folder, cause });
+        }
         let built =
-            cycle.build_instrumented(None).inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
+            cycle.build_instrumented(&folder).inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
         built.kept.save_list(&built.binary)?;
         Ok(Instrumented { folder })
     })
@@ -86,7 +91,7 @@ pub fn build_from(
     Cycle::begin(plan, options, cancel, &mut on_event)?.carry_out(|cycle| {
         let saved = cycle.read_profile(profile)?;
         let baseline = cycle.build_baseline()?;
-        let instrumented = cycle.build_instrumented(Some(&baseline))?;
+        let instrumented = cycle.build_instrumented(&cycle.side_folder(Build::Instrumented))?;
         let stale = saved.stale_for(&instrumented);
         let limit = options.most_stale;
         match &stale {

@@ -24,6 +24,12 @@ pub(super) struct Ground {
 impl Cycle<'_> {
     pub(super) fn optimize(&mut self, mut ground: Ground) -> Result<Outcome, Error> {
         let loaded = self.loaded_by_verification(&ground.instrumented)?;
+        let baseline = &ground.baseline;
+        let is_lost =
+            |path: &&PathBuf| baseline.untouched.contains(*path) && !baseline.kept.contains(path);
+        if let Some(path) = loaded.iter().flatten().find(is_lost) {
+            return Err(baseline.not_rebuilt(path, "it is left from an earlier build"));
+        }
         drop_bystanders(&mut ground.baseline, &ground.instrumented);
         let profile = self.work_folder.join(ground.profile.name());
         ground.profile.save(&profile, &self.root)?;
