@@ -5,7 +5,7 @@ use supervise::Ending;
 
 use crate::Build;
 
-const REBUILD: &str = "The build command must compile everything again, with the compiler that the plan names. Have it clean first, and if it clears the environment, cross-compiles with GCC or runs in a container, pass {flags} to every call that compiles or links";
+const REBUILD: &str = "The build command must compile everything again, with the compiler that the plan names. Have it clean first, and if it clears the environment, sets LIBRARY_PATH or cross-compiles with GCC, or runs in a container, pass {flags} to every call that compiles or links";
 
 /// Why a cycle gave no verified binary.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +39,9 @@ pub enum Error {
     /// A program took another library in place of the one that was built.
     #[error("in {work}, {} left no counts though {} needs it. The program probably loaded another library of that name, such as the system's: set LD_LIBRARY_PATH in the command, or with libtool name its script as `binary`. Or else the library was linked without the flags", library.display(), binary.display())]
     OtherLibrary { work: &'static str, binary: PathBuf, library: PathBuf },
+    /// The workloads ran other programs of the build.
+    #[error("no workload ran {}, or much of the code in it; call it as {{binary}}", binary.display())]
+    Untrained { binary: PathBuf },
     /// The workloads ran other instrumented code than the build's.
     #[error("{:.0}% of the counts, such as those of {example}, are from code that is not in what the build made. {advice}", 100.0 * share)]
     OtherCode { share: f64, example: String, advice: &'static str },

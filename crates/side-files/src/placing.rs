@@ -14,16 +14,14 @@ impl Kept {
     }
 
     /// Like [`put_back`](Self::put_back), but by hard links where it can. That is quick, and keeps
-    /// the files in memory. Call `put_back` before anything writes to them.
+    /// the files in memory. They are dated now, as if just built, so make neither builds them again nor
+    /// trusts what it made with others. Call `put_back` before anything writes to them.
     pub fn swap_in(&self) -> Result<(), Error> {
+        let now = SystemTime::now();
         self.place(|copy, path| {
-            file::replace(path, |draft| fs::hard_link(copy, draft)).or_else(|_| {
-                file::copy(copy, path)?;
-                let modified = copy.metadata().and_then(|facts| facts.modified());
-                modified
-                    .and_then(|time| file::set_modified(path, time))
-                    .map_err(Error::writing(path))
-            })
+            file::replace(path, |draft| fs::hard_link(copy, draft))
+                .or_else(|_| file::copy(copy, path))?;
+            file::set_modified(path, now).map_err(Error::writing(path))
         })
     }
 
@@ -45,15 +43,6 @@ impl Kept {
         let result = work();
         let replaced = stamps.into_iter().find(|(path, stamp)| Stamp::of(path) != *stamp);
         Ok((result, replaced.map(|(path, _)| path)))
-    }
-
-    /// Makes the copies newer than all that has been built, so that make leaves them alone.
-    pub fn freshen(&self) -> Result<(), Error> {
-        let now = SystemTime::now();
-        for copy in self.real_files().map(|path| self.copy_of(path)) {
-            file::set_modified(&copy, now).map_err(Error::writing(&copy))?;
-        }
-        Ok(())
     }
 
     /// Links all else in the project beside the copies, so that they find their files where they are.

@@ -1,5 +1,6 @@
 //! Whether an optimised build gives the baseline's answers.
 
+mod comparing;
 mod printed;
 
 use std::collections::HashSet;
@@ -9,7 +10,8 @@ use suite_model::Runnable;
 use supervise::{Activity, Ending};
 use trace_extract::Extractor;
 
-use self::printed::{Agreement, Printed, compare};
+use self::comparing::{Agreement, compare};
+use self::printed::Printed;
 use crate::building::Built;
 use crate::cycle::Cycle;
 use crate::work::{Task, Tasks};
@@ -137,12 +139,11 @@ impl Cycle<'_> {
     ) -> Result<Finding, Error> {
         let traces = question.runnable.as_ref().map_or(&[][..], |runnable| &runnable.traces);
         let mut extractor = Extractor::new(traces);
-        let mut is_figure = |line: &str| {
-            extractor
-                .read(line)
-                .iter()
-                .any(|reading| reading.value.is_some() && reading.doubt.is_none())
+        let mut values_in = |line: &str| {
+            Vec::from_iter(extractor.read(line).into_iter().map(|it| (it.value, it.doubt)))
         };
+        let defaults = values_in("");
+        let mut is_figure = |line: &str| values_in(line) != defaults;
         let mut baselines: Vec<Printed> = Vec::new();
         let mut candidates: Vec<Printed> = Vec::new();
         loop {

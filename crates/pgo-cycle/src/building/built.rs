@@ -22,6 +22,8 @@ pub(crate) struct Built {
     pub(crate) code: BTreeMap<PathBuf, Binary>,
     /// The programs and libraries that were there before, and that it left alone.
     pub(crate) untouched: BTreeSet<PathBuf>,
+    /// What is linked into an instrumented build, and was not compiled with its flags.
+    pub(crate) leftovers: Vec<PathBuf>,
     pub(crate) complaints: Complaints,
     pub(crate) log: PathBuf,
 }
@@ -36,6 +38,7 @@ impl Built {
             code: kept.real_files().filter_map(read).collect(),
             kept,
             untouched: BTreeSet::new(),
+            leftovers: Vec::new(),
             complaints: Complaints::default(),
             log: PathBuf::new(),
         }

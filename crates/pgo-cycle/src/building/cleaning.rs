@@ -1,4 +1,4 @@
-//! Leaving a project fit to use after a failure.
+//! Leaving a project fit to use after an instrumented build.
 
 use std::fs;
 use std::path::Path;

@@ -63,6 +63,10 @@ impl Cycle<'_> {
             (self.on_event)(Event::Running(line));
         })?;
         written.and_then(|()| writer.flush()).map_err(Error::writing(log))?;
+        if !log.exists() {
+            let cause = "the build deleted it, so `work_folder` must be elsewhere";
+            return Err(Error::Path { path: self.plan.work_folder.clone(), cause });
+        }
         match output.ending {
             _ if self.cancel.is_cancelled() => Err(Error::Interrupted),
             Ending::Exited(0) => Ok(heard),

@@ -17,6 +17,8 @@ const OF_THE_WHOLE: [&str; 7] = [
 const CHANGED: &str = "function control flow change detected (hash mismatch) ";
 const UNKNOWN: &str = "no profile data available for function ";
 const GCC_CHANGED: &str = "coverage-mismatch]";
+/// GCC uses the counts of a function that has only moved.
+const GCC_MOVED: &str = "source locations for function";
 const GCC_UNKNOWN: &str = "missing-profile]";
 /// Build systems try the compiler on these.
 const TRIALS: [&str; 2] = ["conftest.c", "conftest.cpp"];
@@ -46,7 +48,7 @@ impl Complaints {
                 let file = before.trim_end_matches([':', ' ']).rsplit("warning: ").next();
                 file.zip(after.split_whitespace().next())
             } else {
-                line.split_once(':').filter(|_| line.contains(of_gcc))
+                line.split_once(':').filter(|_| line.contains(of_gcc) && !line.contains(GCC_MOVED))
             };
             if let Some((file, symbol)) = place.filter(|(file, _)| !TRIALS.contains(file)) {
                 places.insert((file_name(file), symbol.to_owned()));

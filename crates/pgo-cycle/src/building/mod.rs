@@ -4,6 +4,7 @@ mod built;
 mod cleaning;
 mod command;
 mod complaints;
+mod leftovers;
 mod loader;
 
 use std::collections::BTreeSet;

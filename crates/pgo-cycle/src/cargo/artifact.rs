@@ -1,8 +1,9 @@
 //! Which target of a workspace is meant, and where Cargo puts it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use cargo_metadata::{Message, Metadata, Package, TargetKind};
+use cargo_metadata::{DependencyKind, Message, Metadata, Package, TargetKind};
 
 use super::CargoTarget;
 use crate::Artifact;
@@ -60,6 +61,32 @@ pub(super) fn choose<'a>(
         "there is no such {} target to optimise; see `cargo metadata`, and name one with --package, --bin, --example or --lib",
         kinds[0]
     ))
+}
+
+/// The names of the workspace's packages that are always linked into `package`.
+pub(super) fn own_dependencies<'a>(
+    metadata: &'a Metadata,
+    package: &'a Package,
+) -> BTreeSet<&'a str> {
+    let mut names = BTreeSet::new();
+    let mut pending = vec![package];
+    while let Some(package) = pending.pop() {
+        for needed in &package.dependencies {
+            let is_linked = needed.kind == DependencyKind::Normal
+                && !needed.optional
+                && needed.target.is_none();
+            let member = metadata
+                .packages
+                .iter()
+                .find(|it| needed.path.is_some() && it.name.as_str() == needed.name);
+            if let Some(member) = member.filter(|_| is_linked)
+                && names.insert(member.name.as_str())
+            {
+                pending.push(member);
+            }
+        }
+    }
+    names
 }
 
 impl Artifact {

@@ -46,6 +46,8 @@ pub struct CargoPlan {
     plan: Plan,
     /// What `cargo build`, `cargo bench` and `cargo test` all get.
     shared: Vec<String>,
+    /// The options that add the workspace's packages which the target is built from.
+    dependencies: Vec<String>,
     cargo: String,
 }
 
@@ -107,7 +109,9 @@ impl CargoPlan {
             compares_output: true,
             balance: false,
         };
-        Ok(Self { plan, shared, cargo: cargo(options) })
+        let dependencies = artifact::own_dependencies(&metadata, package);
+        let dependencies = dependencies.iter().map(|name| format!("--package={name}")).collect();
+        Ok(Self { plan, shared, dependencies, cargo: cargo(options) })
     }
 
     /// Whether the target is a shared library, which cannot be run.
@@ -117,7 +121,9 @@ impl CargoPlan {
 
     /// Work for training, from words such as `bench --bench=parse` or `test --tests`.
     pub fn work(&self, words: &[String]) -> Work {
-        Work::Cargo([std::slice::from_ref(&self.cargo), words, &self.shared].concat())
+        Work::Cargo(
+            [std::slice::from_ref(&self.cargo), words, &self.shared, &self.dependencies].concat(),
+        )
     }
 
     /// The whole plan.

@@ -69,17 +69,23 @@ impl Profile {
         Some(loaded)
     }
 
-    fn staleness(&self, instrumented: &Built) -> Option<Staleness<'_>> {
-        let binaries = Vec::from_iter(instrumented.instrumented().map(|(_, it)| it.clone()));
+    fn staleness(&self, binaries: &[Binary]) -> Option<Staleness<'_>> {
         match self.gcc_counts() {
-            Some(counts) => counts.staleness(&binaries).ok(),
-            None => self.llvm_counts()?.staleness(&binaries).ok(),
+            Some(counts) => counts.staleness(binaries).ok(),
+            None => self.llvm_counts()?.staleness(binaries).ok(),
         }
+    }
+
+    /// The share of the counts that is in the functions of one program or library.
+    pub(crate) fn share_of(&self, binary: &Binary) -> Option<f64> {
+        let staleness = self.staleness(std::slice::from_ref(binary))?;
+        Some(1.0 - staleness.changed - staleness.absent)
     }
 
     /// The part that does not fit an instrumented build, unless we cannot read one of them.
     pub(crate) fn stale_for(&self, instrumented: &Built) -> Option<Stale> {
-        let Staleness { changed, absent, functions, .. } = self.staleness(instrumented)?;
+        let binaries = Vec::from_iter(instrumented.instrumented().map(|(_, it)| it.clone()));
+        let Staleness { changed, absent, functions, .. } = self.staleness(&binaries)?;
         let hottest = functions.iter().take(STALE_SHOWN);
         let functions = hottest.map(|(function, _)| function.display_name()).collect();
         Some(Stale { share: changed + absent, changed, absent, functions })

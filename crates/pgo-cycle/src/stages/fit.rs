@@ -21,11 +21,22 @@ const FOR_HARNESSES: &str = "Only code that is compiled in the library or the bi
 
 impl Cycle<'_> {
     pub(super) fn check_fit(&mut self, profile: &Profile, built: &Built) -> Result<(), Error> {
+        let has_harness = self.plan.workloads.iter().any(|it| matches!(it.work, Work::Cargo(_)));
         if let Some(loaded) = profile.loaded_of(built) {
             self.check_libraries("the training", &loaded, built)?;
+            // Another program may train the code that they share.
+            let unrun = built
+                .instrumented()
+                .find(|(path, _)| **path == built.main && !loaded.contains(path));
+            let share = unrun.and_then(|(_, binary)| profile.share_of(binary));
+            if share.is_some_and(|share| share < NOTABLE)
+                && !has_harness
+                && !loaded.iter().any(|it| built.is_library(it))
+            {
+                return Err(Error::Untrained { binary: built.main.clone() });
+            }
         }
         let Some(stale) = profile.stale_for(built) else { return Ok(()) };
-        let has_harness = self.plan.workloads.iter().any(|it| matches!(it.work, Work::Cargo(_)));
         let (most, advice) =
             if has_harness { (MOST_FOR_HARNESSES, FOR_HARNESSES) } else { (MOST, FOR_OUTPUTS) };
         let example =

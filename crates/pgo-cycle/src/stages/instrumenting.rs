@@ -19,16 +19,15 @@ impl Cycle<'_> {
 
     /// Keeps its files in `folder`.
     pub(super) fn build_instrumented(&mut self, folder: &Path) -> Result<Built, Error> {
-        let built = self.build(Build::Instrumented, Path::new(""), folder)?;
+        let mut built = self.build(Build::Instrumented, Path::new(""), folder)?;
         self.check_trainable(&built)?;
-        for path in self.libraries_of(&built.main, &[]).into_values().flatten() {
-            let is_plain = |code: &pgo::Binary| code.instrumentation() == Instrumentation::None;
-            if built.code.get(&path).is_some_and(is_plain) && !built.untouched.contains(&path) {
-                self.warn(&format!(
-                    "{} was built without the flags, so it will not be optimised",
-                    path.display()
-                ));
-            }
+        built.leftovers = self.leftovers_in(&built);
+        if !built.leftovers.is_empty() {
+            let names = display_text::first_few(built.leftovers.iter().map(|it| it.display()), 3);
+            self.warn(&format!(
+                "the binary has code that was not compiled with the flags, and will not be optimised: {}. If the build makes that, have it clean first",
+                names.join(", ")
+            ));
         }
         Ok(built)
     }

@@ -54,6 +54,7 @@ pub fn instrument(
         let built =
             cycle.build_instrumented(&folder).inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
         built.kept.save_list(&built.binary)?;
+        cycle.clean_up();
         Ok(Instrumented { folder })
     })
 }

@@ -36,9 +36,6 @@ impl Cycle<'_> {
         let mut candidates = self.build_candidates(&ground, &profile)?;
         let missing_profiles = self.tell_of_missing_profiles(&candidates[0]);
 
-        for built in candidates.iter().chain([&ground.baseline]) {
-            built.kept.freshen()?;
-        }
         let answers = self.check_candidates(&ground.baseline, &mut candidates)?;
         let (best, mut verification) =
             self.verify(&ground.baseline, &candidates, loaded.as_deref())?;

@@ -16,6 +16,8 @@ use crate::{Build, Compiler, Error, Event, Step, Work, Workload};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
+/// Counts for each second. Less is no fault by itself, but is one beside code that has no counters.
+const USUAL_RATE: f64 = 1e8;
 const C_UNDER_CARGO: &str = "C and C++ under Cargo get the flags only if CC and CXX name a clang \
     whose LLVM writes the same raw profiles as rustc's";
 
@@ -46,7 +48,7 @@ impl<'a> Cycle<'a> {
             (self.on_event)(Event::Starting(Step::Train(workload)));
             let own = self.prepare(workload, built, folder.join(number.to_string()));
             let own = own.inspect_err(|_| _ = fs::remove_dir(&folder))?;
-            if self.run_workload(&own).map_err(|cause| failed(cause, &folder))? {
+            if self.run_workload(&own, built).map_err(|cause| failed(cause, &folder))? {
                 let mut input = Input::new(own.folder);
                 input.weight = workload.weight;
                 inputs.push((workload, input));
@@ -101,7 +103,7 @@ impl<'a> Cycle<'a> {
     }
 
     /// Says whether it left a profile.
-    fn run_workload(&mut self, workload: &pgo::Workload) -> Result<bool, Failure> {
+    fn run_workload(&mut self, workload: &pgo::Workload, built: &Built) -> Result<bool, Failure> {
         let trained =
             pgo::train(workload, &self.options.training, self.cancel, |event| match event {
                 TrainEvent::Running(line) => (self.on_event)(Event::Running(line)),
@@ -117,6 +119,17 @@ impl<'a> Cycle<'a> {
             other => other?,
         };
         self.tolerated += trained.tolerated;
+        let is_slow = trained.rate.is_some_and(|rate| rate < USUAL_RATE);
+        if let Some(path) =
+            built.leftovers.first().filter(|_| is_slow && !self.options.training.lenient)
+        {
+            return Err(format!(
+                "{} left few counts for its CPU time, so its work is probably in {}, which was not compiled with the flags. Have the build clean first, or pass --lenient",
+                workload.name,
+                path.display()
+            )
+            .into());
+        }
         Ok(trained.files > 0)
     }
 

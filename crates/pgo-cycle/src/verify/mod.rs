@@ -8,7 +8,7 @@ mod together;
 use std::path::PathBuf;
 
 use platform_desktop::{host_name, machine_facts};
-use result_compare::{Pairing, Settings};
+use result_compare::{Pairing, Settings, Verdict};
 use result_tracker::Results;
 use suite_runner::{Device, Experiment, SHORTEST_SHARED_RUN};
 
@@ -124,5 +124,12 @@ fn compare(
         comparison.rows.first().map(|row| &row.change)
     };
     let gain = change.and_then(|change| Gain::of(change, builds));
+    let is_unclear = gain.is_none_or(|gain| gain.verdict == Verdict::Missing);
+    let note = comparison.rows.first().and_then(|row| row.note.as_ref());
+    if let Some(note) = note.filter(|_| verify.figure.is_some() && is_unclear) {
+        return Err(Error::Verify(format!(
+            "`figure` must match one whole number in each run, but: {note}"
+        )));
+    }
     Ok(Measurement { baseline, optimized, comparison, gain })
 }

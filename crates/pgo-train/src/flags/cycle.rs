@@ -23,7 +23,7 @@ pub(crate) struct CycleFlags {
 pub(crate) struct SharedCycleFlags {
     #[command(flatten)]
     pub(crate) training: TrainingFlags,
-    /// Also build with this, compare all the builds, and deliver the best
+    /// Also build with link-time optimisation, compare all the builds, and deliver the best
     #[arg(long = "try", value_enum, value_name = "WHAT")]
     pub(crate) technique: Option<Technique>,
     /// Measure the builds at the same time on one core, so that noise hits them alike
@@ -48,7 +48,7 @@ pub(crate) struct SharedCycleFlags {
     #[arg(short, long)]
     pub(crate) quiet: bool,
 
-    /// Run only this stage
+    /// Run one stage: build with instrumentation, train that build, or build from a saved profile
     #[arg(long, value_enum, help_heading = "Stages")]
     pub(crate) stage: Option<Stage>,
     /// The profile that `train` writes and `build` reads [default: in the work folder]
@@ -67,17 +67,13 @@ impl SharedCycleFlags {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Stage {
-    /// Build with instrumentation, and keep that build in the work folder
     Instrument,
-    /// Run the workloads on the kept build, and save the profile
     Train,
-    /// Build from a saved profile, say how stale that is, and verify
     Build,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Technique {
-    /// Link-time optimisation: ThinLTO with clang and rustc
     Lto,
 }
 

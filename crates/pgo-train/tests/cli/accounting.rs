@@ -91,3 +91,28 @@ fn a_site_with_many_targets_keeps_them_all() {
     ));
     assert!(shown.contains("Total number of profiled values: 3000"), "{shown}");
 }
+
+#[test]
+fn an_archive_behind_a_stamp_file_is_named_and_fails_if_the_work_is_there() {
+    let Some(project) = Project::with_tools(&["gcc"]) else { return };
+    let build = "[ -e stamp ] || { $CC -O2 -c heavy.c && ar r libheavy.a heavy.o && rm heavy.o && touch stamp; }; $CC -O2 main.c libheavy.a -o app";
+    let own = |rounds: u32| {
+        format!(
+            "if (count > 1) return 0; volatile int sink; for (int i = 0; i < {rounds}; i++) sink = i;"
+        )
+    };
+    project.write_program(&format!("{} {WORK}", own(5_000_000)));
+    project.cycle(plan("gcc", build), "").failed_with("probably in").failed_with("libheavy.a");
+    project.write_program(&format!("{} heavy(9) || puts(\"\");", own(90_000_000)));
+    assert!(project.cycle(plan("gcc", build), "").worked().stderr.contains("not be optimised"));
+}
+
+#[test]
+fn training_another_program_of_the_build_is_no_training() {
+    let Some(project) = Project::with_clang() else { return };
+    project.write_program("heavy(9000) || puts(\"\");");
+    let build = "clang-19 -O2 app.c -o app && clang-19 -O2 main.c heavy.c -o other";
+    project
+        .cycle(json!({"build": build, "workloads": [{"command": "./other"}]}), "")
+        .failed_with("no workload ran");
+}

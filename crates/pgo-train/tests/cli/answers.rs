@@ -17,7 +17,7 @@ fn plan(changes: Value) -> Value {
 fn a_wrong_answer_fails_beside_output_that_varies_and_is_not_delivered() {
     let Some(project) = Project::with_clang() else { return };
     let cases = [
-        ("printf(\"%u %d\\n\", heavy(900 + WRONG), getpid());", "did not print"),
+        ("printf(\"%u %d\\n\", heavy(900 + WRONG), getpid());", "where the baseline printed"),
         ("printf(\"%u\\n\", heavy(900 + (WRONG && count == 1)));", "`{binary}` printed"),
         ("if (heavy(900) && WRONG) abort();", "SIGABRT"),
     ];

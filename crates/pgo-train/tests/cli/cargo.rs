@@ -143,3 +143,26 @@ fn a_cdylib_with_c_in_it_is_trained_by_its_benchmarks_and_tests() {
     assert!(project.heavy_share(&outcome) > 0.2 && outcome["answers"] == "same", "{outcome}");
     assert!(run("cargo --target-dir out --benches").worked().stdout.contains("Gain: not measured"));
 }
+
+#[test]
+fn a_binary_is_trained_by_the_benchmarks_of_its_workspaces_library() {
+    let project = package("");
+    project.write("Cargo.toml", "[package]\nname = 'app'\nedition = '2021'\n[dependencies]\nsteps.path = 'steps'\n[workspace]");
+    project.write(
+        "steps/Cargo.toml",
+        "[package]\nname = 'steps'\nedition = '2021'\n[[bench]]\nname = 'long'\nharness = false",
+    );
+    let function = &MAIN[MAIN.find("#[inline").unwrap()..MAIN.find("fn main").unwrap()];
+    project.write("steps/src/lib.rs", function.replace("fn steps", "pub fn steps"));
+    let main = "fn main() { println!(\"{:?}\", (1..3000).map(steps::steps).max()); }";
+    project.write("steps/benches/long.rs", main);
+    project.write("src/main.rs", main);
+    assert!(
+        project
+            .run("cargo --benches --verify '' --runs 1 --try lto")
+            .worked()
+            .stdout
+            .contains("PGO and LTO")
+    );
+    assert!(project.share(project.shell("ls target/pgo/*.profdata").trim(), "steps::steps") > 0.9);
+}

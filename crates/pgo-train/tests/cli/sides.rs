@@ -105,3 +105,26 @@ fn a_program_that_loads_an_installed_library_in_place_of_the_built_one_fails() {
     plan["workloads"] = json!([{"command": "LD_LIBRARY_PATH=lib {binary} 900"}]);
     project.cycle(plan, "").failed_with("in the verification");
 }
+
+#[test]
+fn a_verification_that_goes_by_dates_sees_each_side_and_an_unclear_figure_fails() {
+    let Some(project) = with_library("figure()") else { return };
+    let mut plan = plan("-Llib -lfigure '-Wl,-rpath,$ORIGIN/../lib'");
+    plan["compare_output"] = json!(false);
+    plan["verify"]["command"] = json!("[ out -nt {binary} ] || {binary} 900 > out; cat out");
+    assert!(project.cycle(plan.clone(), "").worked().stdout.contains("Gain: 2.000"));
+    plan["verify"]["command"] = json!("{binary} 900; echo Cost: 3");
+    project.cycle(plan, "").failed_with("must match one whole number");
+}
+
+#[test]
+fn other_files_in_the_work_folder_stay() {
+    let Some(project) = Project::with_clang() else { return };
+    project.write("baseline/results.csv", "1");
+    project.write("instrumented/notes", "2");
+    project.cycle(json!({"work_folder": "."}), "").worked();
+    project
+        .run("cycle pgo.json5 --stage instrument")
+        .failed_with("not an earlier instrumented build");
+    assert_eq!(project.shell("cat baseline/results.csv instrumented/notes"), "12");
+}

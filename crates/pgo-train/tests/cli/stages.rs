@@ -35,6 +35,7 @@ fn a_profile_from_another_machine_builds_and_says_how_stale_it_is() {
             "cp -rL --no-preserve=mode '{}' pgo-work; echo mine > app",
             made["instrumented"].as_str().unwrap()
         ));
+        assert!(!builder.path.join("app").exists());
         drop(builder);
         let trained = trainer.outcome(plan.clone(), "--stage train --profile-data saved");
         assert_eq!(trainer.shell("cat app; ls libheavy* 2>/dev/null; true"), "mine\n");
@@ -42,6 +43,9 @@ fn a_profile_from_another_machine_builds_and_says_how_stale_it_is() {
         let build =
             format!("--stage build --profile-data '{}'", trained["profile"].as_str().unwrap());
         assert_eq!(checkout("").outcome(plan.clone(), &build)["stale"]["share"], 0.0);
+        let moved = checkout("");
+        moved.shell("sed -i '1i // A comment.' heavy.c");
+        assert_eq!(moved.outcome(plan.clone(), &build)["stale"]["share"], 0.0);
         let edited = checkout("if (sink == -1) puts(\"\");");
         let stale = &edited.outcome(plan.clone(), &format!("{build} --no-measure"))["stale"];
         assert!((0.1..0.3).contains(&stale["changed"].as_f64().unwrap()), "{stale}");

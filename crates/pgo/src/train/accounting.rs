@@ -16,6 +16,8 @@ const LEAST_RATE: f64 = 2e6;
 const LOW_RATE: f64 = 2e7;
 /// The same for a whole workload, whose scripts and other programs may take most of the time.
 const LEAST_OVERALL_RATE: f64 = 1e5;
+/// A workload that is too short to judge by its time should at least have this many.
+const FEW_COUNTS: u128 = 1000;
 /// Less is within what starting a process costs.
 const LEAST_TIME: Duration = Duration::from_millis(30);
 /// Shares of the instrumented processes' time.
@@ -33,9 +35,10 @@ pub(super) struct Spent {
     processes: Vec<Member>,
 }
 
+/// The figure is the counts for each second in instrumented processes, if they ran long enough to tell.
 pub(super) enum Finding {
-    Sound,
-    Doubt(String),
+    Sound(Option<f64>),
+    Doubt(String, Option<f64>),
     Fault(Fault),
 }
 
@@ -71,7 +74,7 @@ impl Spent {
         if let Some(fault) = lost_work(&workers) {
             return Finding::Fault(fault);
         }
-        let Some(counts) = written.counts else { return Finding::Sound };
+        let Some(counts) = written.counts else { return Finding::Sound(None) };
 
         let all = Vec::from_iter(workers.iter().map(|worker| worker.process));
         let all_time = time_in_own_code(&all);
@@ -90,6 +93,7 @@ impl Spent {
             return too_few(counts, &all);
         }
 
+        let rate = (all_time >= LEAST_TIME).then(|| counts as f64 / all_time.as_secs_f64());
         // The system's own figure misses processes that nobody waited for.
         let seen_time = all_time + time_in_own_code(&others);
         let time = self.user_time.saturating_sub(self.system_time).max(seen_time);
@@ -102,13 +106,23 @@ impl Spent {
             };
             Finding::Fault(Fault::TooFewCounts { counts, time, cause })
         } else if is_below(LOW_RATE, counts, all_time) {
-            Finding::Doubt(format!(
-                "left only {counts} counts for {:.2}s of CPU time, so most of its work may be missing from the profile. {}",
-                all_time.as_secs_f64(),
-                cause_in(busiest(&all), &mut files)
-            ))
+            Finding::Doubt(
+                format!(
+                    "left only {counts} counts for {:.2}s of CPU time, so most of its work may be missing from the profile. {}",
+                    all_time.as_secs_f64(),
+                    cause_in(busiest(&all), &mut files)
+                ),
+                rate,
+            )
+        } else if counts < FEW_COUNTS {
+            Finding::Doubt(
+                format!(
+                    "left only {counts} counts, and is too short to tell whether any are missing"
+                ),
+                rate,
+            )
         } else {
-            Finding::Sound
+            Finding::Sound(rate)
         }
     }
 }

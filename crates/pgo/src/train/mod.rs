@@ -73,8 +73,8 @@ pub struct Trained {
     pub files: usize,
     /// Their formats.
     pub formats: Vec<Format>,
-    /// The sum of their counts, unless they are in a format that we do not read.
-    pub counts: Option<u128>,
+    /// The counts for each second of CPU time in instrumented processes, where that is known.
+    pub rate: Option<f64>,
     /// How many faults leniency let pass.
     pub tolerated: usize,
 }

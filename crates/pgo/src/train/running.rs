@@ -149,14 +149,18 @@ impl<'a> Training<'a> {
         if written.silent_processes > 0 && !(has_nothing && self.workload.server.is_some()) {
             self.judge(Fault::Unwritten(written.silent_processes))?;
         }
+        let mut rate = None;
         if has_nothing {
             self.judge(no_profile)?;
         } else if !written.damaged.is_empty() {
             self.judge(Fault::Damaged(written.damaged.clone()))?;
         } else {
             match self.spent.account(&written, recording) {
-                Finding::Sound => {}
-                Finding::Doubt(doubt) => self.warn(&doubt),
+                Finding::Sound(found) => rate = found,
+                Finding::Doubt(doubt, found) => {
+                    self.warn(&doubt);
+                    rate = found;
+                }
                 Finding::Fault(fault) => self.judge(fault)?,
             }
         }
@@ -167,12 +171,7 @@ impl<'a> Training<'a> {
             );
         }
         let tolerated = self.tolerated;
-        Ok(Trained {
-            files: written.files,
-            formats: written.formats,
-            counts: written.counts,
-            tolerated,
-        })
+        Ok(Trained { files: written.files, formats: written.formats, rate, tolerated })
     }
 
     fn judge(&mut self, fault: Fault) -> Result<(), TrainError> {
