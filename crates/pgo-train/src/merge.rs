@@ -21,16 +21,11 @@ pub(crate) fn merge(flags: &MergeFlags) -> Result<()> {
             flags.output.display()
         );
     }
-    if flags.output.exists() && inputs.iter().any(|input| input.includes(&flags.output)) {
-        bail!(
-            "{} is both the output and an input, so the other inputs may be in it already; to add \
-            to it, merge to another name and rename that",
-            flags.output.display()
-        );
-    }
     check_outputs([], [(&*flags.output, OutputKind::Profile)])?;
 
-    let (options, cancel) = (settings::merging(flags.lenient)?, settings::cancel_on_signal()?);
+    let mut options = settings::merging(flags.lenient)?;
+    options.output = Some(flags.output.clone());
+    let cancel = settings::cancel_on_signal()?;
     let mut console = Console::new(None);
     console.begin("Merging".to_owned(), None);
     let on_progress = |files: usize| console.count(files as u64, None);

@@ -48,7 +48,7 @@ pub fn mix(
     cancel: &CancelToken,
     mut on_progress: impl FnMut(usize),
 ) -> Result<Mix, MergeError> {
-    let count = |inputs: &[Input]| files(inputs).flatten().count();
+    let count = |inputs: &[Input]| files(inputs, None).flatten().count();
     if inputs.len() > 1 && inputs.chunks(1).map(count).sum::<usize>() > count(inputs) {
         return Err(MergeError::Overlap);
     }

@@ -71,6 +71,14 @@ impl GccProfile {
         !binary.gcda_names.is_empty() && binary.gcda_names.iter().all(is_there)
     }
 
+    /// The share of the counts that is in the object files of an instrumented program or library.
+    pub fn share_of(&self, binary: &Binary) -> f64 {
+        let is_own = |path: &Path| binary.gcda_names.iter().any(|name| path.ends_with(name));
+        let own: u128 =
+            self.files().filter(|(path, _)| is_own(path)).map(|(_, counts)| counts).sum();
+        own as f64 / self.total().max(1) as f64
+    }
+
     /// Compares the functions' digests with those that instrumented programs and libraries hold.
     pub fn staleness(&self, binaries: &[Binary]) -> Result<Staleness<'static>, BinaryError> {
         let functions = || self.objects.iter().flat_map(|(_, functions)| functions);

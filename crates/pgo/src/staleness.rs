@@ -101,6 +101,8 @@ impl Profile {
                 tally.add(instances);
             }
         }
-        renamed.names > kept.names && renamed.counts > kept.counts
+        // The work may be in functions that rustc does not name, such as exported ones.
+        let matters = renamed.counts > self.total() / 100;
+        matters && renamed.names > kept.names && renamed.counts > kept.counts
     }
 }

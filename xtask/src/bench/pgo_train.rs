@@ -45,14 +45,14 @@ pub(super) fn figures() -> Result<Vec<Figure>> {
             peer,
             unit: "ms",
             medians: medians(merges(&small), milliseconds)?,
-            target: Target::RatioAtMost(0.5),
+            target: Target::RatioAtMost(0.2),
         },
         Figure {
             what: "Merging 300 of QuickJS's",
             peer,
             unit: "ms",
             medians: medians(merges(&large), milliseconds)?,
-            target: Target::RatioAtMost(0.3),
+            target: Target::RatioAtMost(0.2),
         },
         Figure {
             what: "Peak memory, 25,000 small profiles",

@@ -140,7 +140,9 @@ impl Cycle<'_> {
         let traces = question.runnable.as_ref().map_or(&[][..], |runnable| &runnable.traces);
         let mut extractor = Extractor::new(traces);
         let mut values_in = |line: &str| {
-            Vec::from_iter(extractor.read(line).into_iter().map(|it| (it.value, it.doubt)))
+            Vec::from_iter(
+                extractor.read(line).into_iter().map(|it| (it.value, it.value_error, it.doubt)),
+            )
         };
         let defaults = values_in("");
         let mut is_figure = |line: &str| values_in(line) != defaults;

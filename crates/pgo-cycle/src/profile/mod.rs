@@ -78,6 +78,9 @@ impl Profile {
 
     /// The share of the counts that is in the functions of one program or library.
     pub(crate) fn share_of(&self, binary: &Binary) -> Option<f64> {
+        if let Some(counts) = self.gcc_counts() {
+            return Some(counts.share_of(binary));
+        }
         let staleness = self.staleness(std::slice::from_ref(binary))?;
         Some(1.0 - staleness.changed - staleness.absent)
     }

@@ -127,6 +127,9 @@ fn compare(
     let is_unclear = gain.is_none_or(|gain| gain.verdict == Verdict::Missing);
     let note = comparison.rows.first().and_then(|row| row.note.as_ref());
     if let Some(note) = note.filter(|_| verify.figure.is_some() && is_unclear) {
+        // The advice at its end is for suites.
+        let note = note.to_string();
+        let note = note.split("; say which").next().unwrap_or_default();
         return Err(Error::Verify(format!(
             "`figure` must match one whole number in each run, but: {note}"
         )));

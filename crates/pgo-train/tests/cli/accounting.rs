@@ -109,10 +109,13 @@ fn an_archive_behind_a_stamp_file_is_named_and_fails_if_the_work_is_there() {
 
 #[test]
 fn training_another_program_of_the_build_is_no_training() {
-    let Some(project) = Project::with_clang() else { return };
+    let Some(project) = Project::with_tools(&["clang-19", "gcc"]) else { return };
     project.write_program("heavy(9000) || puts(\"\");");
-    let build = "clang-19 -O2 app.c -o app && clang-19 -O2 main.c heavy.c -o other";
-    project
-        .cycle(json!({"build": build, "workloads": [{"command": "./other"}]}), "")
-        .failed_with("no workload ran");
+    // GCC goes by object files, so to it even the same sources are other code.
+    for (compiler, sources) in [("clang", "app.c"), ("gcc", "main.c heavy.c")] {
+        let mut plan =
+            plan(compiler, &format!("$CC -O2 {sources} -o app && $CC -O2 main.c heavy.c -o other"));
+        plan["workloads"] = json!([{"command": "./other"}]);
+        project.cycle(plan, "").failed_with("no workload ran");
+    }
 }

@@ -58,6 +58,9 @@ pub enum MergeError {
         display_text::printable(function)
     )]
     TooLarge { function: String },
+    /// It would count twice if the merge were repeated.
+    #[error("{} is both the output and an input, so the other inputs may be in it already; to add to it, merge to another name and rename that", path.display())]
+    OutputIsInput { path: PathBuf },
     /// A file counts once, so it cannot be part of two shares.
     #[error("some files are in several inputs, so the inputs cannot be given shares")]
     Overlap,

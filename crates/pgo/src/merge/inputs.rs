@@ -1,7 +1,7 @@
 //! Which files a merge reads.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::num::NonZeroU64;
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::seen::Seen;
 use super::{Damaged, MergeError};
 use crate::Format;
 use crate::format::Flaw;
@@ -24,13 +25,6 @@ pub struct Input {
 }
 
 impl Input {
-    /// Whether `file` is this input, or one of the profiles in it, by whatever link.
-    pub fn includes(&self, file: &Path) -> bool {
-        identity(file).is_ok_and(|wanted| {
-            files_of(self).flatten().any(|path| identity(&path).is_ok_and(|own| own == wanted))
-        })
-    }
-
     /// An input with a weight of 1.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), weight: NonZeroU64::MIN }
@@ -51,7 +45,9 @@ pub(crate) struct Survey {
 /// Looks at the start of each file. A folder with none is no error here.
 pub(crate) fn survey(inputs: &[Input]) -> Result<Survey, MergeError> {
     let mut survey = Survey::default();
-    for file in files(inputs).filter(|file| !matches!(file, Err(MergeError::NoProfiles { .. }))) {
+    for file in
+        files(inputs, None).filter(|file| !matches!(file, Err(MergeError::NoProfiles { .. })))
+    {
         let (path, _) = file?;
         let mut header = Vec::new();
         File::open(&path)
@@ -75,38 +71,35 @@ pub(super) fn note_format(formats: &mut BTreeMap<Format, PathBuf>, format: Forma
     }
 }
 
-/// Each file and its weight, found as they are needed. A file that is reached in several ways
-/// comes once, with the greatest of its weights.
-pub(crate) fn files(
-    inputs: &[Input],
-) -> impl Iterator<Item = Result<(PathBuf, u64), MergeError>> + Send {
+/// A file and its weight.
+type Found = Result<(PathBuf, u64), MergeError>;
+
+/// Each file once, with the greatest of its weights. It fails at the `output`.
+pub(crate) fn files<'a>(
+    inputs: &'a [Input],
+    output: Option<&Path>,
+) -> impl Iterator<Item = Found> + Send + use<'a> {
+    let seen = Seen::new(output);
+    let admit = move |found: Found| {
+        let (path, weight) = found?;
+        let facts = path.metadata().map_err(|cause| unreadable(&path, cause))?;
+        Ok(seen.admits(&path, &facts)?.then_some((path, weight)))
+    };
+    paths(inputs).map(admit).filter_map(Result::transpose)
+}
+
+/// Every path to a file, with the greater weights first. They are found as they are needed.
+pub(super) fn paths(inputs: &[Input]) -> impl Iterator<Item = Found> + Send {
     let mut inputs = Vec::from_iter(inputs);
     inputs.sort_by_key(|input| Reverse(input.weight));
-    let all = inputs.into_iter().flat_map(|input| {
+    inputs.into_iter().flat_map(|input| {
         let mut files = files_of(input).peekable();
         let none = files
             .peek()
             .is_none()
             .then(|| Err(MergeError::NoProfiles { folder: input.path.clone() }));
         files.chain(none).map(|path| Ok((path?, input.weight.get())))
-    });
-    let mut seen = BTreeSet::new();
-    all.filter(move |file| match file {
-        // One that has gone fails when it is read.
-        Ok((path, _)) => identity(path).map_or(true, |identity| seen.insert(identity)),
-        Err(_) => true,
     })
-}
-
-#[cfg(unix)]
-fn identity(path: &Path) -> io::Result<(u64, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    path.metadata().map(|facts| (facts.dev(), facts.ino()))
-}
-
-#[cfg(not(unix))]
-fn identity(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize()
 }
 
 fn is_raw_name(path: &Path) -> bool {

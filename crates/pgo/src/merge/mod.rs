@@ -4,6 +4,7 @@ mod error;
 mod inputs;
 mod module;
 mod own;
+mod seen;
 mod sum;
 mod worker;
 
@@ -31,6 +32,8 @@ pub struct MergeOptions {
     pub tools: Tools,
     /// The major version of the clang that will read the result, if that is known.
     pub clang: Option<u32>,
+    /// Where the result will be saved. That file is refused as an input.
+    pub output: Option<PathBuf>,
 }
 
 /// An indexed profile, in memory.
@@ -126,7 +129,8 @@ fn with_tool(
     options: &MergeOptions,
     cancel: &CancelToken,
 ) -> Result<Merged, MergeError> {
-    let mut files: Vec<(PathBuf, u64)> = inputs::files(inputs).collect::<Result<_, _>>()?;
+    let mut files: Vec<(PathBuf, u64)> =
+        files(inputs, options.output.as_deref()).collect::<Result<_, _>>()?;
     let Survey { formats, damaged, .. } = survey(inputs)?;
     check(&formats, &damaged, options)?;
     files.retain(|(path, _)| damaged.binary_search_by(|damaged| damaged.path.cmp(path)).is_err());

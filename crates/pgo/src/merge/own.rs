@@ -1,6 +1,6 @@
 //! Merging without LLVM, on all cores.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -9,7 +9,8 @@ use std::thread;
 
 use supervise::CancelToken;
 
-use super::inputs::{files, note_format};
+use super::inputs::{files, note_format, paths};
+use super::seen::Seen;
 use super::sum::Total;
 use super::worker::Worker;
 use super::{Input, MergeError, MergeOptions, Merged, check};
@@ -18,6 +19,8 @@ use crate::{Format, Profile};
 
 /// Each thread holds all the counters, and more would only wait for the disk.
 const MAX_THREADS: usize = 16;
+/// Threads take this many files at once, since a small file costs less than waiting for the queue.
+const MAX_BATCH: usize = 64;
 
 /// The inner error is a file that only LLVM can merge.
 pub(super) fn merge(
@@ -26,16 +29,32 @@ pub(super) fn merge(
     cancel: &CancelToken,
     on_progress: &mut dyn FnMut(usize),
 ) -> Result<Result<Merged, (PathBuf, Format)>, MergeError> {
-    let (queue, done, is_over) =
-        (Mutex::new(files(inputs)), AtomicUsize::new(0), AtomicBool::new(false));
+    // The workers drop repeats far more cheaply, but either of two paths may reach one first.
+    let has_one_weight = inputs.iter().all(|input| input.weight == inputs[0].weight);
+    let found: Box<dyn Iterator<Item = _> + Send> =
+        if has_one_weight { Box::new(paths(inputs)) } else { Box::new(files(inputs, None)) };
+    let queue = Mutex::new(found);
+    let seen = Seen::new(options.output.as_deref());
+    let done = AtomicUsize::new(0);
+    let is_over = AtomicBool::new(false);
     let work = |on_progress: &mut dyn FnMut(usize)| {
         let (mut worker, mut buffer) = (Worker::default(), Vec::new());
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let mut batch = VecDeque::new();
+        let mut next = || {
+            if batch.is_empty() {
+                let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
+                // One at a time at first, so that a few large files are shared out too.
+                let size = (done.load(Ordering::Relaxed) / MAX_THREADS).clamp(1, MAX_BATCH);
+                batch.extend(queue.by_ref().take(size));
+            }
+            batch.pop_front()
+        };
         while !is_over.load(Ordering::Relaxed)
             && !cancel.is_cancelled()
             && let Some(file) = next()
         {
-            let added = file.and_then(|(path, weight)| worker.add_file(path, weight, &mut buffer));
+            let added =
+                file.and_then(|(path, weight)| worker.add_file(path, weight, &seen, &mut buffer));
             if added.is_err() || worker.unsupported.is_some() {
                 is_over.store(true, Ordering::Relaxed);
                 added?;

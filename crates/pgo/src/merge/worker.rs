@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::inputs::{note_format, unreadable};
 use super::module::Module;
+use super::seen::Seen;
 use super::sum::Sum;
 use super::{Damaged, MergeError};
 use crate::Format;
 use crate::format::{Flaw, indexed, raw};
 
-const MAX_FILE_BYTES: usize = u32::MAX as usize;
+const MAX_FILE_BYTES: u64 = u32::MAX as u64;
+const FIRST_BYTES: u64 = 1 << 16;
 /// With more, they are folded into the sum, so that a merge of many builds stays linear.
 const MAX_MODULES: usize = 256;
 
@@ -33,9 +35,16 @@ impl Worker {
         &mut self,
         path: PathBuf,
         weight: u64,
+        seen: &Seen,
         buffer: &mut Vec<u8>,
     ) -> Result<(), MergeError> {
-        let bytes = read(&path, buffer).map_err(|cause| unreadable(&path, cause))?;
+        let failed = |cause| unreadable(&path, cause);
+        let file = File::open(&path).map_err(failed)?;
+        let facts = file.metadata().map_err(failed)?;
+        if !seen.admits(&path, &facts)? {
+            return Ok(());
+        }
+        let bytes = read_open(file, facts.len(), buffer).map_err(failed)?;
         match self.add(&path, bytes, weight) {
             Ok(()) => self.files += 1,
             Err(Flaw::Unsupported(format)) => self.unsupported = Some((path, format)),
@@ -100,26 +109,25 @@ impl Worker {
     }
 }
 
-/// Asks for no size and keeps the buffer, as with small files the system calls are most of the cost.
 pub(crate) fn read<'a>(path: &Path, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
-    let (mut file, mut length) = (File::open(path)?, 0);
-    loop {
-        if length == buffer.len() {
-            // What is no profile is not worth reading to its end.
-            if length > 0 && Format::of_header(buffer).is_err() {
-                return Ok(buffer);
-            }
-            let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX).max(length);
-            if size >= MAX_FILE_BYTES {
-                return Err(io::Error::other("it is larger than the limit of 4 GiB"));
-            }
-            buffer.resize(if length == 0 { 1 << 16 } else { size + (1 << 16) }, 0);
-        }
-        match file.read(&mut buffer[length..]) {
-            Ok(0) => return Ok(&buffer[..length]),
-            Ok(more) => length += more,
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    read_open(file, size, buffer)
+}
+
+/// A small file takes one system call, and those are most of its cost.
+fn read_open(mut file: File, size: u64, buffer: &mut Vec<u8>) -> io::Result<&[u8]> {
+    let start = size.min(FIRST_BYTES) as usize;
+    buffer.resize(buffer.len().max(start), 0);
+    file.read_exact(&mut buffer[..start])?;
+    // What is no profile is not worth reading to its end.
+    if Format::of_header(&buffer[..start]).is_err() {
+        return Ok(&buffer[..start]);
+    } else if size >= MAX_FILE_BYTES {
+        return Err(io::Error::other("it is larger than the limit of 4 GiB"));
     }
+    let size = size as usize;
+    buffer.resize(buffer.len().max(size), 0);
+    file.read_exact(&mut buffer[start..size])?;
+    Ok(&buffer[..size])
 }

@@ -107,7 +107,7 @@ impl Recording {
             writers: HashMap::new(),
         };
         let mut buffer = Vec::new();
-        for (path, _) in files(&inputs).flatten() {
+        for (path, _) in files(&inputs, None).flatten() {
             let counts = counts_in(read(&path, &mut buffer).map_err(|it| unreadable(&path, it))?);
             written.counts = sum(written.counts, counts);
             if let Some(writer) = self.writer_of(&path) {
