@@ -150,7 +150,7 @@ fn answers_count_and_measurements_do_not() {
         printed.mask(|line| line.starts_with("Figure"));
         printed
     };
-    let cases: [(&[&str], &str, Option<&str>); 18] = [
+    let cases: [(&[&str], &str, Option<&str>); 20] = [
         (&["42\n", "42\n"], "43\n", Some("printed `43` where the baseline printed `42`")),
         (&["a\nb\n", "a\nb\n"], "b\na\n", Some("printed `b` where")),
         (&["a\n", "a\n"], "a\nb\n", Some("printed nothing more")),
@@ -164,6 +164,8 @@ fn answers_count_and_measurements_do_not() {
         (&["pid 1\nok", "pid 2\nok"], "pid 5\nok\nERROR", Some("printed `ERROR` where")),
         (&["x 1\ny 2\n", "y 2\nx 1\n"], "y 3\nx 1\n", Some("did not print `2`")),
         (&["Runtime errors: 42"], "Runtime errors: 41", Some("errors: 41")),
+        (&["max 42 min 3"], "max 41 min 3", Some("max 41")),
+        (&["error at 3:14"], "error at 3:15", Some("3:15")),
         (&["7 Time (ms): 20"], "7 Time (ms): 18", None),
         (&["42 9001\n", "42 9107\n"], "42 8800\n", None),
         (&["sum 7 in 12 ms", "sum 7 in 12 ms"], "sum 7 in 9 ms", None),

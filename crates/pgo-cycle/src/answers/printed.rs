@@ -13,8 +13,8 @@ pub(super) const MASK: &str = "…";
 
 /// A coarse clock can agree with itself, and is meant to differ in a faster build.
 static TIMES: LazyLock<Regex> = LazyLock::new(|| {
-    let clock = r"\b\d\d?:\d\d(?::\d\d)?(?:\.\d+)?\b";
-    let unit = r"[nuµμm]?s|[nmu]?secs?|(?:milli|micro|nano)?seconds?|min(?:ute)?s?|fps|[kmg]?hz|mips|[mg]flops|[a-z]* ?(?:/|per )s(?:ec(?:ond)?)?";
+    let clock = r"\b\d\d?:\d\d(?::\d\d(?:\.\d+)?|\.\d+)\b";
+    let unit = r"[nuµμm]?s|[nmu]?secs?|(?:milli|micro|nano)?seconds?|minutes?|fps|[kmg]?hz|mips|[mg]flops|[a-z]* ?(?:/|per )s(?:ec(?:ond)?)?";
     let label =
         r"time|time (?:taken|spent|used)|elapsed|took|duration|latency|seconds|/sec|(?:_|\b)[nmu]s";
     let gap = r#"(?: ?\(\w+\))?["):= \t]*"#;
