@@ -147,7 +147,7 @@ fn forks_that_exit_together_and_reused_ids_lose_no_counts() {
     // Naming the folder outright is what a second process with the same id comes to.
     let again = r#"LLVM_PROFILE_FILE=$(echo "$LLVM_PROFILE_FILE" | sed s/%p/7/) {binary} x"#;
     let finished = project
-        .cycle(json!({"workloads": [{"command": format!("{again}; {again}")}]}), "")
+        .cycle(json!({"workloads": [{"command": format!("{again}; {again}")}]}), "--no-measure")
         .worked();
     let report = project.inspect(&format!("'{}'", printed(&finished, "Profile: ")));
     assert!(

@@ -43,8 +43,8 @@ fn each_kind_of_candidate_gets_its_exit_code_and_reason() {
             4,
             "would decide it",
         ),
-        (STEADY, "echo A: 200.$j ms", &json!({"units": "errors/s"}), 3, "regressed"),
-        (STEADY, "echo A: 200.$j ms", &json!({"units": "laps"}), 4, "--lower-is-better"),
+        ("echo A: 100.$j", "echo A: 200.$j", &json!({"units": "errors/s"}), 3, "regressed"),
+        ("echo A: 100.$j", "echo A: 200.$j", &json!({"units": "laps"}), 4, "--lower-is-better"),
         (STEADY, "echo A: 1.1 s", &plain, 4, "A: 1.1 s"),
         (
             STEADY,
