@@ -11,6 +11,7 @@ pub enum OutputKind {
     Profile,
     Timeline,
     Pickle,
+    RecoveredTrace,
 }
 
 impl OutputKind {
@@ -22,6 +23,7 @@ impl OutputKind {
             Self::Profile => "merged profile",
             Self::Timeline => "timeline",
             Self::Pickle => "report pickle",
+            Self::RecoveredTrace => "recovered trace",
         }
     }
 
@@ -40,6 +42,10 @@ impl OutputKind {
             Self::Page => (text.contains(PAGE_POLICY), "html"),
             Self::Profile => (start.starts_with(b"\xfflprofi\x81"), "profdata"),
             Self::Timeline => (first_key(text) == Some("displayTimeUnit"), "json"),
+            // A trace that a program wrote itself has events that the buffer's file does not.
+            Self::RecoveredTrace => {
+                (start.starts_with(b"\n") && text.contains("recovered by gpu-trace"), "pftrace")
+            }
             Self::Pickle => {
                 // The second key is in torchfrtrace's output, and in no dump.
                 let has_key = text.contains("format_version") || text.contains("host_name");

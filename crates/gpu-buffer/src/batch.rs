@@ -1,6 +1,6 @@
-use crate::raw::layout::Chain;
-use crate::raw::plain;
-use crate::{BufferId, Plain};
+use crate::id::BufferId;
+use crate::raw::chain::Chain;
+use crate::raw::record::Record;
 
 /// The records of one call of the callback. They can be read any number of times until it returns.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ impl<'a> Batch<'a> {
 
     /// Whether it has no records. It then comes only to tell of new drops.
     pub fn is_empty(&self) -> bool {
-        self.chain.is_empty()
+        self.records().next().is_none()
     }
 
     /// How many records the buffer has dropped since it was made.
@@ -36,40 +36,5 @@ impl<'a> Batch<'a> {
     /// The buffer that it comes from.
     pub fn buffer_id(&self) -> BufferId {
         self.buffer_id
-    }
-}
-
-/// A record, where it lies in the buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Record<'a> {
-    pub(crate) category: u32,
-    pub(crate) kind: u32,
-    pub(crate) payload: &'a [u8],
-}
-
-impl<'a> Record<'a> {
-    /// The category that it was written with.
-    #[inline]
-    pub fn category(&self) -> u32 {
-        self.category
-    }
-
-    /// The kind that it was written with.
-    #[inline]
-    pub fn kind(&self) -> u32 {
-        self.kind
-    }
-
-    /// Its bytes, aligned as its writer asked, and at least to 8.
-    #[inline]
-    pub fn payload(&self) -> &'a [u8] {
-        self.payload
-    }
-
-    /// Its payload as a `T`, unless the size or alignment is not that type's. A record does not
-    /// know its type, so go by the category and kind.
-    #[inline]
-    pub fn get<T: Plain>(&self) -> Option<&'a T> {
-        plain::from_bytes(self.payload)
     }
 }

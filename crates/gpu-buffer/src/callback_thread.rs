@@ -1,11 +1,14 @@
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::{fmt, mem};
 
-use crate::Error;
-use crate::deadlock::{self, ThreadKey};
-use crate::delivery::{Delivery, Progress};
-use crate::raw::process::Process;
-use crate::sync::{self, Bell, JoinHandle, Mutex, lock};
+use crate::courier::Courier;
+use crate::delivery::Progress;
+use crate::error::Error;
+use crate::host::Host;
+use crate::shared::Shared;
+use crate::sync::{self, Deadline, Event, JoinHandle, Mutex, lock};
+use crate::waits;
 
 /// A thread for the callbacks of the buffers whose [`Options`](crate::Options) name it, so that
 /// they and the others do not hold each other up. It ends when they and its clones are gone.
@@ -13,37 +16,71 @@ use crate::sync::{self, Bell, JoinHandle, Mutex, lock};
 pub struct CallbackThread(Arc<Running>);
 
 struct Running {
-    process: &'static Process,
     desk: Arc<Desk>,
-    thread: Option<JoinHandle>,
+    thread: Mutex<Option<JoinHandle>>,
 }
 
 /// Where work is left for a callback thread.
-#[derive(Default)]
-pub(crate) struct Desk {
-    pub(crate) bell: Bell,
+struct Desk {
+    courier: Arc<Courier>,
     inbox: Mutex<Inbox>,
+    has_mail: AtomicBool,
+    has_retired: Event,
 }
 
 #[derive(Default)]
 struct Inbox {
-    new: Vec<Delivery>,
+    new: Vec<Arc<Shared>>,
+    /// It is to end once its buffers are gone.
     is_dismissed: bool,
+    /// It is to end now, and leave its buffers to their callers.
+    is_retired: bool,
 }
 
 impl CallbackThread {
     /// Starts a thread, which sleeps until one of its buffers has something to deliver.
     pub fn spawn() -> Result<Self, Error> {
-        let (process, desk) = (Process::running(), Arc::new(Desk::default()));
+        let no_memory = || Error::Thread { cause: std::io::ErrorKind::OutOfMemory.into() };
+        let desk = Arc::new(Desk {
+            courier: Courier::new(Host::running().ok_or_else(no_memory)?, true),
+            inbox: Mutex::default(),
+            has_mail: AtomicBool::new(false),
+            has_retired: Event::default(),
+        });
         let own_desk = Arc::clone(&desk);
-        let thread = sync::spawn(move || own_desk.serve(process))
-            .map_err(|cause| Error::Thread { cause })?;
-
-        Ok(Self(Arc::new(Running { process, desk, thread: Some(thread) })))
+        let thread = sync::spawn(move || own_desk.serve());
+        let thread = thread.map_err(|cause| Error::Thread { cause })?;
+        Ok(Self(Arc::new(Running { desk, thread: Mutex::new(Some(thread)) })))
     }
 
-    pub(crate) fn desk(&self) -> Result<&Arc<Desk>, Error> {
-        if self.0.process.is_running() { Ok(&self.0.desk) } else { Err(Error::Inherited) }
+    pub(crate) fn courier(&self) -> Result<Arc<Courier>, Error> {
+        let courier = &self.0.desk.courier;
+        if courier.host.process.is_running() {
+            Ok(Arc::clone(courier))
+        } else {
+            Err(Error::Inherited)
+        }
+    }
+
+    pub(crate) fn add(&self, buffer: Arc<Shared>) {
+        self.0.desk.post(|inbox| inbox.new.push(buffer));
+    }
+
+    /// Ends the thread before its code is unloaded, unless a callback outlasts the deadline.
+    pub(crate) fn retire(&self, deadline: Deadline) {
+        let Desk { courier, has_retired, .. } = &*self.0.desk;
+        if waits::own_courier().is_some() {
+            return;
+        }
+        self.0.desk.post(|inbox| inbox.is_retired = true);
+        courier.bell.ring();
+        while courier.has_thread() {
+            if deadline.has_passed() {
+                return;
+            }
+            has_retired.sleep_if(deadline, || courier.has_thread());
+        }
+        self.0.join();
     }
 }
 
@@ -53,53 +90,75 @@ impl fmt::Debug for CallbackThread {
     }
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        let thread = self.thread.take();
-        if !self.process.is_running() {
-            return mem::forget(thread);
-        }
-        lock(&self.desk.inbox).is_dismissed = true;
-        self.desk.bell.ring();
-        // Once it is joined, the library that holds its code may be unloaded.
-        if let Some(thread) = thread.filter(|_| !deadlock::is_callback_thread()) {
+impl Running {
+    /// Once it is joined, the library that holds its code may be unloaded.
+    fn join(&self) {
+        let thread = lock(&self.thread).take();
+        if let Some(thread) = thread.filter(|_| waits::own_courier().is_none()) {
             let _ = thread.join();
         }
     }
 }
 
-impl Desk {
-    pub(crate) fn key(&self) -> ThreadKey {
-        std::ptr::from_ref(self).addr()
+impl Drop for Running {
+    fn drop(&mut self) {
+        if !self.desk.courier.host.process.is_running() {
+            return mem::forget(mem::take(&mut self.thread));
+        }
+        self.desk.post(|inbox| inbox.is_dismissed = true);
+        self.desk.courier.bell.ring();
+        self.join();
     }
+}
 
-    pub(crate) fn add(&self, delivery: Delivery) {
-        lock(&self.inbox).new.push(delivery);
+impl Desk {
+    /// The thread reads it at its next ring.
+    fn post(&self, change: impl FnOnce(&mut Inbox)) {
+        change(&mut lock(&self.inbox));
+        self.has_mail.store(true, Relaxed);
     }
 
     /// Gives each buffer a turn whenever the bell has rung, so that a busy one starves no other.
-    fn serve(&self, process: &Process) {
-        process.waits.enter(self.key());
-        let mut deliveries = Vec::new();
-        loop {
-            self.bell.wait();
-            let mut inbox = lock(&self.inbox);
-            deliveries.append(&mut inbox.new);
-            let is_dismissed = inbox.is_dismissed;
-            drop(inbox);
-
-            let mut next = 0;
-            while let Some(delivery) = deliveries.get_mut(next) {
-                match delivery.take_turn() {
-                    Progress::Open => next += 1,
-                    Progress::Emptied => deliveries.remove(next).finish(),
-                    Progress::Forked => return mem::forget(deliveries),
+    fn serve(&self) {
+        // It stays so to the thread's end, when a hook on `free` may still write.
+        sync::with_own(|own| own.courier.set(self.courier.key()));
+        let mut buffers = Vec::new();
+        let mut is_dismissed = false;
+        let mut wake_by = Deadline::Never;
+        while !(is_dismissed && buffers.is_empty()) {
+            self.courier.bell.wait(wake_by);
+            if self.has_mail.swap(false, Relaxed) {
+                let mut inbox = lock(&self.inbox);
+                buffers.append(&mut inbox.new);
+                is_dismissed = inbox.is_dismissed;
+                if inbox.is_retired {
+                    drop(inbox);
+                    return self.leave_to_callers(&buffers);
                 }
             }
-            if is_dismissed && deliveries.is_empty() {
-                return process.waits.leave(self.key());
+
+            wake_by = Deadline::Never;
+            let mut next = 0;
+            while let Some(buffer) = buffers.get(next) {
+                match buffer.take_turn() {
+                    Progress::Open(due) => {
+                        wake_by = wake_by.min(due);
+                        next += 1;
+                    }
+                    Progress::Emptied => drop(buffers.remove(next)),
+                    Progress::Forked => return mem::forget(buffers),
+                }
             }
         }
+    }
+
+    fn leave_to_callers(&self, buffers: &[Arc<Shared>]) {
+        self.courier.lose_thread();
+        for buffer in buffers {
+            buffer.requests.has_room.notify();
+            buffer.requests.has_answered.notify();
+        }
+        self.has_retired.notify();
     }
 }
 

@@ -1,29 +1,41 @@
-//! What a callback thread does for one buffer.
+//! What a courier does for one buffer.
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::Batch;
-use crate::raw::layout::Chain;
-use crate::raw::reader::Reader;
-use crate::shared::Shared;
+use crate::batch::Batch;
+use crate::raw::chain::Chain;
+use crate::raw::halves::Halves;
+use crate::raw::process::Process;
+use crate::raw::reader::{Reader, Stalled};
+use crate::requests::{LAST_FLUSH, Requests};
+use crate::sync::Deadline;
+
+/// How soon to look again at a writer that has stopped in the middle of a record.
+const STALL_RETRY: Duration = Duration::from_millis(10);
 
 pub(crate) struct Delivery {
-    reader: Reader,
+    pub(crate) reader: Reader,
     recipient: Recipient,
-    answered: u64,
+    /// How long the open half may have records before it is flushed.
+    delay: Option<Duration>,
+    /// When that time is up.
+    due: Deadline,
 }
 
 struct Recipient {
-    shared: Arc<Shared>,
+    halves: Arc<Halves>,
+    process: &'static Process,
     callback: Box<dyn FnMut(Batch<'_>) + Send>,
-    context_id: u64,
     told_of_drops: u64,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) enum Progress {
-    Open,
+    /// It needs another turn by then, or when the bell rings.
+    Open(Deadline),
     /// It is closed, and all is delivered.
     Emptied,
     /// The callback forked and returned in the child, which must not deliver its parent's records.
@@ -33,79 +45,94 @@ pub(crate) enum Progress {
 impl Delivery {
     pub(crate) fn new(
         reader: Reader,
-        shared: Arc<Shared>,
-        context_id: u64,
+        process: &'static Process,
+        max_delay: Option<Duration>,
         callback: Box<dyn FnMut(Batch<'_>) + Send>,
     ) -> Self {
-        let recipient = Recipient { shared, callback, context_id, told_of_drops: 0 };
-        Self { reader, recipient, answered: 0 }
+        let halves = Arc::clone(reader.halves());
+        let recipient = Recipient { halves, process, callback, told_of_drops: 0 };
+        // The rest is for waking up.
+        let delay = max_delay.map(|longest| longest - longest / 10);
+        Self { reader, recipient, delay, due: Deadline::Never }
     }
 
-    pub(crate) fn take_turn(&mut self) -> Progress {
-        self.deliver_what_is_due().unwrap_or(Progress::Forked)
+    pub(crate) fn take_turn(&mut self, requests: &Requests) -> Progress {
+        self.deliver_what_is_due(requests).unwrap_or_else(|interruption| interruption)
     }
 
     /// A record from before a flush is in one half or the other, so two deliveries answer it.
-    fn deliver_what_is_due(&mut self) -> Option<Progress> {
-        let shared = Arc::clone(&self.recipient.shared);
-        let (asked, is_closed) = (shared.flushes_asked(), shared.halves.head().is_closed());
-        self.deliver_sealed()?;
-        if asked > self.answered || is_closed {
+    fn deliver_what_is_due(&mut self, requests: &Requests) -> Result<Progress, Progress> {
+        let asked = requests.last_asked();
+        let is_asked = !requests.is_answered(asked);
+        let is_closed = self.recipient.halves.head().is_closed();
+        // Whatever is left after this turn was written at about its start, or later.
+        let next_due = Deadline::after(self.delay);
+        let is_late = self.due.has_passed();
+
+        self.deliver_sealed(requests)?;
+        if is_asked || is_closed || is_late {
             self.reader.seal();
-            self.deliver_sealed()?;
+            self.deliver_sealed(requests)?;
             if is_closed {
-                shared.end_drops();
+                self.recipient.halves.end_drops();
             }
-            if shared.dropped() > self.recipient.told_of_drops {
-                self.recipient.call(Chain::EMPTY);
+            if self.recipient.halves.dropped() > self.recipient.told_of_drops {
+                self.recipient.call(Chain(&[]), requests);
                 self.check_process()?;
             }
-            if is_closed {
-                return Some(Progress::Emptied);
-            }
-            self.answered = asked;
-            shared.answer_flushes(asked);
         }
-        if shared.halves.head().has_sealed() {
-            shared.ring();
+        if is_closed {
+            return Ok(Progress::Emptied);
+        } else if is_asked {
+            requests.answer(asked);
         }
-        Some(Progress::Open)
+
+        let head = self.recipient.halves.head();
+        self.due = if head.is_empty() { Deadline::Never } else { self.due.min(next_due) };
+        let has_more = head.has_sealed() || head.is_closed();
+        Ok(Progress::Open(if has_more { Deadline::after(Some(Duration::ZERO)) } else { self.due }))
     }
 
-    fn deliver_sealed(&mut self) -> Option<()> {
-        let was_awaited = self.reader.read_sealed(|chain| self.recipient.call(chain));
+    fn deliver_sealed(&mut self, requests: &Requests) -> Result<(), Progress> {
+        let read = self.reader.read_sealed(requests.is_urgent(), |chain| {
+            self.due = Deadline::Never;
+            self.recipient.call(chain, requests);
+        });
         self.check_process()?;
-        if was_awaited {
-            self.recipient.shared.wake_writers();
+        match read {
+            Ok(true) => requests.has_room.notify(),
+            Ok(false) => {}
+            Err(Stalled) => return Err(Progress::Open(Deadline::after(Some(STALL_RETRY)))),
         }
-        Some(())
+        Ok(())
     }
 
-    fn check_process(&self) -> Option<()> {
-        self.recipient.shared.halves.process.is_running().then_some(())
+    fn check_process(&self) -> Result<(), Progress> {
+        if self.recipient.process.is_running() { Ok(()) } else { Err(Progress::Forked) }
     }
 
     /// Frees the halves and the callback, and then lets `destroy` return.
-    pub(crate) fn finish(self) {
-        let Recipient { shared, callback, .. } = self.recipient;
+    pub(crate) fn finish(self, requests: &Requests) {
+        let Recipient { callback, halves, .. } = self.recipient;
+        drop(halves);
         self.reader.finish();
         if let Err(message) = caught(|| drop(callback)) {
-            shared.report_panic(0, message);
+            requests.report_panic(0, message);
         }
-        shared.halves.process.registry.remove(shared.halves.id);
-        shared.answer_flushes(u64::MAX);
+        requests.answer(LAST_FLUSH);
     }
 }
 
 impl Recipient {
-    fn call(&mut self, chain: Chain) {
-        let (buffer_id, dropped) = (self.shared.halves.id, self.shared.dropped());
+    fn call(&mut self, chain: Chain, requests: &Requests) {
+        let dropped = self.halves.dropped();
         self.told_of_drops = dropped;
-        let batch = Batch { chain: chain.clone(), context_id: self.context_id, buffer_id, dropped };
+        let (context_id, buffer_id) = (self.halves.context_id, self.halves.id);
+        let batch = Batch { chain: chain.clone(), context_id, buffer_id, dropped };
         if let Err(message) = caught(|| (self.callback)(batch))
-            && self.shared.halves.process.is_running()
+            && self.process.is_running()
         {
-            self.shared.report_panic(chain.count() as u64, message);
+            requests.report_panic(chain.count() as u64, message);
         }
     }
 }

@@ -5,6 +5,9 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Head(pub(crate) u64);
 
+/// The most bytes that a half can hold: 1 GiB.
+pub const MAX_SIZE: usize = 1 << 30;
+
 const CHARGE_MASK: u64 = (1 << 31) - 1;
 const OFFSET_SHIFT: u32 = 28;
 const OFFSET_MASK: u64 = CHARGE_MASK & !7;
@@ -45,6 +48,11 @@ impl Head {
         self.0 & SEALED != 0
     }
 
+    /// Whether neither half has anything.
+    pub(crate) fn is_empty(self) -> bool {
+        !self.has_sealed() && self.offset() == 0
+    }
+
     pub(crate) fn is_wanted(self) -> bool {
         self.0 & WANTED != 0
     }
@@ -57,6 +65,14 @@ impl Head {
     #[inline]
     pub(crate) fn is_closed(self) -> bool {
         self.0 & CLOSED != 0
+    }
+
+    /// Whether anyone may reserve, and the open half is not empty, and it has `room` bytes left.
+    #[inline(always)]
+    pub(crate) fn takes_more(self, room: usize, capacity: usize) -> bool {
+        // The two flags lie above the offset, so either makes it too large.
+        let offset = (self.0 & (CLOSED | HELD | OFFSET_MASK << OFFSET_SHIFT)) >> OFFSET_SHIFT;
+        offset.wrapping_sub(1) < (capacity as u64).saturating_sub(room as u64)
     }
 
     /// `room` is a multiple of 8 that fits in the half, and no less than `charge`.
@@ -88,7 +104,7 @@ impl Head {
 #[cfg(test)]
 #[test]
 fn the_largest_half_does_not_reach_the_flags() {
-    let room = crate::MAX_SIZE + 64;
+    let room = MAX_SIZE + 128;
     let full = Head::default().reserving(room, room);
     assert_eq!((full.offset(), full.charge(), full.0 >> 59), (room, room, 0));
     let swapped = full.swapped();

@@ -29,30 +29,56 @@
 //! buffer.destroy()
 //! # }
 //! ```
+#![cfg_attr(loom, allow(dead_code, reason = "a model neither forks nor exits"))]
 
 mod batch;
 mod buffer;
 mod callback_thread;
-mod deadlock;
+mod courier;
 mod delivery;
+mod directory;
+mod entry;
 mod error;
+#[cfg(not(loom))]
+mod exit;
+mod file;
+mod handle;
 mod head;
+mod host;
+mod id;
+mod item;
+mod mend;
 mod options;
+#[cfg(not(loom))]
+#[allow(unsafe_code, reason = "it calls the system")]
+mod os;
+#[cfg(any(feature = "bytemuck", feature = "zerocopy"))]
+mod plain_crates;
+mod policy;
 #[allow(unsafe_code, reason = "each module states its invariants")]
 mod raw;
 mod registry;
+mod requests;
 mod shared;
-#[cfg_attr(loom, path = "sync/model.rs")]
-#[cfg_attr(not(loom), path = "sync/real.rs")]
+mod slow_write;
+mod snapshot;
 mod sync;
-mod thread_exit;
+mod thread_state;
+mod waits;
+mod writing;
 
-pub use batch::{Batch, Record};
-pub use buffer::{Buffer, Handle, Outcome};
+pub use batch::Batch;
+pub use buffer::Buffer;
 pub use callback_thread::CallbackThread;
-pub use error::Error;
-pub use options::{MAX_SIZE, Options, Ordering, Policy};
+pub use error::{Error, FileProblem};
+pub use file::recover::{Recovered, recover};
+pub use handle::{Handle, thread_id};
+pub use head::MAX_SIZE;
+pub use id::BufferId;
+pub use options::Options;
+pub use policy::{Ordering, Outcome, Policy};
 pub use raw::plain::Plain;
-pub use registry::BufferId;
+pub use raw::record::Record;
+pub use snapshot::Snapshot;
 #[cfg(loom)]
-pub use thread_exit::clean_up;
+pub use sync::end_thread;

@@ -1,7 +1,8 @@
-use crate::CallbackThread;
+use std::path::PathBuf;
+use std::time::Duration;
 
-/// The most bytes that a half can hold: 1 GiB.
-pub const MAX_SIZE: usize = 1 << 30;
+use crate::callback_thread::CallbackThread;
+use crate::policy::{Ordering, Policy};
 
 /// How to make a [`Buffer`](crate::Buffer).
 #[derive(Clone, Debug)]
@@ -21,6 +22,19 @@ pub struct Options {
     pub context_id: u64,
     /// Where the callback runs, if not on the thread that all other buffers share.
     pub thread: Option<CallbackThread>,
+    /// The longest that a record waits for a flush to start: a second, unless changed.
+    pub max_delay: Option<Duration>,
+    /// The longest that a lossless write waits for room. It then drops its record, and counts that.
+    pub write_timeout: Option<Duration>,
+    /// The longest that the program's exit waits for what is left to be delivered: 5 seconds,
+    /// unless changed. At zero, an exit delivers nothing.
+    pub exit_timeout: Duration,
+    /// Starts no thread. The callback runs inside [`poll`](crate::Handle::poll), a waiting flush,
+    /// a destroy, the exit, and a lossless write that finds no room.
+    pub delivers_on_caller: bool,
+    /// Keeps the halves in this file, from which [`recover`](crate::recover) reads them if the
+    /// process dies. A file that is there is replaced only if it is a buffer's, and has no records.
+    pub file: Option<PathBuf>,
 }
 
 impl Options {
@@ -33,29 +47,11 @@ impl Options {
             ordering: Ordering::default(),
             context_id: 0,
             thread: None,
+            max_delay: Some(Duration::from_secs(1)),
+            write_timeout: None,
+            exit_timeout: Duration::from_secs(5),
+            delivers_on_caller: false,
+            file: None,
         }
     }
-}
-
-/// What a write does when one half is full and the callback has not finished with the other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Policy {
-    /// It sleeps until there is room.
-    #[default]
-    Lossless,
-    /// It drops the new record, and counts that.
-    Discard,
-}
-
-/// Which order the records arrive in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ordering {
-    /// A write that ended before another began is delivered first, whichever threads made them.
-    #[default]
-    Ordered,
-    /// Each thread's records keep their order, and the watermark may be reached early. In return a
-    /// busy thread's writes touch nothing that other threads do.
-    PerThread,
 }

@@ -1,141 +1,86 @@
-//! Finding a buffer by its id.
+//! Finding a buffer by its id, from anywhere: a search waits for no lock, and never frees memory.
+//!
+//! For that, the registry lets go of a destroyed buffer only when nothing else holds it.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::mem::ManuallyDrop;
-use std::num::NonZeroU64;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{PoisonError, RwLock};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock, RwLock};
 
-use crate::error::Refusal;
-use crate::raw::layout::Draft;
-use crate::raw::process::Process;
-use crate::raw::roster;
-use crate::sync::{LANES, thread_local};
-use crate::{Error, Handle, Outcome, thread_exit};
+use crate::entry::Entry;
+use crate::id::BufferId;
+use crate::sync::{LANES, Mutex, lock};
 
 /// It lives on through a fork, so that a child uses none of its parent's ids again.
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
-thread_local! {
-    // The last buffer that this thread wrote to by id, for each lane.
-    static RECENT: RefCell<ManuallyDrop<Recent>> = const { RefCell::new(ManuallyDrop::new(NONE_RECENT)) };
-}
+const NO_ID: u64 = 0;
 
-type Recent = [Option<Handle>; LANES];
-const NONE_RECENT: Recent = [const { None }; LANES];
-
-pub(crate) fn forget_recent() {
-    drop(ManuallyDrop::into_inner(
-        RECENT.with(|recent| recent.replace(ManuallyDrop::new(NONE_RECENT))),
-    ));
-}
-
-/// A buffer's number. It is never 0, and never used for another buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BufferId(NonZeroU64);
-
-impl BufferId {
-    /// The id with this number, unless that is 0.
-    #[inline]
-    pub fn new(number: u64) -> Option<Self> {
-        NonZeroU64::new(number).map(Self)
-    }
-
-    /// Its number.
-    #[inline]
-    pub fn get(self) -> u64 {
-        self.0.get()
-    }
-
-    /// The buffer with this id.
-    pub fn find(self) -> Result<Handle, Error> {
-        Ok(self.look_up()?)
-    }
-
-    fn look_up(self) -> Result<Handle, Refusal> {
-        let registry = &Process::running().registry;
-        let buffers = registry.buffers.read().unwrap_or_else(PoisonError::into_inner);
-        let absence =
-            if self.get() < registry.first_id { Refusal::Inherited } else { Refusal::Destroyed };
-        buffers.get(&self).cloned().ok_or(absence)
-    }
-
-    /// Like [`Handle::write_bytes`], for a caller that has only the id. Each thread remembers the
-    /// buffers that it uses, but an ordered write is still slower this way.
-    #[inline(always)]
-    pub fn write_bytes(
-        self,
-        category: u32,
-        kind: u32,
-        payload: &[u8],
-        align: usize,
-    ) -> Result<Outcome, Error> {
-        if let Some(draft) = Draft::new(category, kind, payload, align)
-            && roster::write_leased(self, draft)
-        {
-            return Ok(Outcome::Stored);
-        }
-        Ok(self.write_through_handle(category, kind, payload, align)?)
-    }
-
-    #[inline(never)]
-    fn write_through_handle(
-        self,
-        category: u32,
-        kind: u32,
-        payload: &[u8],
-        align: usize,
-    ) -> Result<Outcome, Refusal> {
-        let written = RECENT.with(|recent| {
-            let mut recent = recent.try_borrow_mut().ok()?;
-            let handle = match &mut recent[self.lane()] {
-                Some(handle) if handle.id() == self => handle,
-                other => other.insert(self.look_up().ok().filter(|_| thread_exit::may_keep())?),
-            };
-            Some(handle.offer(category, kind, payload, align))
-        });
-        // The thread may keep nothing, or there is no such buffer.
-        written.unwrap_or_else(|| self.write_afresh(category, kind, payload, align))
-    }
-
-    #[cold]
-    fn write_afresh(
-        self,
-        category: u32,
-        kind: u32,
-        payload: &[u8],
-        align: usize,
-    ) -> Result<Outcome, Refusal> {
-        self.look_up()?.offer(category, kind, payload, align)
-    }
-
-    #[inline(always)]
-    #[cfg_attr(loom, allow(clippy::modulo_one, reason = "the model has one lane"))]
-    pub(crate) fn lane(self) -> usize {
-        self.get() as usize % LANES
-    }
-}
-
+#[derive(Default)]
 pub(crate) struct Registry {
-    /// Its lock is never held across a step of the protocol, so the model need not see it.
-    buffers: RwLock<BTreeMap<BufferId, Handle>>,
-    /// Lower ids are from before a fork.
-    first_id: u64,
+    /// A list for each lane. No lock of a slot is held across a step of the protocol, so the model
+    /// need not see them.
+    lists: [Slot; LANES],
+    changing: Mutex<()>,
 }
 
-impl Default for Registry {
-    fn default() -> Self {
-        Self { buffers: RwLock::default(), first_id: NEXT_ID.load(Relaxed) }
+#[derive(Default)]
+struct Slot {
+    id: AtomicU64,
+    /// It is only ever tried, and for writing only while there is no id. So whoever found the id can
+    /// read it, unless the buffer is gone.
+    entry: RwLock<Option<Arc<Entry>>>,
+    next: OnceLock<Box<Slot>>,
+}
+
+impl Slot {
+    fn and_later(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |slot| slot.next.get().map(Box::as_ref))
     }
+
+    fn entry(&self) -> Option<Arc<Entry>> {
+        self.entry.try_read().ok()?.clone()
+    }
+
+    fn try_fill(&self, entry: &Arc<Entry>) -> bool {
+        if self.id.load(Relaxed) != NO_ID {
+            return false;
+        }
+        match self.entry.try_write() {
+            Ok(mut held) if held.is_none() => *held = Some(Arc::clone(entry)),
+            _ => return false,
+        }
+        self.id.store(entry.shared.halves.id.get(), Release);
+        true
+    }
+
+    fn take_if_unused(&self) -> Option<Arc<Entry>> {
+        if !self.entry()?.shared.is_gone() {
+            return None;
+        }
+        self.id.store(NO_ID, Relaxed);
+        self.entry.try_write().ok()?.take_if(|entry| entry.is_unused())
+    }
+}
+
+pub(crate) fn next_id() -> u64 {
+    NEXT_ID.load(Relaxed)
 }
 
 impl Registry {
+    pub(crate) fn find(&self, id: BufferId) -> Option<Arc<Entry>> {
+        let mut slots = self.lists[id.lane()].and_later();
+        let entry = slots.find(|slot| slot.id.load(Acquire) == id.get())?.entry()?;
+        (entry.shared.halves.id == id && !entry.shared.is_gone()).then_some(entry)
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = Arc<Entry>> {
+        self.slots().filter_map(Slot::entry).filter(|entry| !entry.shared.is_gone())
+    }
+
     /// An id whose lane the fewest buffers use.
     pub(crate) fn new_id(&self) -> BufferId {
-        let mut users = [0_usize; LANES];
-        let buffers = self.buffers.read().unwrap_or_else(PoisonError::into_inner);
-        buffers.keys().for_each(|id| users[id.lane()] += 1);
+        let is_used = |slot: &&Slot| slot.id.load(Relaxed) != NO_ID;
+        let users = self.lists.each_ref().map(|list| list.and_later().filter(is_used).count());
         let fewest = users.into_iter().min();
         loop {
             let id = BufferId::new(NEXT_ID.fetch_add(1, Relaxed));
@@ -145,11 +90,23 @@ impl Registry {
         }
     }
 
-    pub(crate) fn insert(&self, handle: Handle) {
-        self.buffers.write().unwrap_or_else(PoisonError::into_inner).insert(handle.id(), handle);
+    pub(crate) fn insert(&self, entry: &Arc<Entry>) {
+        let _changing = lock(&self.changing);
+        let mut slot = &self.lists[entry.shared.halves.id.lane()];
+        while !slot.try_fill(entry) {
+            slot = slot.next.get_or_init(Box::default);
+        }
     }
 
-    pub(crate) fn remove(&self, id: BufferId) {
-        self.buffers.write().unwrap_or_else(PoisonError::into_inner).remove(&id);
+    /// Lets go of the buffers that are gone and unused.
+    pub(crate) fn tidy(&self) {
+        let changing = lock(&self.changing);
+        let unused = Vec::from_iter(self.slots().filter_map(Slot::take_if_unused));
+        drop(changing);
+        drop(unused);
+    }
+
+    fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.lists.iter().flat_map(Slot::and_later)
     }
 }

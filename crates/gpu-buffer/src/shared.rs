@@ -1,214 +1,193 @@
-//! What a buffer's handles and its callback thread share, and all the waiting between them.
+//! What a buffer's handles and its courier share, and the waiting between them.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError};
+use std::time::Duration;
 
-use crate::callback_thread::Desk;
-use crate::error::Refusal;
-use crate::raw::halves::{Attempt, Halves};
-use crate::raw::layout::Draft;
-use crate::sync::{self, AtomicU64, Condvar, Mutex, PATIENCE, lock};
-use crate::{CallbackThread, Error, Outcome, Policy};
-
-/// Set in the count of drops once the callback has had its last chance to hear of them.
-const FINAL: u64 = 1 << 63;
+use crate::courier::Courier;
+use crate::delivery::{Delivery, Progress};
+use crate::error::{Error, Refusal};
+use crate::policy::Policy;
+use crate::raw::halves::Halves;
+use crate::raw::roster;
+use crate::requests::{LAST_FLUSH, Requests};
+use crate::snapshot::Snapshot;
+use crate::sync::{self, Backoff, Deadline, Mutex, MutexGuard};
+use crate::waits;
 
 pub(crate) struct Shared {
     pub(crate) halves: Arc<Halves>,
-    policy: Policy,
-    desk: Arc<Desk>,
-    drops: AtomicU64,
-    flushes_asked: AtomicU64,
-    state: Mutex<State>,
-    has_room: Condvar,
-    has_answered: Condvar,
-    /// Starved writers queue here to hold the head, one at a time.
-    turn: Mutex<()>,
-}
-
-struct State {
-    /// The last flush that is done. Once the buffer is gone, that is all of them.
-    answered: u64,
-    /// The records and the message of the panics not yet reported.
-    panic: Option<(u64, String)>,
-    thread: Option<CallbackThread>,
+    pub(crate) courier: Arc<Courier>,
+    pub(crate) requests: Requests,
+    pub(crate) policy: Policy,
+    pub(crate) has_delay: bool,
+    pub(crate) write_timeout: Option<Duration>,
+    /// Whoever has this lock is the reader. It is empty once the buffer is gone.
+    pub(crate) delivery: Mutex<Option<Delivery>>,
+    /// Whether the reader may be running the callback. If not, it is only copying or counting.
+    pub(crate) is_in_turn: AtomicBool,
 }
 
 impl Shared {
-    pub(crate) fn new(
-        halves: Arc<Halves>,
-        policy: Policy,
-        desk: Arc<Desk>,
-        thread: CallbackThread,
-    ) -> Self {
-        Self {
-            halves,
-            policy,
-            desk,
-            drops: AtomicU64::new(0),
-            flushes_asked: AtomicU64::new(0),
-            state: Mutex::new(State { answered: 0, panic: None, thread: Some(thread) }),
-            has_room: Condvar::new(),
-            has_answered: Condvar::new(),
-            turn: Mutex::new(()),
+    /// For the callback thread, which waits for any snapshot that is being taken.
+    pub(crate) fn take_turn(&self) -> Progress {
+        if !self.wants_turn() {
+            return Progress::Open(Deadline::Never);
         }
+        self.take_turn_with(self.delivery.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    #[cold]
-    pub(crate) fn write(
-        &self,
-        category: u32,
-        kind: u32,
-        payload: &[u8],
-        align: usize,
-    ) -> Result<Outcome, Refusal> {
-        let misfit = if align.is_power_of_two() { Refusal::TooLarge } else { Refusal::Alignment };
-        let draft = Draft::new(category, kind, payload, align).ok_or(misfit)?;
-        if self.try_write(draft, false)? {
-            Ok(Outcome::Stored)
-        } else if self.policy == Policy::Discard {
-            let count = |drops| (drops & FINAL == 0).then_some(drops + 1);
-            let counted = self.drops.fetch_update(Relaxed, Relaxed, count);
-            counted.map(|_| Outcome::Dropped).map_err(|_| Refusal::Destroyed)
-        } else {
-            self.waiting(|| self.write_when_room(draft)).map(|()| Outcome::Stored)
+    /// For a caller that delivers on its own thread. It is nothing if another is at it.
+    pub(crate) fn try_turn(&self) -> Option<Progress> {
+        if !self.wants_turn() {
+            return Some(Progress::Open(Deadline::Never));
         }
+        let delivery = self.delivery.try_lock().ok()?;
+        Some(waits::as_courier(self.courier.key(), || self.take_turn_with(delivery)))
     }
 
-    /// It is false if there is no room.
-    fn try_write(&self, draft: Draft, is_holder: bool) -> Result<bool, Refusal> {
-        let Attempt::Stored { has_sealed } = self.halves.write(draft, is_holder)? else {
-            return Ok(false);
-        };
-        if has_sealed {
-            self.ring();
+    fn wants_turn(&self) -> bool {
+        self.policy != Policy::KeepNewest
+            || self.halves.head().is_closed()
+            || !self.requests.is_answered(self.requests.last_asked())
+    }
+
+    fn take_turn_with(&self, mut reader: MutexGuard<Option<Delivery>>) -> Progress {
+        let Some(delivery) = &mut *reader else { return Progress::Emptied };
+        self.is_in_turn.store(true, Relaxed);
+        let progress = delivery.take_turn(&self.requests);
+        if let Progress::Emptied = progress
+            && let Some(delivery) = reader.take()
+        {
+            delivery.finish(&self.requests);
         }
-        Ok(true)
-    }
-
-    fn write_when_room(&self, draft: Draft) -> Result<(), Refusal> {
-        for _ in 0..PATIENCE {
-            self.await_room(false);
-            if self.try_write(draft, false)? {
-                return Ok(());
-            }
-        }
-        // Small records would otherwise take the start of every half from a large one.
-        let _turn = lock(&self.turn);
-        self.halves.toggle_hold();
-        let written = loop {
-            match self.try_write(draft, true) {
-                Ok(false) => self.await_room(true),
-                done => break done.map(drop),
-            }
-        };
-        self.halves.toggle_hold();
-        self.wake_writers();
-        written
-    }
-
-    /// Whoever clears what is tested here takes the lock afterwards, so no wake-up is lost.
-    fn await_room(&self, is_holder: bool) {
-        let is_blocked = || {
-            let head = self.halves.head();
-            !head.is_closed() && (head.is_wanted() || head.is_held() && !is_holder)
-        };
-        if !sync::outlasts_short_wait(is_blocked) {
-            return;
-        }
-        let state = lock(&self.state);
-        if is_blocked() {
-            drop(self.has_room.wait(state));
-        }
-    }
-
-    pub(crate) fn wake_writers(&self) {
-        drop(lock(&self.state));
-        self.has_room.notify_all();
-    }
-
-    pub(crate) fn dropped(&self) -> u64 {
-        self.drops.load(Relaxed) & !FINAL
-    }
-
-    pub(crate) fn end_drops(&self) {
-        self.drops.fetch_or(FINAL, Relaxed);
+        self.is_in_turn.store(false, Relaxed);
+        progress
     }
 
     /// Returns the flush's number.
     pub(crate) fn start_flush(&self) -> Result<u64, Refusal> {
-        self.check_process()?;
-        if self.halves.head().is_closed() {
-            return Err(Refusal::Destroyed);
-        }
-        let number = self.flushes_asked.fetch_add(1, Release) + 1;
-        self.ring();
+        self.check_open()?;
+        let number = self.requests.ask();
+        self.courier.bell.ring();
         Ok(number)
     }
 
     pub(crate) fn flush(&self) -> Result<(), Error> {
-        self.waiting(|| self.start_flush().map(|number| self.await_answer(number)))?;
-        self.take_panic()
+        self.check_process()?;
+        if roster::is_writing() {
+            return Err(Error::WouldDeadlock);
+        }
+        self.waiting(|| self.await_answer(self.start_flush()?, Deadline::Never))?;
+        self.requests.take_panic()
     }
 
-    pub(crate) fn destroy(&self) -> Result<(), Error> {
-        let was_open = self.waiting(|| {
+    pub(crate) fn poll(&self) -> Result<(), Error> {
+        self.check_open()?;
+        if !self.courier.has_thread() && !roster::is_writing() {
+            self.waiting(|| Ok(self.try_turn()))?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether it was open.
+    pub(crate) fn close_and_wait(&self) -> Result<bool, Refusal> {
+        self.waiting(|| {
+            // A signal handler has interrupted a write, and most likely called `exit`.
+            if roster::is_writing() {
+                roster::suspend_writes();
+                self.requests.make_urgent();
+            }
             let was_open = self.close();
-            self.await_answer(u64::MAX);
+            self.await_answer(LAST_FLUSH, Deadline::Never)?;
             Ok(was_open)
-        })?;
-        self.dismiss_thread();
-        if was_open { self.take_panic() } else { Err(Error::Destroyed) }
+        })
     }
 
-    /// Returns whether it was open. The callback thread does the rest.
+    /// Returns whether it was open. The courier does the rest.
     pub(crate) fn close(&self) -> bool {
         let was_open = self.halves.close();
-        self.wake_writers();
-        self.ring();
+        self.requests.has_room.notify();
+        self.courier.bell.ring();
         was_open
     }
 
-    pub(crate) fn dismiss_thread(&self) {
-        let thread = lock(&self.state).thread.take();
-        drop(thread);
+    pub(crate) fn is_gone(&self) -> bool {
+        self.requests.is_answered(LAST_FLUSH)
     }
 
-    pub(crate) fn flushes_asked(&self) -> u64 {
-        self.flushes_asked.load(Acquire)
-    }
-
-    pub(crate) fn answer_flushes(&self, last: u64) {
-        lock(&self.state).answered = last;
-        self.has_answered.notify_all();
-    }
-
-    fn await_answer(&self, number: u64) {
-        let mut state = lock(&self.state);
-        while state.answered < number {
-            state = self.has_answered.wait(state).unwrap_or_else(PoisonError::into_inner);
+    /// Returns whether the answer came in time.
+    pub(crate) fn await_answer(&self, number: u64, deadline: Deadline) -> Result<bool, Refusal> {
+        let is_pending = || !self.requests.is_answered(number);
+        let mut backoff = Backoff::default();
+        while is_pending() && !deadline.has_passed() {
+            if self.courier.has_thread() {
+                let is_waiting = || is_pending() && self.courier.has_thread();
+                self.requests.has_answered.sleep_if(deadline, is_waiting);
+            } else {
+                self.deliver_here(&mut backoff, is_pending)?;
+            }
         }
+        Ok(!is_pending())
     }
 
-    pub(crate) fn report_panic(&self, records: u64, message: String) {
-        lock(&self.state).panic.get_or_insert((0, message)).0 += records;
+    /// One step of a wait, where there is no callback thread.
+    pub(crate) fn deliver_here(
+        &self,
+        backoff: &mut Backoff,
+        is_pending: impl Fn() -> bool,
+    ) -> Result<(), Refusal> {
+        if let Some(Progress::Forked) = self.try_turn() {
+            return Err(Refusal::Inherited);
+        } else if is_pending() {
+            backoff.wait();
+        }
+        Ok(())
     }
 
-    fn take_panic(&self) -> Result<(), Error> {
-        let panic = lock(&self.state).panic.take();
-        panic.map_or(Ok(()), |(records, message)| Err(Error::CallbackPanicked { records, message }))
+    pub(crate) fn snapshot(&self) -> Result<Snapshot, Error> {
+        self.check_open()?;
+        if self.policy != Policy::KeepNewest {
+            return Err(Error::NoSnapshots);
+        }
+        let no_memory = Error::Memory { size: self.halves.size };
+        let mut snapshot = Snapshot::new(self.halves.capacity).ok_or(no_memory)?;
+        snapshot.context_id = self.halves.context_id;
+        // A crash handler may have interrupted a write.
+        roster::suspend_writes();
+        let mut try_copy = || {
+            let mut delivery = sync::try_lock(&self.delivery)?;
+            let copied = delivery.as_mut().map(|it| it.reader.copy_all(&mut snapshot));
+            snapshot.dropped = self.halves.dropped();
+            Some(copied.ok_or(Refusal::Destroyed))
+        };
+        let await_copy = || {
+            let mut backoff = Backoff::default();
+            loop {
+                match try_copy() {
+                    Some(copied) => return copied,
+                    None => backoff.wait(),
+                }
+            }
+        };
+        self.waiting(await_copy)?;
+        Ok(snapshot)
     }
 
-    pub(crate) fn ring(&self) {
-        self.desk.bell.ring();
-    }
-
-    fn waiting<T>(&self, wait: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    pub(crate) fn waiting<T>(
+        &self,
+        wait: impl FnOnce() -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
         self.check_process()?;
-        self.halves.process.waits.for_thread(self.desk.key(), wait)
+        self.courier.host.waits.for_courier(self.courier.key(), wait)
     }
 
-    fn check_process(&self) -> Result<(), Refusal> {
-        if self.halves.process.is_running() { Ok(()) } else { Err(Refusal::Inherited) }
+    fn check_open(&self) -> Result<(), Refusal> {
+        self.check_process()?;
+        if self.halves.head().is_closed() { Err(Refusal::Destroyed) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_process(&self) -> Result<(), Refusal> {
+        if self.courier.host.process.is_running() { Ok(()) } else { Err(Refusal::Inherited) }
     }
 }

@@ -1,5 +1,5 @@
 //! What the buffer allocates. The allocator counts for the whole process, so this is one test.
-#![cfg(test)]
+#![cfg(all(test, target_os = "linux"))]
 #![allow(unsafe_code, reason = "an allocator is an unsafe trait")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -32,8 +32,24 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
+/// The heap, and the pages of our own mappings, which alone are wiped in a fork.
+fn memory_in_use() -> usize {
+    let heap = LIVE_BYTES.load(SeqCst);
+    let mut kilobytes = 0;
+    let mut resident = 0;
+    for line in std::fs::read_to_string("/proc/self/smaps").unwrap().lines() {
+        let words = Vec::from_iter(line.split_whitespace());
+        match words[..] {
+            ["Rss:", size, _] => resident = size.parse().unwrap(),
+            ["VmFlags:", ref flags @ ..] if flags.contains(&"wf") => kilobytes += resident,
+            _ => {}
+        }
+    }
+    heap + 1024 * kilobytes
+}
+
 #[test]
-fn only_a_first_write_allocates_and_a_buffer_takes_little_more_than_its_halves() {
+fn no_write_allocates_and_a_buffer_takes_little_more_than_its_halves() {
     let thread = CallbackThread::spawn().unwrap();
     let new = |size, ordering, policy| {
         let mut options = Options::new(size);
@@ -45,8 +61,7 @@ fn only_a_first_write_allocates_and_a_buffer_takes_little_more_than_its_halves()
     let kinds = [Ordering::Ordered, Ordering::PerThread].into_iter();
     let kinds = kinds.flat_map(|it| [(it, Policy::Lossless), (it, Policy::Discard)]);
     let buffers: Vec<_> = kinds.map(|(ordering, policy)| new(1, ordering, policy)).collect();
-    let allocations_after_the_first_write = || {
-        buffers[0].write(0, 0, &()).unwrap();
+    let allocations = || {
         let before = ALLOCATIONS.get();
         for len in (0..3000).map(|it| it % 300) {
             for buffer in &buffers {
@@ -58,18 +73,16 @@ fn only_a_first_write_allocates_and_a_buffer_takes_little_more_than_its_halves()
         ALLOCATIONS.get() - before
     };
     let counts = thread::scope(|scope| {
-        [(); 8]
-            .map(|()| scope.spawn(allocations_after_the_first_write))
-            .map(|it| it.join().unwrap())
+        [(); 8].map(|()| scope.spawn(allocations)).map(|it| it.join().unwrap())
     });
     assert_eq!(counts, [0; 8]);
 
-    for (size, ordering) in [(4096, Ordering::Ordered), (1 << 20, Ordering::PerThread)] {
-        let before = LIVE_BYTES.load(SeqCst);
+    for (size, ordering) in [(1 << 14, Ordering::Ordered), (1 << 20, Ordering::PerThread)] {
+        let before = memory_in_use();
         let buffer = new(size, ordering, Policy::Lossless);
         (0..300_000).for_each(|_| _ = buffer.write(0, 0, &0_u8).unwrap());
-        let taken = || LIVE_BYTES.load(SeqCst).saturating_sub(before);
-        assert!(taken() <= buffer.size() * 5 / 2, "{}", taken());
+        let taken = || memory_in_use().saturating_sub(before);
+        assert!((2 * size..=size * 5 / 2).contains(&taken()), "{}", taken());
         buffer.destroy().unwrap();
         assert!(taken() <= 2048, "{}", taken());
     }

@@ -40,8 +40,8 @@ pub fn main<Flags: Parser, Error: Display>(
         codes.error
     };
     let answer = |text: &str| Stream::Stdout.write(text).map_or_else(|error| fail(&error), |()| 0);
-    let mut command =
-        in_one_style(Flags::command().arg(generate::flag()).arg(schema::flag(schemas)));
+    let schema_flag = schema::flag(schemas).hide(schemas.is_empty());
+    let mut command = in_one_style(Flags::command().arg(generate::flag()).arg(schema_flag));
     let parsed = rewrite(std::env::args_os().collect()).and_then(|args| {
         let matches = parse(&mut command, &args)?;
         if let Some(text) = schema::requested(&matches, schemas) {

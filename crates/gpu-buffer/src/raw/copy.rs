@@ -62,16 +62,6 @@ unsafe fn copy_span<const SPAN: usize>(from: *const u8, to: *mut u8, _source: So
     if SPAN >= 16 {
         use std::arch::x86_64::{__m128i, _mm_loadl_epi64, _mm_unpacklo_epi64};
 
-        /// Keeps the compiler from joining loads or splitting stores. A write is bound by its stores.
-        #[inline(always)]
-        fn opaque(mut value: __m128i) -> __m128i {
-            // SAFETY: it is no instruction at all.
-            unsafe {
-                std::arch::asm!("/* {} */", inout(xmm_reg) value, options(pure, nomem, nostack, preserves_flags))
-            };
-            value
-        }
-
         for offset in (0..SPAN).step_by(16) {
             // SAFETY: the 16 bytes are within the span, and nothing here needs alignment.
             unsafe {
@@ -90,4 +80,15 @@ unsafe fn copy_span<const SPAN: usize>(from: *const u8, to: *mut u8, _source: So
     }
     // SAFETY: the caller has checked the span.
     unsafe { ptr::copy_nonoverlapping(from, to, SPAN) }
+}
+
+/// Keeps the compiler from joining loads or splitting stores. A write is bound by its stores.
+#[cfg(all(target_arch = "x86_64", not(miri)))]
+#[inline(always)]
+pub(super) fn opaque(mut value: std::arch::x86_64::__m128i) -> std::arch::x86_64::__m128i {
+    // SAFETY: it is no instruction at all.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(xmm_reg) value, options(pure, nomem, nostack, preserves_flags))
+    };
+    value
 }

@@ -1,55 +1,42 @@
-//! How records lie in a half.
+//! Puts items into a half.
 //!
-//! Invariants:
-//! - The reserved part of a half is a chain of items, each at a multiple of 8. An item begins with
-//!   its stride, the distance to the next one, and then its payload's length.
-//! - A record goes on with its category and kind. Its payload, rounded up to 8, ends the stride.
-//! - A gap has the length `GAP`, and nothing more. It covers the unused end of a lease.
+//! Invariant: an item's first word is stored after the rest of it, with `Release`.
 
-use std::marker::PhantomData;
-use std::{ptr, slice};
+use std::sync::atomic::{AtomicU64, Ordering::Release};
+use std::{mem, slice};
 
-use super::copy::{Source, copy};
-use super::plain;
-
+use super::payload::Payload;
+use crate::head::MAX_SIZE;
+use crate::item::{self, HEADER, Stamp, WORD, Word};
 use crate::sync::witness;
-use crate::{MAX_SIZE, Plain, Record};
-
-pub(super) const HEADER: usize = 16;
-pub(super) const GAP_HEADER: usize = 8;
-const GAP: u32 = u32::MAX;
 
 /// A record on its way in. Its sizes are small enough that no sum of them overflows.
 #[derive(Clone, Copy)]
-pub(crate) struct Draft<'a> {
+pub(crate) struct Draft {
     tag: u64,
-    payload: &'a [u8],
+    len: usize,
     align: usize,
-    source: Source,
 }
 
-impl<'a> Draft<'a> {
+/// Bytes of a half that one writer has to itself.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub(super) start: *mut u8,
+    pub(super) len: usize,
+    pub(super) stamp: Stamp,
+}
+
+impl Draft {
     /// Returns nothing for a record that no buffer could take.
     #[inline(always)]
-    pub(crate) fn new(category: u32, kind: u32, payload: &'a [u8], align: usize) -> Option<Self> {
-        let is_sound = align.is_power_of_two() && align <= MAX_SIZE && payload.len() <= MAX_SIZE;
-        is_sound.then_some(Self {
-            tag: pair(category, kind),
-            payload,
-            align,
-            source: Source::Bytes,
-        })
-    }
-
-    #[inline(always)]
-    pub(crate) fn of_value<T: Plain>(category: u32, kind: u32, value: &'a T) -> Option<Self> {
-        let draft = Self::new(category, kind, plain::bytes_of(value), align_of::<T>())?;
-        Some(Self { source: Source::Value, ..draft })
+    pub(crate) fn new(category: u32, kind: u32, len: usize, align: usize) -> Option<Self> {
+        let is_sound = align.is_power_of_two() && align <= MAX_SIZE && len <= MAX_SIZE;
+        is_sound.then_some(Self { tag: item::pair(category, kind), len, align })
     }
 
     #[inline(always)]
     pub(crate) fn len(self) -> usize {
-        self.payload.len()
+        self.len
     }
 
     #[inline(always)]
@@ -59,110 +46,98 @@ impl<'a> Draft<'a> {
 
     /// The bytes that it takes if put at `place`, a multiple of 8.
     #[inline(always)]
-    pub(super) fn stride(self, place: *mut u8) -> usize {
-        let padding = (place.addr() + HEADER).wrapping_neg() & (self.align - 1) & !7;
-        HEADER + padding + rounded(self.len())
+    pub(super) fn stride(self, place: *mut u8, is_checked: bool) -> usize {
+        self.padding(place) + HEADER + item::rounded(self.len) + if is_checked { WORD } else { 0 }
+    }
+
+    #[inline(always)]
+    fn padding(self, place: *mut u8) -> usize {
+        (place.addr() + HEADER).wrapping_neg() & (self.align - 1) & !7
+    }
+
+    /// Like `put`, in room that is no gap yet. It becomes one if the caller's code panics.
+    ///
+    /// # Safety
+    /// As for `put`.
+    #[inline(always)]
+    pub(super) unsafe fn put_in_reserved(
+        self,
+        room: Room,
+        is_checked: bool,
+        payload: &mut (impl Payload + ?Sized),
+    ) {
+        let unfilled = GapIfDropped(room);
+        // SAFETY: the caller's promise.
+        unsafe { self.put(room, is_checked, payload) };
+        mem::forget(unfilled);
     }
 
     /// # Safety
-    /// `stride` is its stride at `place`, and the caller has that many bytes there to itself.
+    /// The room is the caller's, and as long as this record's stride there.
     #[inline(always)]
-    pub(super) unsafe fn put(self, place: *mut u8, stride: usize) {
-        witness::write(place, stride);
-
-        // SAFETY: both copies are within the stride.
+    pub(super) unsafe fn put(
+        self,
+        room: Room,
+        is_checked: bool,
+        payload: &mut (impl Payload + ?Sized),
+    ) {
+        witness::write(room.start, room.len);
+        let padding = self.padding(room.start);
+        let word = Word::record(self.len, room.stamp);
+        // SAFETY: all of this is within the stride, and the bytes of a half are initialised.
         unsafe {
-            let header = [pair(stride as u32, self.len() as u32), self.tag];
-            copy(header.as_ptr().cast(), place, HEADER, Source::Value);
-            let payload = place.add(stride - rounded(self.len()));
-            copy(self.payload.as_ptr(), payload, self.len(), self.source);
+            let header = room.start.add(padding);
+            let bytes = slice::from_raw_parts_mut(header.add(HEADER), self.len);
+            payload.fill(bytes);
+            if is_checked {
+                let check = room.start.add(room.len - WORD).cast::<u64>();
+                check.write(word.check(self.tag, bytes).0);
+            }
+            commit_header(header, word, self.tag);
+            if padding > 0 {
+                put_word(room.start, Word::gap(padding, room.stamp));
+            }
         }
+    }
+}
+
+struct GapIfDropped(Room);
+
+impl Drop for GapIfDropped {
+    fn drop(&mut self) {
+        // SAFETY: only `put_in_reserved` makes one, of the room that it was promised.
+        unsafe { put_word(self.0.start, Word::gap(self.0.len, self.0.stamp)) }
     }
 }
 
 /// # Safety
-/// The caller has `stride` bytes at `place` to itself. Both are multiples of 8, and neither is 0.
+/// The 8 bytes at `place`, a multiple of 8, are the caller's.
 #[inline(always)]
-pub(super) unsafe fn put_gap(place: *mut u8, stride: usize) {
-    witness::write(place, GAP_HEADER);
-    // SAFETY: the caller's promise covers these 8 aligned bytes.
-    unsafe { place.cast::<u64>().write(pair(stride as u32, GAP)) }
+pub(super) unsafe fn put_word(place: *mut u8, word: Word) {
+    witness::write(place, WORD);
+    // SAFETY: the caller's promise.
+    unsafe { AtomicU64::from_ptr(place.cast()) }.store(word.0, Release);
 }
 
-/// The records of a chain.
-#[derive(Clone, Debug)]
-pub(crate) struct Chain<'a> {
-    next: *const u8,
-    end: *const u8,
-    half: PhantomData<&'a [u8]>,
-}
-
-// SAFETY: it only reads bytes that nobody writes for `'a`, as a `&[u8]` does.
-unsafe impl Send for Chain<'_> {}
-// SAFETY: likewise.
-unsafe impl Sync for Chain<'_> {}
-
-impl Chain<'_> {
-    pub(crate) const EMPTY: Self = Self { next: ptr::null(), end: ptr::null(), half: PhantomData };
-
-    /// # Safety
-    /// The `len` bytes at `start` are a whole chain, and stay as they are while this value lives.
-    pub(super) unsafe fn new(start: *const u8, len: usize) -> Self {
-        Self { next: start, end: start.wrapping_add(len), half: PhantomData }
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.next == self.end
-    }
-}
-
-impl<'a> Iterator for Chain<'a> {
-    type Item = Record<'a>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Record<'a>> {
-        while self.next != self.end {
-            let item = self.next;
-            witness::read(item, GAP_HEADER);
-            prefetch(item.wrapping_add(1024));
-            // SAFETY: an item starts here, and by the invariants all that is read lies inside it.
-            unsafe {
-                let (stride, len) = unpair(item.cast::<u64>().read());
-                self.next = item.add(stride as usize);
-                if len != GAP {
-                    witness::read(item, stride as usize);
-                    let (category, kind) = unpair(item.cast::<u64>().add(1).read());
-                    let start = self.next.sub(rounded(len as usize));
-                    let payload = slice::from_raw_parts(start, len as usize);
-                    return Some(Record { category, kind, payload });
-                }
-            }
-        }
-        None
-    }
-}
-
-/// Each item's place depends on the one before, so the processor cannot look ahead by itself.
+/// A write is bound by its stores, and this processor can make both in one that keeps their order.
+#[cfg(all(target_arch = "x86_64", not(miri)))]
 #[inline(always)]
-fn prefetch(_place: *const u8) {
-    // SAFETY: a prefetch never faults, whatever its address.
-    #[cfg(target_arch = "x86_64")]
+unsafe fn commit_header(place: *mut u8, word: Word, tag: u64) {
+    use std::arch::x86_64::{__m128i, _mm_set_epi64x};
+    std::sync::atomic::compiler_fence(Release);
+    // SAFETY: the caller has these 16 bytes, and the store needs no alignment.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast());
+        let header = _mm_set_epi64x(tag as i64, word.0 as i64);
+        place.cast::<__m128i>().write_unaligned(super::copy::opaque(header));
     }
 }
 
+#[cfg(not(all(target_arch = "x86_64", not(miri))))]
 #[inline(always)]
-fn rounded(len: usize) -> usize {
-    (len + 7) & !7
-}
-
-#[inline(always)]
-fn pair(low: u32, high: u32) -> u64 {
-    u64::from(low) | u64::from(high) << 32
-}
-
-#[inline(always)]
-fn unpair(word: u64) -> (u32, u32) {
-    (word as u32, (word >> 32) as u32)
+unsafe fn commit_header(place: *mut u8, word: Word, tag: u64) {
+    // SAFETY: the caller has these 16 aligned bytes.
+    unsafe {
+        place.add(WORD).cast::<u64>().write(tag);
+        put_word(place, word);
+    }
 }

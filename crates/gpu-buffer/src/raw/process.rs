@@ -1,107 +1,62 @@
-//! What all buffers of a process share.
+//! Tells the process that made a buffer from its forked children.
 //!
 //! Invariants:
-//! - `RUNNING` is null, or points to a `Process` that is never freed.
-//! - A forked child starts with none. Its parent's may have locks that are held by threads which the
-//!   child lacks, so every call checks `is_running` before it touches one.
-//! - A thread has no seat while it forks, so none of its writes can skip that check. The host's own
-//!   fork handlers may call us before ours has run.
+//! - A child's copy of its parent's `Process` is not running. Its locks may be held by threads that
+//!   the child lacks, so every call checks that before it touches one.
+//! - Linux sees to that for every kind of fork, by zeroing `life` and the seats in the child. For other
+//!   systems the fork handlers do the same. The host's own handlers may call us before ours has
+//!   run, so a thread that is forking has no shortcuts, and compares process ids.
 
-use crate::callback_thread::SharedThread;
-use crate::deadlock::Waits;
-use crate::raw::roster::Roster;
-use crate::registry::Registry;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-#[cfg(not(loom))]
-pub(crate) use self::running::is_forking;
-#[cfg(loom)]
-pub(crate) use crate::sync::is_forking;
+use super::memory;
+use super::roster::Roster;
+use crate::sync;
 
-#[derive(Default)]
 pub(crate) struct Process {
+    life: &'static AtomicBool,
+    id: u32,
     pub(crate) roster: Roster,
-    pub(crate) registry: Registry,
-    pub(crate) waits: Waits,
-    pub(crate) shared_thread: SharedThread,
 }
 
-#[cfg(not(loom))]
-mod running {
-    use std::cell::Cell;
-    use std::sync::atomic::AtomicPtr;
-    use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-    use std::{process, ptr};
-
-    use super::Process;
-
-    static RUNNING: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
-
-    thread_local! {
-        /// The parent's id, while this thread is inside `fork`.
-        static FORKING: Cell<Option<u32>> = const { Cell::new(None) };
+impl Process {
+    pub(crate) fn new() -> Option<Self> {
+        let life = &memory::leak(1, || AtomicBool::new(true))?[0];
+        Some(Self { life, id: std::process::id(), roster: Roster::default() })
     }
 
-    impl Process {
-        /// There is no `Once` here, since a fork could leave it locked.
-        pub(crate) fn running() -> &'static Self {
-            notice_fork();
-            if RUNNING.load(Acquire).is_null() {
-                #[cfg(unix)]
-                watch_forks();
-                let new = Box::into_raw(Box::default());
-                if RUNNING.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire).is_err() {
-                    // SAFETY: nobody else has seen it.
-                    drop(unsafe { Box::from_raw(new) });
-                }
-            }
-            // SAFETY: it is set by now, and only a fork by this thread would clear it.
-            unsafe { &*RUNNING.load(Acquire) }
+    pub(crate) fn is_running(&self) -> bool {
+        if is_forking() && std::process::id() != self.id {
+            self.life.store(false, Relaxed);
         }
-
-        pub(crate) fn is_running(&self) -> bool {
-            notice_fork();
-            self.is_running_if_seated()
-        }
-
-        /// The same, for a thread that has a seat and so is not forking.
-        #[inline(always)]
-        pub(crate) fn is_running_if_seated(&self) -> bool {
-            ptr::eq(self, RUNNING.load(Relaxed))
-        }
+        self.life.load(Relaxed)
     }
+}
 
-    pub(crate) fn is_forking() -> bool {
-        FORKING.get().is_some()
+pub(super) fn is_forking() -> bool {
+    sync::with_own(|own| own.is_forking.get())
+}
+
+pub(crate) fn before_fork() {
+    sync::with_own(|own| own.is_forking.set(true));
+    super::roster::forget_shortcuts();
+    share_batch_with_child(true);
+}
+
+pub(crate) fn after_fork(latest: Option<&Process>) {
+    // In the child, this question is also what marks the parent's process as not running.
+    if latest.is_some_and(|process| !process.is_running()) {
+        sync::with_own(|own| own.seat.store(std::ptr::null_mut(), Relaxed));
     }
+    sync::with_own(|own| own.is_forking.set(false));
+    share_batch_with_child(false);
+}
 
-    fn notice_fork() {
-        if FORKING.get().is_some_and(|parent| parent != process::id()) {
-            in_child();
-        }
-    }
-
-    extern "C" fn in_child() {
-        if FORKING.take().is_some() {
-            RUNNING.store(ptr::null_mut(), Relaxed);
-        }
-    }
-
-    #[cfg(unix)]
-    fn watch_forks() {
-        use std::sync::atomic::AtomicBool;
-        static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-
-        extern "C" fn before() {
-            crate::raw::roster::leave_seat();
-            FORKING.set(Some(process::id()));
-        }
-        extern "C" fn in_parent() {
-            FORKING.set(None);
-        }
-        if !IS_WATCHING.load(Acquire) {
-            // SAFETY: the handlers take no lock, and do no harm if they run twice.
-            unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
-            IS_WATCHING.swap(true, AcqRel);
-        }
+/// A callback may fork a child to deal with its batch.
+fn share_batch_with_child(is_shared: bool) {
+    let reading = sync::with_own(|own| own.reading.get());
+    if reading.len > 0 {
+        sync::advise(reading, is_shared);
     }
 }

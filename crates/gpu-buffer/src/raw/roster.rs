@@ -2,27 +2,63 @@
 //!
 //! Invariants:
 //! - A seat is never freed, and its `next` never changes once it is on the list.
-//! - A seat has one owner at a time: the thread that set `is_taken`. It is given up with no lease.
-//! - `SEAT` is a seat that this thread owns, on the roster of the running process.
+//! - A seat has one owner at a time, and passes to another only when that thread has ended.
+//! - A thread's `seat` is null, or a seat that it owns. In a forked child that may be on its parent's
+//!   roster, but then has no lease or binding, so every write takes the slow path and finds out.
 
-use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::lane::{Lane, OwnLane};
-use super::layout::Draft;
-use crate::sync::{AtomicBool, AtomicPtr, LANES, thread_local};
-use crate::{BufferId, thread_exit};
+use super::lane::Lane;
+use super::memory;
+use crate::id::BufferId;
+use crate::sync::{self, AtomicPtr, AtomicU32, LANES, SEATS_A_BLOCK};
+
+const FREE: u32 = 0;
+/// The owner left a window open, and will never go back to it.
+const ABANDONED: u32 = u32::MAX;
 
 /// A thread's lanes. Buffers share a lane only when there are more of them than lanes.
-struct Seat {
+pub(super) struct Seat {
     lanes: [Lane; LANES],
-    is_taken: AtomicBool,
+    /// A thread's id, or one of the two values above.
+    owner: AtomicU32,
+    roster: usize,
     next: Option<&'static Seat>,
 }
 
-thread_local! {
-    static SEAT: Cell<Option<&'static Seat>> = const { Cell::new(None) };
+impl Seat {
+    #[inline(always)]
+    pub(super) fn lane(&self, buffer: BufferId) -> &Lane {
+        &self.lanes[buffer.lane()]
+    }
+
+    /// Whether a window that is stuck will never close.
+    pub(super) fn is_abandoned(&self, buffer: BufferId) -> bool {
+        let owner = self.owner.load(Acquire);
+        if owner == ABANDONED {
+            return true;
+        }
+        // The system may give its id to another thread, so this is noted.
+        let has_ended = owner != FREE && sync::has_ended(owner) && self.lane(buffer).is_open();
+        has_ended && self.owner.compare_exchange(owner, ABANDONED, Release, Relaxed).is_ok()
+    }
+
+    fn has_open_window(&self) -> bool {
+        self.lanes.iter().any(Lane::is_open)
+    }
+
+    fn is_free(&self) -> bool {
+        self.owner.load(Relaxed) == FREE
+    }
+
+    fn free_if_owner_has_ended(&self) {
+        let owner = self.owner.load(Relaxed);
+        let is_owned = owner != FREE && owner != ABANDONED;
+        if is_owned && sync::has_ended(owner) && !self.has_open_window() {
+            let _ = self.owner.compare_exchange(owner, FREE, Release, Relaxed);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -31,79 +67,122 @@ pub(crate) struct Roster {
 }
 
 impl Roster {
-    /// Runs `write` with this thread's lane for `buffer`, and takes a seat if it has none.
-    pub(super) fn with_lane<T>(&self, buffer: BufferId, write: impl FnOnce(OwnLane) -> T) -> T {
-        let mut is_visit = false;
-        let seat = SEAT.with(Cell::get).unwrap_or_else(|| {
-            let seat = self.take_seat();
-            SEAT.with(|own| own.set(Some(seat)));
-            is_visit = !thread_exit::may_keep();
-            seat
-        });
-        // SAFETY: the seat is ours until `leave_seat`.
-        let written = write(unsafe { OwnLane::new(&seat.lanes[buffer.lane()]) });
-        if is_visit {
-            leave_seat();
-        }
-        written
-    }
-
-    /// Every thread's lane for `buffer`.
-    pub(super) fn lanes(&self, buffer: BufferId) -> impl Iterator<Item = &'static Lane> {
-        self.seats().map(move |seat| &seat.lanes[buffer.lane()])
-    }
-
-    fn seats(&self) -> impl Iterator<Item = &'static Seat> + use<> {
+    pub(super) fn seats(&self) -> impl Iterator<Item = &'static Seat> + use<> {
         // SAFETY: it is null, or a seat, which lives for ever.
         let first = unsafe { self.first.load(Acquire).as_ref() };
         std::iter::successors(first, |seat| seat.next)
     }
 
-    fn take_seat(&self) -> &'static Seat {
-        let take = |seat: &&Seat| {
-            !seat.is_taken.load(Relaxed)
-                && seat.is_taken.compare_exchange(false, true, Acquire, Relaxed).is_ok()
-        };
-        self.seats().find(take).unwrap_or_else(|| self.add_seat())
+    /// This thread's seat. It takes one if need be, with no lock and no allocator.
+    pub(super) fn own_seat(&self) -> Option<&'static Seat> {
+        if let Some(seat) = self.taken_seat() {
+            return Some(seat);
+        }
+        let _signals = sync::BlockedSignals::new();
+        // A handler may have taken one just before that.
+        self.taken_seat().or_else(|| {
+            // A hook on `mmap` that writes would otherwise come back here without end.
+            if sync::with_own(|own| own.is_taking_seat.replace(true)) {
+                return None;
+            }
+            let seat = self.take_seat();
+            sync::with_own(|own| own.is_taking_seat.set(false));
+            let seat = seat?;
+            sync::with_own(|own| own.seat.store(ptr::from_ref(seat).cast_mut().cast(), Relaxed));
+            sync::free_at_thread_exit(&seat.owner);
+            Some(seat)
+        })
     }
 
-    fn add_seat(&self) -> &'static Seat {
-        let lanes = std::array::from_fn(|_| Lane::new());
-        let seat = Box::into_raw(Box::new(Seat { lanes, is_taken: true.into(), next: None }));
-        let mut first = ptr::null_mut::<Seat>();
+    pub(crate) fn own_thread_id(&self) -> Option<u32> {
+        Some(self.own_seat()?.owner.load(Relaxed))
+    }
+
+    fn taken_seat(&self) -> Option<&'static Seat> {
+        last_seat().filter(|seat| seat.roster == self.address())
+    }
+
+    fn take_seat(&self) -> Option<&'static Seat> {
+        let thread = sync::thread_id();
+        let take = |seat: &&Seat| {
+            seat.is_free() && seat.owner.compare_exchange(FREE, thread, Acquire, Relaxed).is_ok()
+        };
         loop {
-            // SAFETY: the new seat is ours alone until the exchange, and no seat is ever freed.
-            unsafe {
-                (*seat).next = first.cast_const().as_ref();
-                match self.first.compare_exchange(first, seat, Release, Relaxed) {
-                    Ok(_) => return &*seat,
-                    Err(_) => first = self.first.load(Acquire),
-                }
+            if let Some(seat) = self.seats().find(take) {
+                return Some(seat);
+            }
+            // Asking after each owner takes a system call, so it must yield many seats.
+            self.seats().for_each(Seat::free_if_owner_has_ended);
+            let all = self.seats().count();
+            let free = self.seats().filter(|seat| seat.is_free()).count();
+            if free <= all / 4 && self.add_seats(SEATS_A_BLOCK.max(all / 2)).is_none() {
+                return self.seats().find(take);
             }
         }
     }
-}
 
-/// This thread's lane for `buffer`, if it has a seat. It is for one write, and not to be kept.
-#[inline(always)]
-pub(super) fn own_lane(buffer: BufferId) -> Option<OwnLane<'static>> {
-    let seat = SEAT.with(Cell::get)?;
-    // SAFETY: by the last invariant.
-    Some(unsafe { OwnLane::new(&seat.lanes[buffer.lane()]) })
-}
-
-/// Writes into this thread's lease on `buffer`, unless there is none with room.
-#[inline(always)]
-pub(crate) fn write_leased(buffer: BufferId, draft: Draft) -> bool {
-    let Some(lane) = own_lane(buffer) else { return false };
-    lane.write_leased(buffer, draft)
-}
-
-pub(crate) fn leave_seat() {
-    let Some(seat) = SEAT.with(Cell::take) else { return };
-    for lane in &seat.lanes {
-        // SAFETY: the seat is still ours.
-        unsafe { OwnLane::new(lane) }.end_lease(None);
+    fn add_seats(&self, count: usize) -> Option<()> {
+        let seats = memory::leak(count, || Seat {
+            lanes: Default::default(),
+            owner: AtomicU32::new(FREE),
+            roster: self.address(),
+            next: None,
+        })?;
+        for seat in seats {
+            let seat = ptr::from_mut(seat);
+            let mut first = ptr::null_mut::<Seat>();
+            loop {
+                // SAFETY: the new seat is ours alone until the exchange, and no seat is ever freed.
+                unsafe { (*seat).next = first.cast_const().as_ref() };
+                match self.first.compare_exchange(first, seat, Release, Acquire) {
+                    Ok(_) => break,
+                    Err(other) => first = other,
+                }
+            }
+        }
+        Some(())
     }
-    seat.is_taken.store(false, Release);
+
+    fn address(&self) -> usize {
+        ptr::from_ref(self).addr()
+    }
+}
+
+/// The seat that this thread took last, if any.
+#[inline(always)]
+pub(super) fn last_seat() -> Option<&'static Seat> {
+    let seat = sync::with_own(|own| own.seat.load(Relaxed));
+    // SAFETY: by the last invariant.
+    unsafe { seat.cast::<Seat>().as_ref() }
+}
+
+#[inline(always)]
+pub(crate) fn last_thread_id() -> Option<u32> {
+    Some(last_seat()?.owner.load(Relaxed)).filter(|&owner| owner != FREE)
+}
+
+/// Whether this thread is inside a write, as when a signal handler has interrupted one.
+pub(crate) fn is_writing() -> bool {
+    last_seat().is_some_and(Seat::has_open_window)
+}
+
+/// Tells readers that this thread's writes will not end while it waits.
+pub(crate) fn suspend_writes() {
+    last_seat().inspect(|seat| seat.lanes.iter().for_each(Lane::mark_stuck));
+}
+
+/// Tells readers that this thread's writes will never end.
+///
+/// # Safety
+/// The thread will not return to any write that it is inside.
+pub(crate) unsafe fn abandon_writes() {
+    if let Some(seat) = last_seat().filter(|seat| seat.has_open_window()) {
+        seat.owner.store(ABANDONED, Release);
+        suspend_writes();
+        sync::with_own(|own| own.seat.store(ptr::null_mut(), Relaxed));
+    }
+}
+
+pub(super) fn forget_shortcuts() {
+    last_seat().inspect(|seat| seat.lanes.iter().for_each(Lane::forget_shortcuts));
 }

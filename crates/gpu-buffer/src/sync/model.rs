@@ -1,56 +1,61 @@
 //! loom's primitives in place of those in `real.rs`, with sizes that a few records exhaust.
 
 use std::io;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::Duration;
 
-pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
-pub(crate) use loom::sync::{Condvar, Mutex, MutexGuard};
+pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
+pub(crate) use loom::sync::{Mutex, MutexGuard};
 
-use crate::raw::process::Process;
+use crate::thread_state::{Mapped, ThreadState};
 
 pub(crate) type JoinHandle = loom::thread::JoinHandle<()>;
 
 pub(crate) const LANES: usize = 1;
 pub(crate) const SMALLEST_LEASE: usize = 24;
 pub(crate) const RECORDS_A_LEASE: usize = 1;
+pub(crate) const SMALLEST_PAGE: usize = 64;
+pub(crate) const SEATS_A_BLOCK: usize = 1;
 pub(crate) const PATIENCE: u32 = 1;
+pub(crate) const SHORT_WAIT: Duration = Duration::ZERO;
 
-macro_rules! model_thread_local {
-    ($(static $name:ident: $type:ty = const $value:block;)*) => {
-        loom::thread_local! { $(static $name: $type = $value;)* }
-    };
-}
-pub(crate) use model_thread_local as thread_local;
-
-loom::lazy_static! {
-    static ref RUNNING: &'static Process = Box::leak(Box::default());
+loom::thread_local! {
+    static STATE: ThreadState = ThreadState::new();
+    static ID: u32 = NEXT_ID.fetch_add(1, Relaxed);
 }
 
-impl Process {
-    pub(crate) fn running() -> &'static Self {
-        *RUNNING
+static NEXT_ID: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
+
+loom::lazy_static!(static ref ENDED: Mutex<Vec<u32>> = Mutex::default(););
+
+pub(crate) fn with_own<T>(work: impl FnOnce(&ThreadState) -> T) -> T {
+    STATE.with(work)
+}
+
+pub(crate) fn thread_id() -> u32 {
+    ID.with(|id| *id)
+}
+
+/// Tells the model's kernel that this thread has ended.
+#[allow(unreachable_pub, reason = "a model calls it in place of the system")]
+pub fn end_thread() {
+    ENDED.lock().expect("loom poisons no lock").push(thread_id());
+}
+
+pub(crate) fn has_ended(thread: u32) -> bool {
+    ENDED.lock().expect("loom poisons no lock").contains(&thread)
+}
+
+pub(crate) fn free_at_thread_exit(_owner: &'static AtomicU32) {}
+
+pub(crate) fn advise(_memory: Mapped, _is_inherited: bool) {}
+
+pub(crate) struct BlockedSignals(());
+
+impl BlockedSignals {
+    pub(crate) fn new() -> Self {
+        Self(())
     }
-
-    pub(crate) fn is_running(&self) -> bool {
-        true
-    }
-
-    pub(crate) fn is_running_if_seated(&self) -> bool {
-        true
-    }
-}
-
-pub(crate) fn is_forking() -> bool {
-    false
-}
-
-/// A model's threads call `clean_up` themselves.
-pub(crate) fn arm_exit() -> bool {
-    true
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("loom poisons no lock")
 }
 
 pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle> {
@@ -58,7 +63,7 @@ pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHand
 }
 
 pub(crate) fn page_size() -> usize {
-    64
+    SMALLEST_PAGE
 }
 
 pub(crate) fn prepare_heavy_fence() -> bool {
@@ -77,6 +82,8 @@ pub(crate) fn outlasts_short_wait(_is_waiting: impl Fn() -> bool) -> bool {
     true
 }
 
+pub(crate) fn give_way() {}
+
 pub(crate) fn after_collisions(_collisions: u32) {}
 
 #[derive(Default)]
@@ -86,25 +93,28 @@ impl Backoff {
     pub(crate) fn wait(&mut self) {
         loom::thread::yield_now();
     }
+
+    pub(crate) fn is_exhausted(&self) -> bool {
+        false
+    }
 }
 
+/// A futex. A wait with a limit other than zero never reaches it.
 #[derive(Default)]
-pub(crate) struct Bell {
-    has_rung: Mutex<bool>,
-    rung: Condvar,
-}
+pub(crate) struct Sleeper(std::sync::Mutex<Vec<loom::thread::Thread>>);
 
-impl Bell {
-    pub(crate) fn ring(&self) {
-        *lock(&self.has_rung) = true;
-        self.rung.notify_one();
+impl Sleeper {
+    pub(crate) fn sleep_while(&self, word: &AtomicU32, value: u32, limit: Option<Duration>) {
+        // Like the kernel, an exchange sees the word's latest value.
+        if limit != Some(Duration::ZERO) && word.fetch_add(0, Relaxed) == value {
+            self.0.lock().expect("nothing panics").push(loom::thread::current());
+            loom::thread::park();
+        }
     }
 
-    pub(crate) fn wait(&self) {
-        let mut has_rung = lock(&self.has_rung);
-        while !std::mem::take(&mut *has_rung) {
-            has_rung = self.rung.wait(has_rung).expect("loom poisons no lock");
-        }
+    pub(crate) fn wake_all(&self, _word: &AtomicU32) {
+        let sleepers = std::mem::take(&mut *self.0.lock().expect("nothing panics"));
+        sleepers.iter().for_each(loom::thread::Thread::unpark);
     }
 }
 

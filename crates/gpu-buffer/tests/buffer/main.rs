@@ -3,6 +3,8 @@
 
 mod callbacks;
 mod flushing;
+mod in_place;
+mod keep_newest;
 mod limits;
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code, reason = "it forks, and asks the system about threads")]
@@ -10,3 +12,4 @@ mod process;
 mod records;
 mod rig;
 mod stress;
+mod timing;

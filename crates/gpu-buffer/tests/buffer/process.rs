@@ -118,7 +118,9 @@ fn an_idle_callback_thread_sleeps_takes_no_signals_and_ends_with_its_buffer() {
     for ordering in ORDERINGS {
         let (sender, statuses) = mpsc::channel();
         let tell = move |_: gpu_buffer::Batch| sender.send(own_status()).unwrap();
-        let buffer = Buffer::new(lossless(1, ordering), tell).unwrap();
+        let mut options = lossless(1, ordering);
+        options.max_delay = Some(Duration::from_millis(10));
+        let buffer = Buffer::new(options, tell).unwrap();
         (0..10_000).for_each(|_| _ = buffer.write(0, 0, &0_u64).unwrap());
         let status = statuses.recv().unwrap();
         await_sound_sleep(&status);

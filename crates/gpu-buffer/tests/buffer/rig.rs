@@ -11,7 +11,10 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 /// Tests stall their callbacks, so each buffer has a thread of its own.
 pub(crate) fn options(size: usize, ordering: Ordering, policy: Policy) -> Options {
     let mut options = Options::new(size);
-    (options.ordering, options.policy) = (ordering, policy);
+    options.ordering = ordering;
+    options.policy = policy;
+    // Tests say when each flush comes, however slow the machine is.
+    options.max_delay = None;
     options.thread = Some(CallbackThread::spawn().unwrap());
     options
 }

@@ -1,4 +1,4 @@
-//! Calls to the operating system.
+//! A pair of fences, of which one costs nothing.
 //!
 //! Invariant: a `light_fence` on one thread and a `heavy_fence` on another order memory as two
 //! sequentially consistent fences would, once `prepare_heavy_fence` has returned true.
@@ -48,13 +48,4 @@ const REGISTER_PRIVATE_EXPEDITED: libc::c_int = 1 << 4;
 fn membarrier(command: libc::c_int) -> bool {
     // SAFETY: the call takes only numbers.
     unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
-}
-
-pub(crate) fn page_size() -> usize {
-    // SAFETY: the call takes only a number.
-    #[cfg(unix)]
-    if let Ok(size @ 4096..) = usize::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }) {
-        return size;
-    }
-    4096
 }
