@@ -1,19 +1,21 @@
 //! The archive for those who have no Rust: tools, C library, completions and man pages.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, EXE_EXTENSION, OS};
+use std::env::consts::{ARCH, EXE_EXTENSION, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::workspace::{cargo, command, metadata, printed, root, run};
+use crate::c_library;
+use crate::workspace::{cargo, command, copy_into, metadata, printed, root, run};
 
 /// Each tool's package, and its name.
-pub(crate) const TOOLS: [(&str, &str); 4] = [
+pub(crate) const TOOLS: [(&str, &str); 5] = [
     ("run-perf", "run-perf"),
     ("pgo-train", "pgo-train"),
     ("neuron-ingest-cli", "neuron-ingest"),
     ("fr-read", "fr-read"),
+    ("gpu-trace-cli", "gpu-trace"),
 ];
 /// What `--generate` takes, and where that goes under `share`, with `*` for the tool.
 const GENERATED: [(&str, &str); 4] = [
@@ -28,7 +30,7 @@ pub(crate) fn archive(is_optimised: bool) -> Result<PathBuf> {
     let name = format!("perfwright-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let top = staging.path().join(&name);
-    let made = build(is_optimised)?;
+    let made = build(&TOOLS, is_optimised)?;
     for (_, tool) in TOOLS {
         let built = made.join(tool).with_extension(EXE_EXTENSION);
         copy_into(&built, &top.join("bin"))?;
@@ -38,12 +40,7 @@ pub(crate) fn archive(is_optimised: bool) -> Result<PathBuf> {
             fs::write(path, printed(command(&built).args(["--generate", kind]))? + "\n")?;
         }
     }
-    let static_library =
-        if cfg!(target_env = "msvc") { "gpu_buffer_c.lib" } else { "libgpu_buffer_c.a" };
-    for library in [static_library, &format!("{DLL_PREFIX}gpu_buffer_c{DLL_SUFFIX}")] {
-        copy_into(&made.join(library), &top.join("lib"))?;
-    }
-    copy_into(&root().join("crates/gpu-buffer-c/include/gpu_buffer.h"), &top.join("include"))?;
+    c_library::install(&made, &top)?;
     let manual = top.join("share/doc/perfwright");
     for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
         copy_into(&root().join(file), &manual)?;
@@ -62,17 +59,15 @@ pub(crate) fn archive(is_optimised: bool) -> Result<PathBuf> {
     Ok(archive)
 }
 
-/// One build, so that what they share is compiled once. Returns the folder of what it made.
-fn build(is_optimised: bool) -> Result<PathBuf> {
-    let mut build = cargo("build --locked --package gpu-buffer-c");
-    build.args(is_optimised.then_some("--release"));
-    run(build.args(TOOLS.iter().flat_map(|(package, _)| ["--package", package])))?;
-    Ok(Path::new(metadata()?["target_directory"].as_str().context("no target folder")?)
-        .join(if is_optimised { "release" } else { "debug" }))
+pub(crate) fn install_c_library(prefix: &Path) -> Result<()> {
+    c_library::install(&build(&[], true)?, prefix)
 }
 
-pub(crate) fn copy_into(file: &Path, folder: &Path) -> Result<()> {
-    let copy = folder.join(file.file_name().unwrap_or_default());
-    let copied = fs::create_dir_all(folder).and_then(|()| fs::copy(file, copy));
-    copied.map(drop).with_context(|| format!("cannot copy {}", file.display()))
+/// One build, so that what they share is compiled once. Returns the folder of what it made.
+fn build(tools: &[(&str, &str)], is_optimised: bool) -> Result<PathBuf> {
+    let mut build = cargo("build --locked --package gpu-buffer-c");
+    build.args(is_optimised.then_some("--release"));
+    run(build.args(tools.iter().flat_map(|(package, _)| ["--package", package])))?;
+    Ok(Path::new(metadata()?["target_directory"].as_str().context("no target folder")?)
+        .join(if is_optimised { "release" } else { "debug" }))
 }

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use mock_explorer::{Model, put};
 
-use crate::dist::{self, TOOLS, copy_into};
-use crate::workspace::{cargo, command, debug_binary, metadata, printed, root, run};
+use crate::dist::{self, TOOLS};
+use crate::workspace::{cargo, command, copy_into, debug_binary, metadata, root, run};
 
 pub(crate) fn check() -> Result<()> {
     let explorer = debug_binary("mock-explorer")?;
@@ -75,10 +75,13 @@ fn from_archive(prefix: &Path, _target: &Path) -> Result<()> {
         ensure!(page.contains(".SH OPTIONS"), "{tool}'s man page has no options");
         run(command("bash").arg(prefix.join("share/bash-completion/completions").join(tool)))?;
     }
-    let mut compile = Command::new("cc");
-    compile.current_dir(prefix).arg(root().join("crates/gpu-buffer-c/tests/programs/contract.c"));
-    run(compile.args(["-Iinclude", "lib/libgpu_buffer_c.a", "-pthread", "-o", "contract"]))?;
-    printed(&mut Command::new(prefix.join("contract"))).map(drop)
+    link_c_programs(prefix)
+}
+
+/// Each way of linking that the guide shows.
+fn link_c_programs(prefix: &Path) -> Result<()> {
+    let script = root().join("fixtures/c-consumer/check");
+    run(Command::new(script).arg(prefix))
 }
 
 fn run_main_jobs(prefix: &Path, explorer: &Path) -> Result<()> {
@@ -89,7 +92,9 @@ fn run_main_jobs(prefix: &Path, explorer: &Path) -> Result<()> {
     for dump in fs::read_dir(root().join("fixtures/flight-recorder/gloo-2.16-p2p_stuck"))? {
         copy_into(&dump?.path(), &prefix.join("dumps"))?;
     }
+    copy_into(&root().join("fixtures/gpu-buffer/version-1.buffer"), prefix)?;
     let jobs = [
+        ("gpu-trace version-1.buffer", 0, "3 slices"),
         ("run-perf --d8-path /bin/echo suite.json", 0, "42.0"),
         ("pgo-train merge -o app.profdata raw-10.profraw", 0, ""),
         ("pgo-train inspect app.profdata", 0, "main"),

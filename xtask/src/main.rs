@@ -6,7 +6,9 @@
     reason = "this is a script, not a library"
 )]
 
+mod arm;
 mod bench;
+mod c_library;
 mod demo;
 mod dist;
 mod embed;
@@ -19,6 +21,7 @@ mod schemas;
 mod targets;
 mod test;
 mod test_tools;
+mod weaken;
 mod workspace;
 
 use std::ffi::OsString;
@@ -54,6 +57,11 @@ enum Task {
     Schemas,
     /// Make an archive of the tools, the C library, completions and man pages
     Dist,
+    /// Install gpu-buffer's C libraries, headers, and files for CMake and pkg-config
+    InstallC {
+        /// Where `lib` and `include` go, such as /usr/local
+        prefix: PathBuf,
+    },
     /// Install from git, from packages and from the archive, and run each tool
     Installs,
     /// Check with the oldest supported Rust, and lint for Windows and macOS
@@ -66,6 +74,10 @@ enum Task {
         #[arg(long, value_name = "PREFIX")]
         rust_src: Option<PathBuf>,
     },
+    /// Run gpu-buffer's tests on aarch64, under qemu
+    Arm,
+    /// Weaken each of gpu-buffer's memory orderings, and check that a loom model then fails
+    Weaken,
     /// Fuzz each parser under a memory cap; needs cargo-fuzz and a C++ compiler
     Fuzz {
         /// Run this target only: one of the files in fixtures/fuzz/src/bin
@@ -76,7 +88,7 @@ enum Task {
     },
     /// Compare node with itself 40 times under load, beside hyperfine
     FalseAlarms,
-    /// Measure speed and memory beside peers; needs hyperfine, python3 and LLVM 19
+    /// Measure speed and memory beside peers; needs hyperfine, python3, LLVM 19 and LTTng
     Bench {
         /// Measure this tool only
         tool: Option<bench::Tool>,
@@ -101,6 +113,9 @@ fn main() -> anyhow::Result<()> {
         Task::Demo { which: demo::Demo::Pgo, flags } => demo::pgo(&flags),
         Task::Schemas => schemas::write(),
         Task::Dist => dist::archive(true).map(|path| println!("{}", path.display())),
+        Task::InstallC { prefix } => dist::install_c_library(&std::path::absolute(prefix)?),
+        Task::Arm => arm::test(),
+        Task::Weaken => weaken::check(),
         Task::Installs => installs::check(),
         Task::Targets => {
             let needed = || format!("this needs {}", targets::what_is_needed());

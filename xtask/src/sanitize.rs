@@ -19,7 +19,8 @@ pub(crate) fn threads(prefix: Option<&Path>) -> Result<()> {
         "{} is missing: run `rustup component add rust-src`, or give --rust-src",
         source.display()
     );
-    let mut test = cargo("test -Zbuild-std --locked --package gpu-buffer --tests --target");
+    let mut test = cargo("test -Zbuild-std --locked --tests --package gpu-buffer");
+    test.args(["--package", "gpu-trace", "--target"]).envs(crate::test_tools::perfetto());
     test.arg(rustc_prints("host-tuple")?).arg("--target-dir").arg(root().join("target/tsan"));
     // The sanitizer cannot start a thread in a forked child.
     test.args(["--", "--skip", "a_forked_child"]);

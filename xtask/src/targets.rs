@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -37,20 +38,23 @@ pub(crate) fn what_is_needed() -> String {
     format!("Rust {VERSION} with {}, in rustup or PERFWRIGHT_OLDEST_RUST", TARGETS.join(" and "))
 }
 
-pub(crate) fn check(prefix: &Path) -> Result<()> {
+/// The Cargo of the Rust in `prefix`, which builds in `target/FOLDER`.
+pub(crate) fn cargo_in(prefix: &Path, folder: &str, args: &str) -> Result<Command> {
     let path = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths([prefix.join("bin")].into_iter().chain(env::split_paths(&path)))?;
-    let cargo = |args: &str| {
-        let mut cargo = command(prefix.join("bin/cargo"));
-        cargo.args(args.split(' ')).env("PATH", &path).env_remove("CARGO").env_remove("RUSTC");
-        cargo.env("CARGO_TARGET_DIR", root().join("target/oldest"));
-        cargo
-    };
-    run(&mut cargo("check --quiet --locked --workspace --exclude demo-shell"))?;
+    let mut cargo = command(prefix.join("bin/cargo"));
+    cargo.args(args.split(' ')).env("PATH", &path).env_remove("CARGO").env_remove("RUSTC");
+    cargo.env("CARGO_TARGET_DIR", root().join("target").join(folder));
+    Ok(cargo)
+}
+
+pub(crate) fn check(prefix: &Path) -> Result<()> {
+    let cargo = |args| cargo_in(prefix, "oldest", args);
+    run(&mut cargo("check --quiet --locked --workspace --exclude demo-shell")?)?;
     for target in TARGETS {
         // QuickJS is in C, and there is no C compiler for these targets.
         let mut clippy =
-            cargo("clippy --quiet --locked --workspace --exclude demo-shell --all-targets");
+            cargo("clippy --quiet --locked --workspace --exclude demo-shell --all-targets")?;
         run(clippy.args(["--target", target, "--", "--deny", "warnings"]))?;
     }
     Ok(())

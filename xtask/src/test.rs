@@ -1,18 +1,22 @@
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use crate::workspace::{cargo, command, find_tool, root, run};
 use crate::{embed, installs, targets, test_tools};
 
-const C_SOURCES: [&str; 6] = [
-    "fixtures/pgo/app.c",
-    "crates/gpu-buffer-c/examples/opencl_tracer.c",
-    "crates/gpu-buffer-c/tests/programs/contract.c",
-    "crates/gpu-buffer-c/tests/programs/guest.c",
-    "crates/gpu-buffer-c/tests/programs/host.c",
-    "crates/gpu-buffer-c/tests/programs/kernels.c",
+const C_FOLDERS: [&str; 4] = [
+    "crates/gpu-buffer-c/examples",
+    "crates/gpu-buffer-c/tests/programs",
+    "fixtures/c-consumer",
+    "fixtures/pgo",
+];
+const SHELL_SCRIPTS: [&str; 4] = [
+    ".ci/run",
+    "fixtures/android/with-adbd",
+    "fixtures/c-consumer/check",
+    "fixtures/trace-peers/with-lttng",
 ];
 
 pub(crate) fn test(require_tools: bool, is_quick: bool) -> Result<()> {
@@ -28,7 +32,7 @@ pub(crate) fn test(require_tools: bool, is_quick: bool) -> Result<()> {
     if let Some(python) = test_tools::torch_python() {
         tests.env("PERFWRIGHT_TORCH_PYTHON", python);
     }
-    run(tests.env("PERFWRIGHT_SKIPS", skips.path()))?;
+    run(tests.envs(test_tools::perfetto()).env("PERFWRIGHT_SKIPS", skips.path()))?;
     skipped.extend(fs::read_to_string(skips.path())?.lines().map(str::to_owned));
 
     embed::check()?;
@@ -57,9 +61,7 @@ pub(crate) fn test(require_tools: bool, is_quick: bool) -> Result<()> {
 fn lint_other_languages() -> Result<Vec<String>> {
     let mut skipped = Vec::new();
     match find_tool("shellcheck") {
-        Some(shellcheck) => {
-            run(command(shellcheck).args([".ci/run", "fixtures/android/with-adbd"]))?
-        }
+        Some(shellcheck) => run(command(shellcheck).args(SHELL_SCRIPTS))?,
         None => skipped.push("the shell linter (needs shellcheck)".to_owned()),
     }
     match test_tools::ruff() {
@@ -69,7 +71,7 @@ fn lint_other_languages() -> Result<Vec<String>> {
     match find_tool("clang-tidy-19").filter(|_| Path::new("/usr/include/CL/cl.h").exists()) {
         Some(tidy) => {
             let flags = ["--", "-Wall", "-Wextra", "-Icrates/gpu-buffer-c/include"];
-            run(command(tidy).arg("--quiet").args(C_SOURCES).args(flags))?
+            run(command(tidy).arg("--quiet").args(c_sources()?).args(flags))?
         }
         None => skipped.push("the C linter (needs clang-tidy-19 and OpenCL's headers)".to_owned()),
     }
@@ -88,4 +90,15 @@ fn lint_other_languages() -> Result<Vec<String>> {
         ),
     }
     Ok(skipped)
+}
+
+fn c_sources() -> Result<Vec<PathBuf>> {
+    let mut sources = Vec::new();
+    for folder in C_FOLDERS {
+        for file in fs::read_dir(root().join(folder))? {
+            sources.push(file?.path());
+        }
+    }
+    sources.retain(|path| path.extension().is_some_and(|it| it == "c" || it == "cpp"));
+    Ok(sources)
 }

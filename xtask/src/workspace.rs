@@ -1,9 +1,9 @@
 //! Running cargo and other programs from the workspace's root.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -77,4 +77,10 @@ fn binary(package: &str, profile: &str) -> Result<PathBuf> {
     (serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>())
         .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
         .with_context(|| format!("{package} has no binary"))
+}
+
+pub(crate) fn copy_into(file: &Path, folder: &Path) -> Result<()> {
+    let copy = folder.join(file.file_name().unwrap_or_default());
+    let copied = fs::create_dir_all(folder).and_then(|()| fs::copy(file, copy));
+    copied.map(drop).with_context(|| format!("cannot copy {}", file.display()))
 }

@@ -4,6 +4,10 @@
 //! hands the other half to the callback, which reads them in place. Every write ends in one of
 //! three ways: the record is delivered once, it is counted as dropped, or the write is an error.
 //!
+//! It is made to be a guest. A signal handler or an allocator hook may write, and the program's exit
+//! delivers what is left. With [`Policy::KeepNewest`] it is a flight recorder, and in a
+//! [`file`](Options::file) it outlives a crash.
+//!
 //! ```
 //! use std::sync::mpsc;
 //! use gpu_buffer::{Buffer, Options};

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use gpu_buffer::Record;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::event::Value;
 use crate::glossary::Glossary;
-use crate::perfetto::{Annotation, AnnotationValue, EventType, TrackEvent, TrackId, Writer};
+use crate::perfetto::{Annotation, AnnotationValue, Details, EventType, TrackId, Writer};
 use crate::record::{Entry, Field, Head, Kind};
 use crate::system;
 use crate::thread_slices::ThreadSlices;
@@ -42,7 +42,7 @@ pub(crate) struct Encoder {
     /// Each by the number of its name.
     tracks: FxHashMap<u32, TrackId>,
     counters: FxHashMap<u32, TrackId>,
-    interned: FxHashSet<u32>,
+    name_ids: FxHashMap<u32, u64>,
     drops: Option<TrackId>,
     latest: u64,
     summary: Summary,
@@ -56,7 +56,7 @@ impl Encoder {
             threads: FxHashMap::default(),
             tracks: FxHashMap::default(),
             counters: FxHashMap::default(),
-            interned: FxHashSet::default(),
+            name_ids: FxHashMap::default(),
             drops: None,
             latest: 0,
             summary: Summary::default(),
@@ -115,32 +115,32 @@ impl Encoder {
         let dropped = self.summary.dropped;
         match entry.kind {
             Kind::Begin => {
-                let event = self.event(entry);
+                let details = self.details(entry);
                 let (slices, writer) = self.thread(thread);
-                slices.begin(writer, time, event, dropped);
+                slices.begin(writer, time, details, dropped);
                 self.summary.slices += 1;
             }
             Kind::End => {
-                let event = self.event(entry);
+                let details = self.details(entry);
                 let (slices, writer) = self.thread(thread);
-                let had_begun = slices.end(writer, other, time, event, dropped);
+                let had_begun = slices.end(writer, other, time, details, dropped);
                 self.summary.slices += u64::from(!had_begun);
             }
             Kind::Instant => {
-                let event = self.event(entry);
+                let details = self.details(entry);
                 if track == 0 {
                     let (slices, writer) = self.thread(thread);
-                    slices.instant(writer, time, event);
+                    slices.instant(writer, time, details);
                 } else {
                     let lane = self.lane(track, time, time);
-                    self.writer.event(EventType::Instant, lane, time, event);
+                    self.writer.event(EventType::Instant, lane, time, details);
                 }
                 self.summary.instants += 1;
             }
             Kind::Complete if (time..=LATEST_TIME).contains(&other) => {
-                let (event, lane) = (self.event(entry), self.lane(track, time, other));
-                self.writer.event(EventType::Begin, lane, time, event);
-                self.writer.event(EventType::End, lane, other, TrackEvent::default());
+                let (details, lane) = (self.details(entry), self.lane(track, time, other));
+                self.writer.event(EventType::Begin, lane, time, details);
+                self.writer.end(lane, other);
                 self.summary.slices += 1;
             }
             Kind::Counter => {
@@ -153,22 +153,26 @@ impl Encoder {
         }
     }
 
-    fn event(&mut self, entry: Entry) -> TrackEvent {
-        let mut event = TrackEvent { name_id: entry.name.into(), ..TrackEvent::default() };
-        if entry.name != 0 && self.interned.insert(entry.name) {
-            self.writer.intern(event.name_id, text_of(&self.glossary, entry.name));
+    #[inline]
+    fn details(&mut self, entry: Entry) -> Details {
+        let mut details = Details::default();
+        if entry.name != 0 {
+            let new = || self.writer.intern(text_of(&self.glossary, entry.name));
+            details.name_id = *self.name_ids.entry(entry.name).or_insert_with(new);
         }
         for field in entry.fields() {
+            let more = details.more_mut();
             match field {
-                Field::Text(text) => event.name = lossy(text),
-                Field::Flow(id) => event.flows.push(id),
-                Field::EndingFlow(id) => event.ending_flows.push(id),
-                Field::Arg(key, value) => event.annotations.push(annotation(key, value)),
+                Field::Text(text) => more.name = lossy(text),
+                Field::Flow(id) => more.flows.push(id),
+                Field::EndingFlow(id) => more.ending_flows.push(id),
+                Field::Arg(key, value) => more.annotations.push(annotation(key, value)),
             }
         }
-        event
+        details
     }
 
+    #[inline]
     fn thread(&mut self, id: u32) -> (&mut ThreadSlices, &mut Writer) {
         let slices = match self.threads.entry(id) {
             hash_map::Entry::Occupied(known) => known.into_mut(),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::perfetto::{EventType, TrackEvent, TrackId, Writer};
+use crate::perfetto::{Details, EventType, TrackId, Writer};
 
 /// Deeper slices than this are not searched for the one that an end belongs to.
 const SEARCHED: usize = 256;
@@ -18,8 +18,7 @@ pub(crate) struct ThreadSlices {
 struct Open {
     /// The time in its record, by which its end finds it.
     start: u64,
-    name_id: u64,
-    name: String,
+    name: Details,
     /// How many records had been dropped by then.
     dropped: u64,
 }
@@ -33,26 +32,15 @@ impl ThreadSlices {
         self.open.len()
     }
 
-    pub(crate) fn begin(
-        &mut self,
-        writer: &mut Writer,
-        time: u64,
-        event: TrackEvent,
-        dropped: u64,
-    ) {
+    pub(crate) fn begin(&mut self, writer: &mut Writer, time: u64, details: Details, dropped: u64) {
         let shown = self.advance(writer, time);
-        self.open.push(Open {
-            start: time,
-            name_id: event.name_id,
-            name: event.name.clone(),
-            dropped,
-        });
-        writer.event(EventType::Begin, self.track, shown, event);
+        self.open.push(Open { start: time, name: details.name(), dropped });
+        writer.event(EventType::Begin, self.track, shown, details);
     }
 
-    pub(crate) fn instant(&mut self, writer: &mut Writer, time: u64, event: TrackEvent) {
+    pub(crate) fn instant(&mut self, writer: &mut Writer, time: u64, details: Details) {
         let time = self.advance(writer, time);
-        writer.event(EventType::Instant, self.track, time, event);
+        writer.event(EventType::Instant, self.track, time, details);
     }
 
     /// Returns whether the slice's begin had been seen. If not, the end has all that it needs.
@@ -61,35 +49,28 @@ impl ThreadSlices {
         writer: &mut Writer,
         start: u64,
         time: u64,
-        event: TrackEvent,
+        mut details: Details,
         dropped: u64,
     ) -> bool {
         let time = self.advance(writer, time);
-        let name_id = event.name_id;
-        let is_it = |open: &Open| open.start == start && open.name_id == name_id;
+        let is_it = |open: &Open| open.start == start && open.name.name_id == details.name_id;
         let Some(depth) = self.open.iter().rev().take(SEARCHED).position(is_it) else {
-            let name = if name_id == 0 { "(name lost)".to_owned() } else { String::new() };
-            writer.event(
-                EventType::Begin,
-                self.track,
-                start.min(time),
-                TrackEvent { name, ..event },
-            );
-            writer.event(EventType::End, self.track, time, TrackEvent::default());
+            if details.name_id == 0 {
+                details.more_mut().name = "(name lost)".to_owned();
+            }
+            writer.event(EventType::Begin, self.track, start.min(time), details);
+            writer.end(self.track, time);
             return false;
         };
 
         // Slices inside it that are still open are cut in two, unless their ends may have been lost.
         let inner = self.open.split_off(self.open.len() - depth);
-        for _ in &inner {
-            writer.event(EventType::End, self.track, time, TrackEvent::default());
-        }
+        inner.iter().for_each(|_| writer.end(self.track, time));
         self.open.pop();
-        writer.event(EventType::End, self.track, time, TrackEvent { name_id: 0, ..event });
+        details.name_id = 0;
+        writer.event(EventType::End, self.track, time, details);
         for open in inner.into_iter().filter(|open| open.dropped == dropped) {
-            let (name_id, name) = (open.name_id, open.name.clone());
-            let event = TrackEvent { name_id, name, ..TrackEvent::default() };
-            writer.event(EventType::Begin, self.track, time, event);
+            writer.event(EventType::Begin, self.track, time, open.name.name());
             self.open.push(open);
         }
         true
@@ -107,7 +88,7 @@ impl ThreadSlices {
         {
             self.late_ends.remove(&open.start);
             self.open.pop();
-            writer.event(EventType::End, self.track, end.max(self.latest), TrackEvent::default());
+            writer.end(self.track, end.max(self.latest));
         }
     }
 

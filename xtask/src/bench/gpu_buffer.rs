@@ -12,7 +12,7 @@ pub(super) fn figures() -> Result<Vec<Figure>> {
     run(&mut cargo("build --release --locked --package gpu-buffer-c"))?;
     let bench = release_binary("buffer-bench")?;
     let library = bench.with_file_name(format!("{DLL_PREFIX}gpu_buffer_c{DLL_SUFFIX}"));
-    let lines = printed(Command::new(bench).arg(library))?;
+    let lines = printed(Command::new(bench).arg(&library))?;
     let cases = lines.lines().map(serde_json::from_str);
     let cases: Vec<Value> = cases.collect::<Result<_, _>>()?;
     print_table(&cases, "mean", "ns a record", 1);
@@ -26,13 +26,17 @@ pub(super) fn figures() -> Result<Vec<Figure>> {
         ("ordered, 2 writers", 2, "ordered", "mutex", 0.8),
         ("ordered, 8 writers", 8, "ordered", "mutex", 0.8),
         ("per-thread through C, 2 writers", 2, "C per-thread", "mutex", 0.333),
+        ("ordered through C, 1 writer", 1, "C ordered", "ordered", 2.0),
     ];
     let figure = |(what, writers, ours, peer, most)| {
         let case = cases.iter().find(|case| case["bytes"] == 64 && case["writers"] == writers)?;
         let medians = [case["mean"][ours].as_f64()?, case["mean"][peer].as_f64()?];
         Some(Figure { what, peer, unit: "ns", medians, target: Target::RatioAtMost(most) })
     };
-    targets.into_iter().map(figure).collect::<Option<_>>().context("buffer-bench left out a case")
+    let figures: Option<Vec<_>> = targets.into_iter().map(figure).collect();
+    let mut figures = figures.context("buffer-bench left out a case")?;
+    figures.extend(super::gpu_trace::figures(&library)?);
+    Ok(figures)
 }
 
 fn print_table(cases: &[Value], measure: &str, title: &str, decimals: usize) {

@@ -2,6 +2,7 @@
 
 mod fr_read;
 mod gpu_buffer;
+mod gpu_trace;
 mod growth;
 mod hangs;
 mod measure;

@@ -210,6 +210,7 @@ impl Reader {
             // SAFETY: the word is in the half, and aligned.
             let place =
                 unsafe { std::sync::atomic::AtomicU64::from_ptr(start.cast::<u64>().add(index)) };
+            // The bytes of a half are not loom's atomics. The model cannot see this.
             *word = place.load(Acquire).to_ne_bytes();
         }
         snapshot.add_mended(range, self.halves.stamp_of(half), self.halves.is_checked());

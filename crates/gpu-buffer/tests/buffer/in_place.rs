@@ -131,8 +131,7 @@ fn a_writer_that_has_stopped_holds_up_no_other_buffer_and_loses_nothing() {
         let (buffer, calls) = Calls::of(options.clone());
         // More buffers than lanes would share one, so the test takes whichever does not.
         let others = [(); 2].map(|()| Calls::of(options.clone()));
-        let is_apart =
-            |other: &&(Buffer, Calls)| (other.0.id().get() - buffer.id().get()) % 16 != 0;
+        let is_apart = |other: &&(Buffer, Calls)| other.0.id().get() % 16 != buffer.id().get() % 16;
         let Some((other, other_calls)) = others.iter().find(is_apart) else { continue };
         let stop = |_: &mut [u8]| {
             buffer.start_flush().unwrap();

@@ -44,7 +44,7 @@ fn snapshots_among_writers_have_whole_records_in_order_and_the_counts_add_up() {
                 let numbers = (0..).take_while(|_| !is_done.load(Relaxed));
                 let write =
                     |number: u32| buffer.write_bytes(writer, number, &[number as u8; 33], 32);
-                numbers.map(|number| write(number).unwrap()).count() as u64
+                numbers.inspect(|&number| _ = write(number).unwrap()).count() as u64
             }
         };
         let offered: u64 = thread::scope(|scope| {

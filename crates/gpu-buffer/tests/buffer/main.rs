@@ -5,6 +5,7 @@ mod callbacks;
 mod flushing;
 mod in_place;
 mod keep_newest;
+mod layers;
 mod limits;
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code, reason = "it forks, and asks the system about threads")]

@@ -1,8 +1,9 @@
 //! Perfetto's trace format. Nothing here knows of buffers.
 
+mod bare_event;
 mod lanes;
 mod proto;
 mod writer;
 
-pub(crate) use proto::{Annotation, AnnotationValue, EventType, TrackEvent};
-pub(crate) use writer::{TrackId, Writer};
+pub(crate) use proto::{Annotation, AnnotationValue, EventType};
+pub(crate) use writer::{Details, TrackId, Writer};

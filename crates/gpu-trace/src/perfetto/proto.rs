@@ -45,16 +45,16 @@ pub(crate) struct TrackEvent {
     #[prost(message, repeated, tag = "4")]
     pub(crate) annotations: Vec<Annotation>,
     #[prost(int32, required, tag = "9")]
-    pub(crate) event_type: i32,
+    pub(super) event_type: i32,
     /// The number of an interned name.
     #[prost(uint64, tag = "10")]
-    pub(crate) name_id: u64,
+    pub(super) name_id: u64,
     #[prost(uint64, required, tag = "11")]
-    pub(crate) track: u64,
+    pub(super) track: u64,
     #[prost(string, tag = "23")]
     pub(crate) name: String,
     #[prost(double, optional, tag = "44")]
-    pub(crate) value: Option<f64>,
+    pub(super) value: Option<f64>,
     #[prost(fixed64, repeated, packed = "false", tag = "47")]
     pub(crate) flows: Vec<u64>,
     #[prost(fixed64, repeated, packed = "false", tag = "48")]

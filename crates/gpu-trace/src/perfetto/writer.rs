@@ -3,11 +3,36 @@ use std::hash::{BuildHasher, RandomState};
 use prost::Message;
 use rustc_hash::FxHashMap;
 
+use super::bare_event::BareEvent;
 use super::lanes::Lanes;
 use super::proto::{self, EventPacket, EventType, StatePacket, Track, TrackEvent};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct TrackId(u64);
+
+/// What an event says, besides its kind, track and time.
+#[derive(Default)]
+pub(crate) struct Details {
+    /// The id of an interned name, or 0.
+    pub(crate) name_id: u64,
+    more: Option<Box<TrackEvent>>,
+}
+
+impl Details {
+    pub(crate) fn more_mut(&mut self) -> &mut TrackEvent {
+        self.more.get_or_insert_default()
+    }
+
+    /// A copy with only its name.
+    #[inline]
+    pub(crate) fn name(&self) -> Self {
+        let mut copy = Self { name_id: self.name_id, more: None };
+        if let Some(more) = self.more.as_ref().filter(|more| !more.name.is_empty()) {
+            copy.more_mut().name.clone_from(&more.name);
+        }
+        copy
+    }
+}
 
 /// Encodes one process's packets. Events may come in any order, since Perfetto sorts them.
 pub(crate) struct Writer {
@@ -17,6 +42,7 @@ pub(crate) struct Writer {
     sequence: u32,
     process_id: u32,
     tracks: u64,
+    names: u64,
     process_track: u64,
     lanes: FxHashMap<TrackId, (String, Lanes, Vec<TrackId>)>,
 }
@@ -28,6 +54,7 @@ impl Writer {
             sequence: RandomState::new().hash_one(process_id) as u32 >> 4 | 2,
             process_id,
             tracks: 0,
+            names: 0,
             process_track: 0,
             lanes: FxHashMap::default(),
         };
@@ -66,20 +93,34 @@ impl Writer {
         lane
     }
 
-    pub(crate) fn intern(&mut self, id: u64, name: String) {
+    /// Returns the name's id.
+    pub(crate) fn intern(&mut self, name: String) -> u64 {
+        self.names += 1;
+        let id = self.names;
         let interned = Some(proto::Interned { event_name: proto::EventName { id, name } });
         self.state(StatePacket { interned, flags: proto::NEEDS_STATE, ..StatePacket::default() });
+        id
     }
 
-    pub(crate) fn event(&mut self, kind: EventType, track: TrackId, time: u64, event: TrackEvent) {
-        let event = TrackEvent { event_type: kind as i32, track: track.0, ..event };
-        let sequence = self.sequence;
+    #[inline]
+    pub(crate) fn event(&mut self, kind: EventType, track: TrackId, time: u64, details: Details) {
+        let Details { name_id, more } = details;
+        let (sequence, track) = (self.sequence, track.0);
+        let Some(more) = more else {
+            return BareEvent { time, sequence, kind, name_id, track }.encode(&mut self.bytes);
+        };
+        let event = TrackEvent { event_type: kind as i32, name_id, track, ..*more };
         self.packet(&EventPacket { timestamp: time, sequence, event, flags: proto::NEEDS_STATE });
     }
 
+    pub(crate) fn end(&mut self, track: TrackId, time: u64) {
+        self.event(EventType::End, track, time, Details::default());
+    }
+
     pub(crate) fn count(&mut self, track: TrackId, time: u64, value: f64) {
-        let event = TrackEvent { value: Some(value), ..TrackEvent::default() };
-        self.event(EventType::Counter, track, time, event);
+        let mut details = Details::default();
+        details.more_mut().value = Some(value);
+        self.event(EventType::Counter, track, time, details);
     }
 
     /// Perfetto shows tracks with one name and parent as one.
