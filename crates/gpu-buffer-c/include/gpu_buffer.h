@@ -134,18 +134,41 @@ typedef struct {
   const char *file;
   /* If not null, it is called with the user's data after the last callback of a destroy. */
   void (*release)(void *user_data);
+  /* If not null, the buffer is destroyed when the shared library with this handle is unloaded. */
+  void *library;
 } gpu_buffer_options;
+
+#if defined(__linux__) && defined(__PIC__) && !defined(__PIE__)
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the compiler gives each library one. */
+extern __attribute__((visibility("hidden"))) void *__dso_handle;
+#define GPU_BUFFER_THIS_LIBRARY (&__dso_handle)
+#else
+#define GPU_BUFFER_THIS_LIBRARY NULL
+#endif
 
 static inline gpu_buffer_options gpu_buffer_default_options(size_t size) {
   const uint64_t second = 1000000000;
   gpu_buffer_options options = {sizeof options, 0, size, SIZE_MAX, GPU_BUFFER_POLICY_LOSSLESS,
                                 GPU_BUFFER_ORDERED, second, GPU_BUFFER_NO_LIMIT, 5 * second,
-                                NULL, NULL};
+                                NULL, NULL, GPU_BUFFER_THIS_LIBRARY};
   return options;
 }
 
 int gpu_buffer_create_with(const gpu_buffer_options *options, gpu_buffer_callback callback,
                            void *user_data, uint64_t *buffer_id);
+
+/* A call of gpu_buffer_create comes here, so that the buffer knows its caller's library. */
+static inline int gpu_buffer_create_here(uint64_t context_id, size_t size, size_t watermark,
+                                         uint32_t policy, uint32_t flags, gpu_buffer_callback callback,
+                                         void *user_data, uint64_t *buffer_id) {
+  gpu_buffer_options options = gpu_buffer_default_options(size);
+  options.context_id = context_id;
+  options.watermark = watermark;
+  options.policy = policy;
+  options.flags = flags;
+  return gpu_buffer_create_with(&options, callback, user_data, buffer_id);
+}
+#define gpu_buffer_create(...) gpu_buffer_create_here(__VA_ARGS__)
 
 /* Copies a record in. Its payload will lie at a multiple of `align`, and of 8. `payload` may be null
  * if `size` is 0. */

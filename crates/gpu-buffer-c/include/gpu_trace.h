@@ -83,7 +83,8 @@ gpu_trace_name gpu_trace_intern(gpu_trace *trace, const char *text);
 /* The time in nanoseconds. On Linux it is CLOCK_BOOTTIME. */
 uint64_t gpu_trace_now(void);
 
-/* A slice on this thread, which must also end it. */
+/* A slice on this thread, which must also end it. A slice inside it that is still open then is cut
+ * in two. */
 gpu_trace_slice gpu_trace_begin(gpu_trace *trace, gpu_trace_name name);
 gpu_trace_slice gpu_trace_begin_with(gpu_trace *trace, const gpu_trace_event *event);
 void gpu_trace_end(gpu_trace *trace, gpu_trace_slice slice);
@@ -111,7 +112,8 @@ int gpu_trace_flush(gpu_trace *trace);
 /* For a trace with no thread, as gpu_buffer_poll. */
 int gpu_trace_poll(gpu_trace *trace);
 
-/* For a trace that keeps the newest events: writes them to `path` as a trace of their own. */
+/* For a trace that keeps the newest events: writes them to `path` as a trace of their own. It
+ * allocates, so a crash handler cannot use it. For crashes, give the buffer a file. */
 int gpu_trace_snapshot(gpu_trace *trace, const char *path);
 
 /* Writes what is left and closes the file. Other threads may go on using the trace, to no effect. */

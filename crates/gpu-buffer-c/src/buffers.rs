@@ -60,6 +60,10 @@ unsafe extern "C" fn gpu_buffer_create_with(
         if let Some(function) = options.release {
             release.get_or_init(|| function);
         }
+        #[cfg(target_os = "linux")]
+        if !options.library.is_null() {
+            crate::unload::destroy_with(options.library, buffer.id());
+        }
         *buffer_id = buffer.detach().id().get();
         Ok(())
     })

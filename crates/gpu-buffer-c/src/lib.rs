@@ -11,3 +11,5 @@ mod emplace;
 mod options;
 mod status;
 mod trace;
+#[cfg(target_os = "linux")]
+mod unload;

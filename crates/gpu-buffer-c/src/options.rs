@@ -29,6 +29,7 @@ pub(crate) struct COptions {
     exit_timeout_ns: u64,
     file: *const c_char,
     pub(crate) release: Option<Release>,
+    pub(crate) library: *mut c_void,
 }
 
 impl COptions {
@@ -48,6 +49,7 @@ impl COptions {
             exit_timeout_ns: nanoseconds(Some(defaults.exit_timeout)),
             file: std::ptr::null(),
             release: None,
+            library: std::ptr::null_mut(),
         }
     }
 

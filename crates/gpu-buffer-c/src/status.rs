@@ -58,14 +58,17 @@ impl From<gpu_trace::Error> for Status {
 impl Status {
     fn of_system(cause: &io::Error) -> Self {
         const EIO: i32 = 5;
-        errno::set_errno(errno::Errno(cause.raw_os_error().unwrap_or(EIO)));
+        const EFBIG: i32 = 27;
+        let own = if cause.kind() == io::ErrorKind::FileTooLarge { EFBIG } else { EIO };
+        errno::set_errno(errno::Errno(cause.raw_os_error().unwrap_or(own)));
         Self::File
     }
 }
 
 #[inline(always)]
 pub(crate) fn status_of(call: impl FnOnce() -> Result<(), Status>) -> c_int {
-    code_of(panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or(Err(Status::Internal)))
+    let caught = gpu_buffer::uncancellable(|| panic::catch_unwind(AssertUnwindSafe(call)));
+    code_of(caught.unwrap_or(Err(Status::Internal)))
 }
 
 /// For a write, which has nothing in it that panics, and which a catch would slow.

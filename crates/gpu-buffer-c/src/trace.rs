@@ -180,7 +180,7 @@ extern "C" fn gpu_trace_close(trace: Option<&Tracer>) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn gpu_trace_free(trace: Option<Box<Tracer>>) {
-    drop(trace);
+    gpu_buffer::uncancellable(|| drop(trace));
 }
 
 unsafe fn with_event<T: Default>(

@@ -48,7 +48,9 @@ impl CallbackThread {
             has_retired: Event::default(),
         });
         let own_desk = Arc::clone(&desk);
-        let thread = sync::spawn(move || own_desk.serve());
+        // A signal handler that has interrupted the allocator may be waiting for the first turn.
+        let buffers = Vec::with_capacity(16);
+        let thread = sync::spawn(move || own_desk.serve(buffers));
         let thread = thread.map_err(|cause| Error::Thread { cause })?;
         Ok(Self(Arc::new(Running { desk, thread: Mutex::new(Some(thread)) })))
     }
@@ -119,10 +121,9 @@ impl Desk {
     }
 
     /// Gives each buffer a turn whenever the bell has rung, so that a busy one starves no other.
-    fn serve(&self) {
+    fn serve(&self, mut buffers: Vec<Arc<Shared>>) {
         // It stays so to the thread's end, when a hook on `free` may still write.
         sync::with_own(|own| own.courier.set(self.courier.key()));
-        let mut buffers = Vec::new();
         let mut is_dismissed = false;
         let mut wake_by = Deadline::Never;
         while !(is_dismissed && buffers.is_empty()) {

@@ -80,6 +80,8 @@ pub use handle::{Handle, thread_id};
 pub use head::MAX_SIZE;
 pub use id::BufferId;
 pub use options::Options;
+#[cfg(not(loom))]
+pub use os::uncancellable;
 pub use policy::{Ordering, Outcome, Policy};
 pub use raw::plain::Plain;
 pub use raw::record::Record;

@@ -43,7 +43,8 @@ impl Shared {
             return Some(Progress::Open(Deadline::Never));
         }
         let delivery = self.delivery.try_lock().ok()?;
-        Some(waits::as_courier(self.courier.key(), || self.take_turn_with(delivery)))
+        let take_turn = || sync::uncancellable(|| self.take_turn_with(delivery));
+        Some(waits::as_courier(self.courier.key(), take_turn))
     }
 
     fn wants_turn(&self) -> bool {

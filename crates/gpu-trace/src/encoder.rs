@@ -38,6 +38,8 @@ pub struct Summary {
 pub(crate) struct Encoder {
     glossary: Arc<Glossary>,
     writer: Writer,
+    /// Perfetto has one set of flow ids, so joined traces would get arrows between their processes.
+    flow_salt: u64,
     threads: FxHashMap<u32, ThreadSlices>,
     /// Each by the number of its name.
     tracks: FxHashMap<u32, TrackId>,
@@ -52,6 +54,7 @@ impl Encoder {
     pub(crate) fn new(glossary: Arc<Glossary>, label: &str) -> Self {
         Self {
             writer: Writer::new(glossary.process_id, &glossary.process_name, label),
+            flow_salt: u64::from(glossary.process_id).wrapping_mul(0x9e37_79b9_7f4a_7c15),
             glossary,
             threads: FxHashMap::default(),
             tracks: FxHashMap::default(),
@@ -164,8 +167,8 @@ impl Encoder {
             let more = details.more_mut();
             match field {
                 Field::Text(text) => more.name = lossy(text),
-                Field::Flow(id) => more.flows.push(id),
-                Field::EndingFlow(id) => more.ending_flows.push(id),
+                Field::Flow(id) => more.flows.push(id ^ self.flow_salt),
+                Field::EndingFlow(id) => more.ending_flows.push(id ^ self.flow_salt),
                 Field::Arg(key, value) => more.annotations.push(annotation(key, value)),
             }
         }

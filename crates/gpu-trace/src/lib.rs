@@ -29,6 +29,8 @@ mod encoder;
 mod error;
 mod event;
 mod glossary;
+#[allow(unsafe_code, reason = "it calls the system")]
+mod kept_file;
 #[cfg(feature = "tracing")]
 mod layer;
 mod output;

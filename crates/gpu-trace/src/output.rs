@@ -5,29 +5,35 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
+use crate::kept_file::KeptFile;
+use crate::system::{self, Claim};
 
 pub(crate) struct Output {
     path: PathBuf,
-    file: File,
+    file: KeptFile,
+    is_regular: bool,
+    _claim: Option<Claim>,
 }
 
 impl Output {
     /// It leaves what the file has, which may be the last run's trace, until `empty`.
     pub(crate) fn open(path: &Path) -> Result<Self, Error> {
-        let path = path.to_owned();
-        let file = match File::options().write(true).create(true).truncate(false).open(&path) {
-            Ok(file) => file,
-            Err(cause) => return Err(Error::Output { path, cause }),
-        };
+        let failed = |cause| Error::Output { path: path.to_owned(), cause };
+        let file = File::options().append(true).create(true).open(path).map_err(failed)?;
+        let is_regular = file.metadata().map_err(failed)?.is_file();
         // A traced program's children often have the same settings.
-        if is_regular(&file) && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            return Err(Error::InUse { path });
-        }
-        Ok(Self { path, file })
+        let claim = match is_regular.then(|| system::claim(path)) {
+            Some(Err(TryLockError::WouldBlock)) => {
+                return Err(Error::InUse { path: path.to_owned() });
+            }
+            claim => claim.and_then(Result::ok),
+        };
+        let file = KeptFile::new(file, path).map_err(failed)?;
+        Ok(Self { path: path.to_owned(), file, is_regular, _claim: claim })
     }
 
     pub(crate) fn empty(&mut self) -> Result<(), Error> {
-        let emptied = if is_regular(&self.file) { self.file.set_len(0) } else { Ok(()) };
+        let emptied = if self.is_regular { File::create(&self.path).map(drop) } else { Ok(()) };
         emptied.map_err(|cause| Error::Output { path: self.path.clone(), cause })
     }
 
@@ -37,15 +43,4 @@ impl Output {
     ) -> Result<(), Error> {
         write(&mut self.file).map_err(|cause| Error::Output { path: self.path.clone(), cause })
     }
-}
-
-impl Drop for Output {
-    fn drop(&mut self) {
-        // A child that was forked meanwhile would otherwise keep the lock.
-        let _ = self.file.unlock();
-    }
-}
-
-fn is_regular(file: &File) -> bool {
-    file.metadata().is_ok_and(|metadata| metadata.is_file())
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{iter, mem};
@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::glossary::Glossary;
 use crate::output::Output;
 use crate::record::Entry;
+use crate::system;
 
 const SPARE_SIZE: usize = 128 << 10;
 
@@ -23,6 +24,8 @@ pub(crate) struct Sink {
     pub(crate) spare: Buffer,
     /// The events that the buffer refused, and so did not count.
     pub(crate) refused: AtomicU64,
+    /// The thread that is encoding, or 0.
+    encoding: AtomicU32,
     /// While events flow, only the callback locks this. A signal handler on any other thread could
     /// otherwise wait for room while it held the lock.
     stream: Mutex<Stream>,
@@ -45,6 +48,7 @@ impl Sink {
             spare: spare_buffer(Arc::clone(&glossary))?,
             glossary,
             refused: AtomicU64::new(0),
+            encoding: AtomicU32::new(0),
             failure: OnceLock::new(),
         })
     }
@@ -63,6 +67,14 @@ impl Sink {
             let _ = writeln!(io::stderr(), "gpu-trace: {error}");
             let _ = self.failure.set(error);
         }
+    }
+
+    /// Whether this thread is encoding. An event that a hook on `malloc` or `write` records then would
+    /// make more work for the encoder, and so more events, without end.
+    #[inline(always)]
+    pub(crate) fn is_own_work(&self) -> bool {
+        let encoding = self.encoding.load(Relaxed);
+        encoding != 0 && encoding == gpu_buffer::thread_id()
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
@@ -88,7 +100,9 @@ impl Sink {
         let mut encoder = Encoder::new(Arc::clone(&self.glossary), "");
         let mut output = Output::open(path)?;
         output.empty()?;
-        output.write_with(|file| encoder.encode(snapshot.records(), &late_ends, dropped, file))?;
+        system::without_signals(|| {
+            output.write_with(|file| encoder.encode(snapshot.records(), &late_ends, dropped, file))
+        })?;
         Ok(encoder.summary())
     }
 
@@ -99,10 +113,18 @@ impl Sink {
     ) -> Result<(), Error> {
         let mut stream = self.stream();
         let Stream { encoder, output: Some(output) } = &mut *stream else { return Ok(()) };
-        self.read_spare();
-        let late_ends = mem::take(&mut self.glossary.notes().late_ends);
-        let dropped = dropped + self.refused.load(Relaxed);
-        output.write_with(|file| encoder.encode(records, &late_ends, dropped, file))
+        // A handler's events would otherwise pass for our own work.
+        system::without_signals(|| {
+            self.encoding.store(gpu_buffer::thread_id(), Relaxed);
+            self.read_spare();
+            let late_ends = mem::take(&mut self.glossary.notes().late_ends);
+            let dropped = dropped + self.refused.load(Relaxed);
+            let written =
+                output.write_with(|file| encoder.encode(records, &late_ends, dropped, file));
+            drop(late_ends);
+            self.encoding.store(0, Relaxed);
+            written
+        })
     }
 
     /// Unlike a flush, this does not wait for a writer that is stuck.

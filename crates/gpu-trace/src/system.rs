@@ -1,4 +1,4 @@
-//! What the tracer asks of the operating system. On Linux a signal handler may call all but the last two.
+//! What the tracer asks of the operating system. On Linux a signal handler may call the first three.
 
 #[cfg(any(target_os = "linux", target_os = "android"))]
 pub(crate) use self::linux::*;
@@ -20,8 +20,11 @@ pub(crate) fn ticks() -> u64 {
 
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod linux {
-    use std::fs::{self, File};
-    use std::os::fd::AsRawFd;
+    use std::fs::{self, File, TryLockError};
+    use std::path::Path;
+    use std::{mem, ptr};
+
+    use memmap2::{Advice, MmapOptions, MmapRaw};
 
     use super::ThreadName;
 
@@ -39,11 +42,38 @@ mod linux {
         name
     }
 
-    /// One system call, which unlike the C library's is no point at which a thread can be cancelled.
-    pub(crate) fn append(file: &File, parts: [&[u8]; 2]) {
-        let parts = parts.map(std::io::IoSlice::new);
-        // SAFETY: an `IoSlice` is an `iovec`, and both are live.
-        unsafe { libc::syscall(libc::SYS_writev, file.as_raw_fd(), parts.as_ptr(), parts.len()) };
+    /// A lock on a file, which a mapping holds. No forked child gets it, and no descriptor of ours
+    /// can be closed to end it.
+    pub(crate) type Claim = MmapRaw;
+
+    pub(crate) fn claim(path: &Path) -> Result<Claim, TryLockError> {
+        let file = File::open(path).map_err(TryLockError::Error)?;
+        file.try_lock()?;
+        let map =
+            MmapOptions::new().len(1).map_raw_read_only(&file).map_err(TryLockError::Error)?;
+        map.advise(Advice::DontFork).map_err(TryLockError::Error)?;
+        Ok(map)
+    }
+
+    /// Holds back signals during `work`. If it fails, the signal of a failed write is discarded.
+    pub(crate) fn without_signals<E>(work: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        // SAFETY: zeros are valid for these types, and each call gets pointers to live ones.
+        unsafe {
+            let (mut blocked, mut before, mut ours, no_wait) = mem::zeroed();
+            libc::sigfillset(&mut blocked);
+            for fault in [libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSEGV, libc::SIGSYS] {
+                libc::sigdelset(&mut blocked, fault);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+            let result = work();
+            if result.is_err() {
+                libc::sigaddset(&mut ours, libc::SIGPIPE);
+                libc::sigaddset(&mut ours, libc::SIGXFSZ);
+                libc::sigtimedwait(&ours, ptr::null_mut(), &no_wait);
+            }
+            libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+            result
+        }
     }
 
     pub(crate) fn name_of_thread(thread: u32) -> Option<String> {
@@ -60,8 +90,9 @@ mod linux {
 
 #[cfg(not(any(target_os = "linux", target_os = "android")))]
 mod portable {
-    use std::fs::File;
+    use std::fs::{File, TryLockError};
     use std::io::Write;
+    use std::path::Path;
     use std::sync::LazyLock;
     use std::time::Instant;
 
@@ -78,8 +109,19 @@ mod portable {
         name
     }
 
-    pub(crate) fn append(mut file: &File, parts: [&[u8]; 2]) {
-        let _ = file.write_all(&parts.concat());
+    pub(crate) type Claim = File;
+
+    pub(crate) fn claim(path: &Path) -> Result<Claim, TryLockError> {
+        let file = File::open(path).map_err(TryLockError::Error)?;
+        // On Windows the lock would keep out our own writes.
+        if cfg!(unix) {
+            file.try_lock()?;
+        }
+        Ok(file)
+    }
+
+    pub(crate) fn without_signals<E>(work: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        work()
     }
 
     pub(crate) fn name_of_thread(_thread: u32) -> Option<String> {

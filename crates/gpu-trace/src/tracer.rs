@@ -1,19 +1,20 @@
 use std::collections::HashMap;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::{env, fmt, process};
 
 use gpu_buffer::{Buffer, Handle, Options, Ordering, Policy};
 
+use crate::clock;
 use crate::encoder::Summary;
 use crate::error::Error;
 use crate::event::Name;
 use crate::glossary::Glossary;
+use crate::kept_file::KeptFile;
 use crate::record::{self, Head, Kind};
 use crate::sink::Sink;
-use crate::{clock, system};
 
 const THREAD_WORDS: usize = 4096;
 
@@ -41,7 +42,7 @@ pub(crate) struct Inner {
     /// A bit for each thread whose name has been noted.
     pub(crate) named_threads: Box<[AtomicU64; THREAD_WORDS]>,
     /// The buffer's file, if it has one. A dead process's glossary is read from its end.
-    appendix: Option<File>,
+    appendix: Option<KeptFile>,
     numbers: RwLock<HashMap<Box<str>, Name>>,
     tag: u8,
     pub(crate) sink: Arc<Sink>,
@@ -60,9 +61,10 @@ impl Tracer {
         let (keeps_newest, file) = (options.policy == Policy::KeepNewest, options.file.clone());
         let own_sink = Arc::clone(&sink);
         let events = Buffer::new(options, move |batch| own_sink.deliver(&batch))?;
-        let open = |path| match File::options().append(true).open(&path) {
-            Ok(file) => Ok(file),
-            Err(cause) => Err(Error::Output { path, cause }),
+        let open = |path: PathBuf| {
+            let file = File::options().append(true).open(&path);
+            let file = file.and_then(|file| KeptFile::new(file, &path));
+            file.map_err(|cause| Error::Output { path, cause })
         };
         let appendix = file.map(open).transpose()?;
         sink.start()?;
@@ -137,7 +139,7 @@ impl Inner {
     /// A signal handler may call this.
     pub(crate) fn append(&self, kind: Kind, name: u32, head: Head, text: &[u8]) {
         if let Some(file) = &self.appendix {
-            system::append(file, [&record::appendix_start(kind, name, head, text), text]);
+            let _ = file.append([&record::appendix_start(kind, name, head, text), text]);
         }
     }
 }

@@ -120,9 +120,12 @@ impl Tracer {
         self.write(Kind::Counter, head, counter.into());
     }
 
-    /// Returns whether it was stored.
+    /// It is false if the event was lost.
     #[inline(always)]
     fn write(&self, kind: Kind, head: Head, event: Event) -> bool {
+        if self.inner.sink.is_own_work() {
+            return true;
+        }
         let written = if event.has_fields() {
             write_with_fields(&self.events, kind, head, &event)
         } else {

@@ -55,8 +55,7 @@ fn the_shared_library_has_a_soname_and_exports_just_what_the_headers_declare() {
         [include_str!("../../include/gpu_buffer.h"), include_str!("../../include/gpu_trace.h")];
     let declarations = headers.iter().flat_map(|header| header.lines()).filter(|line| {
         line.starts_with(char::is_lowercase)
-            && !line.starts_with("static")
-            && !line.starts_with("typedef")
+            && !["static", "typedef", "extern"].iter().any(|word| line.starts_with(word))
     });
     let mut declared = Vec::from_iter(
         declarations.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next()),

@@ -26,7 +26,9 @@ fn a_loaded_tool_writes_from_malloc_and_signals_and_may_be_unloaded_with_a_live_
             .compile("cc -shared -fPIC", "tests/programs/plugin.c", &[library])
             .and(bench.compile("cc -rdynamic", "tests/programs/loader.c", &[]));
         let Some(loader) = compiled else { return };
-        assert_eq!(bench.run(&loader, "./plugin").worked().stdout, "all delivered, and unloaded\n");
+        for args in ["./plugin".to_owned(), format!("{} ./plugin", SHARED.display())] {
+            assert_eq!(bench.run(&loader, &args).worked().stdout, "all delivered, and unloaded\n");
+        }
     }
 }
 

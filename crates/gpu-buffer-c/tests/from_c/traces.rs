@@ -41,6 +41,34 @@ fn slices_from_a_signal_handler_nest_in_whatever_it_interrupted() {
 }
 
 #[test]
+fn a_rough_host_and_its_trace_do_each_other_no_harm() {
+    let bench = Bench::new();
+    let Some(program) = bench.compile("cc", "tests/programs/rough_host.c", &[&SHARED]) else {
+        return;
+    };
+    for case in ["daemon", "cancel", "failed_writes", "child", "malloc_hook"] {
+        bench.run(&program, case).worked();
+        let Some([slices]) = queried(&bench.path("t.pftrace"), [SLICES]) else { return };
+        assert_eq!(slices, json!([["step", 0, 9, 0]]), "{case}");
+        fs::remove_file(bench.path("t.pftrace")).unwrap();
+    }
+}
+
+#[test]
+fn joined_traces_have_no_arrows_between_their_processes() {
+    let bench = Bench::new();
+    let Some(program) = bench.compile("cc", "tests/programs/traced.c", &[&SHARED]) else { return };
+    let traces = [(); 2].map(|()| {
+        bench.run(&program, "events").worked();
+        fs::read(bench.path("t.pftrace")).unwrap()
+    });
+    fs::write(bench.path("joined.pftrace"), traces.concat()).unwrap();
+    let query = "select count(*) from flow";
+    let Some([flows]) = queried(&bench.path("joined.pftrace"), [query]) else { return };
+    assert_eq!(flows, json!([[2]]));
+}
+
+#[test]
 fn the_command_turns_a_crashed_programs_file_into_a_trace() {
     let bench = Bench::new();
     let Some(program) = bench.compile("cc", "tests/programs/traced.c", &[&STATIC]) else { return };

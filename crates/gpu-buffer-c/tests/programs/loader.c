@@ -48,6 +48,8 @@ static int count_threads(void) {
 
 int main(int count, char **words) {
   alarm(60);
+  /* Another user keeps our shared library loaded. */
+  if (count > 2) assert(dlopen(words[1], RTLD_NOW));
   void *tool = dlopen(words[count - 1], RTLD_NOW);
   assert(tool);
   write_one = (int (*)(void))dlsym(tool, "write_one");

@@ -5,9 +5,13 @@ use std::path::Path;
 use super::header::{self, Header};
 use super::recover;
 use crate::error::FileProblem;
+use crate::sync;
 
 /// Returns an empty buffer's file, locked. On Linux a mapping of it holds the lock too.
 pub(crate) fn create(path: &Path, header: &Header) -> Result<File, FileProblem> {
+    if header.file_len() > sync::longest_file() {
+        return Err(io::Error::from(io::ErrorKind::FileTooLarge).into());
+    }
     let mut options = File::options();
     options.read(true).write(true).create(true).truncate(false);
     // Records tell what a program does, and the file may well be in a folder that all can read.

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 use std::{io, mem, process, ptr};
 
-use super::host::BlockedSignals;
+use super::host::{BlockedSignals, uncancellable};
 use crate::thread_state::Mapped;
 
 /// A callback written in C expects the stack of a POSIX thread.
@@ -51,9 +51,9 @@ pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHand
 
 impl JoinHandle {
     pub(crate) fn join(self) -> Result<(), libc::c_int> {
+        let thread = mem::ManuallyDrop::new(self).0;
         // SAFETY: by the invariant.
-        let status =
-            unsafe { libc::pthread_join(mem::ManuallyDrop::new(self).0 as _, ptr::null_mut()) };
+        let status = uncancellable(|| unsafe { libc::pthread_join(thread as _, ptr::null_mut()) });
         if status == 0 { Ok(()) } else { Err(status) }
     }
 }

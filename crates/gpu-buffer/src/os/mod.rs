@@ -11,7 +11,8 @@ mod host;
 mod thread_state;
 
 pub(crate) use fence::{heavy_fence, light_fence, prepare_heavy_fence};
-pub(crate) use host::{BlockedSignals, at_exit, at_fork, complain, page_size};
+pub use host::uncancellable;
+pub(crate) use host::{BlockedSignals, at_exit, at_fork, complain, longest_file, page_size};
 pub(crate) use thread_state::with_own;
 pub(crate) use threads::{
     JoinHandle, Sleeper, advise, free_at_thread_exit, has_ended, nap, spawn, thread_id,

@@ -9,6 +9,15 @@ impl BlockedSignals {
     }
 }
 
+/// Runs `work`. No thread is cancelled here.
+pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+pub(crate) fn longest_file() -> u64 {
+    u64::MAX
+}
+
 pub(crate) fn at_fork(_: extern "C" fn(), _: extern "C" fn(), _: extern "C" fn()) {}
 
 pub(crate) fn at_exit(_: extern "C" fn()) {}

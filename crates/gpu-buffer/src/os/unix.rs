@@ -29,6 +29,38 @@ impl Drop for BlockedSignals {
     }
 }
 
+/// Runs `work` where `pthread_cancel` cannot end the thread, which would abort the program.
+pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(all(target_os = "linux", not(miri)))]
+    let _restore = {
+        const DISABLE: libc::c_int = 1;
+        unsafe extern "C" {
+            safe fn pthread_setcancelstate(
+                state: libc::c_int,
+                before: &mut libc::c_int,
+            ) -> libc::c_int;
+        }
+        struct Restore(libc::c_int);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                pthread_setcancelstate(self.0, &mut 0);
+            }
+        }
+        let mut before = 0;
+        pthread_setcancelstate(DISABLE, &mut before);
+        Restore(before)
+    };
+    work()
+}
+
+/// A write past this would end the program with SIGXFSZ.
+pub(crate) fn longest_file() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the call writes only there.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur as _
+}
+
 pub(crate) fn at_fork(before: extern "C" fn(), parent: extern "C" fn(), child: extern "C" fn()) {
     // SAFETY: the handlers are safe functions.
     unsafe { libc::pthread_atfork(Some(before), Some(parent), Some(child)) };
@@ -42,7 +74,7 @@ pub(crate) fn at_exit(handler: extern "C" fn()) {
 /// Writes to stderr, with none of the locks that an exiting program may hold.
 pub(crate) fn complain(line: &[u8]) {
     // SAFETY: these bytes are live.
-    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+    uncancellable(|| unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) });
 }
 
 pub(crate) fn page_size() -> usize {

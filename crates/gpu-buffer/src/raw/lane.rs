@@ -114,6 +114,7 @@ impl Lane {
     }
 
     pub(super) fn is_open(&self) -> bool {
+        // Another thread asks only once the kernel has ended the owner. The model cannot see this.
         self.activity.load(Acquire) % 2 == 1
     }
 

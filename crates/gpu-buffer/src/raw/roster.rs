@@ -35,12 +35,14 @@ impl Seat {
 
     /// Whether a window that is stuck will never close.
     pub(super) fn is_abandoned(&self, buffer: BufferId) -> bool {
+        // A thread leaves a write only by a signal handler. The model cannot see this.
         let owner = self.owner.load(Acquire);
         if owner == ABANDONED {
             return true;
         }
         // The system may give its id to another thread, so this is noted.
         let has_ended = owner != FREE && sync::has_ended(owner) && self.lane(buffer).is_open();
+        // The same holds here. The model cannot see this.
         has_ended && self.owner.compare_exchange(owner, ABANDONED, Release, Relaxed).is_ok()
     }
 
@@ -177,6 +179,7 @@ pub(crate) fn suspend_writes() {
 /// The thread will not return to any write that it is inside.
 pub(crate) unsafe fn abandon_writes() {
     if let Some(seat) = last_seat().filter(|seat| seat.has_open_window()) {
+        // Only an exit comes here. The model cannot see this.
         seat.owner.store(ABANDONED, Release);
         suspend_writes();
         sync::with_own(|own| own.seat.store(ptr::null_mut(), Relaxed));

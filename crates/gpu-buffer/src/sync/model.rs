@@ -1,7 +1,7 @@
 //! loom's primitives in place of those in `real.rs`, with sizes that a few records exhaust.
 
 use std::io;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::time::Duration;
 
 pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
@@ -26,7 +26,10 @@ loom::thread_local! {
 
 static NEXT_ID: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
 
-loom::lazy_static!(static ref ENDED: Mutex<Vec<u32>> = Mutex::default(););
+loom::lazy_static! {
+    static ref ENDED: Mutex<Vec<u32>> = Mutex::default();
+    static ref FENCES: AtomicU32 = AtomicU32::new(0);
+}
 
 pub(crate) fn with_own<T>(work: impl FnOnce(&ThreadState) -> T) -> T {
     STATE.with(work)
@@ -70,12 +73,14 @@ pub(crate) fn prepare_heavy_fence() -> bool {
     true
 }
 
+/// Exchanges on one word order the two sides as the real pair does. A fence of loom's would also make
+/// later stores releases, which the real light fence does not.
 pub(crate) fn light_fence() {
-    loom::sync::atomic::fence(SeqCst);
+    FENCES.fetch_add(1, AcqRel);
 }
 
 pub(crate) fn heavy_fence() {
-    loom::sync::atomic::fence(SeqCst);
+    FENCES.fetch_add(1, AcqRel);
 }
 
 pub(crate) fn outlasts_short_wait(_is_waiting: impl Fn() -> bool) -> bool {
@@ -150,4 +155,12 @@ pub(crate) mod witness {
     fn words(start: *const u8, len: usize) -> impl Iterator<Item = usize> {
         (start.addr()..start.addr() + len).step_by(8)
     }
+}
+
+pub(crate) fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+pub(crate) fn longest_file() -> u64 {
+    u64::MAX
 }

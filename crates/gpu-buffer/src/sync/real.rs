@@ -7,7 +7,8 @@ use std::{hint, thread};
 
 pub(crate) use crate::os::{
     BlockedSignals, JoinHandle, Sleeper, advise, free_at_thread_exit, has_ended, heavy_fence,
-    light_fence, page_size, prepare_heavy_fence, spawn, thread_id, with_own,
+    light_fence, longest_file, page_size, prepare_heavy_fence, spawn, thread_id, uncancellable,
+    with_own,
 };
 
 /// How many buffers a thread can write to in turn at full speed.
