@@ -5,7 +5,7 @@ use std::slice;
 
 use gpu_buffer::{BufferId, Error, MAX_SIZE, Outcome};
 
-use crate::status::{Status, code_of, status_of};
+use crate::status::{Status, code_of};
 
 type Emplace = unsafe extern "C" fn(u64, u32, u32, *const c_void, usize, usize) -> c_int;
 type Fill = unsafe extern "C" fn(*mut c_void, usize, *mut c_void);
@@ -101,7 +101,7 @@ unsafe extern "C" fn gpu_buffer_emplace_parts(
     tail_size: usize,
     align: usize,
 ) -> c_int {
-    status_of(|| {
+    written_by(|| {
         // SAFETY: by the crate's first invariant.
         let (head, tail) = unsafe { (bytes(head, head_size)?, bytes(tail, tail_size)?) };
         stored(id(buffer_id)?.write_parts(category, kind, head, tail, align))
@@ -118,12 +118,18 @@ unsafe extern "C" fn gpu_buffer_emplace_with(
     fill: Option<Fill>,
     data: *mut c_void,
 ) -> c_int {
-    status_of(|| {
+    written_by(|| {
         let fill = fill.ok_or(Status::InvalidArgument)?;
         // SAFETY: the header asks for a function that writes no more than it is given.
         let fill = |room: &mut [u8]| unsafe { fill(room.as_mut_ptr().cast(), room.len(), data) };
         stored(id(buffer_id)?.write_with(category, kind, size, align, fill))
     })
+}
+
+/// Unlike `status_of`, it costs nothing. The buffer itself guards a write that runs the callback.
+#[inline(always)]
+fn written_by(write: impl FnOnce() -> Result<(), Status>) -> c_int {
+    code_of(write())
 }
 
 #[inline(always)]

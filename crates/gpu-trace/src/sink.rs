@@ -24,14 +24,17 @@ pub(crate) struct Sink {
     pub(crate) spare: Buffer,
     /// The events that the buffer refused, and so did not count.
     pub(crate) refused: AtomicU64,
-    /// The thread that is encoding, or 0.
-    encoding: AtomicU32,
+    encoding: EncodingThread,
     /// While events flow, only the callback locks this. A signal handler on any other thread could
     /// otherwise wait for room while it held the lock.
     stream: Mutex<Stream>,
     /// Nothing is written after a failure, so that the trace has no hole in it.
     failure: OnceLock<Error>,
 }
+
+/// Its id, or 0. Every event reads it, so it shares no cache line with the encoder.
+#[repr(align(128))]
+struct EncodingThread(AtomicU32);
 
 struct Stream {
     encoder: Encoder,
@@ -48,7 +51,7 @@ impl Sink {
             spare: spare_buffer(Arc::clone(&glossary))?,
             glossary,
             refused: AtomicU64::new(0),
-            encoding: AtomicU32::new(0),
+            encoding: EncodingThread(AtomicU32::new(0)),
             failure: OnceLock::new(),
         })
     }
@@ -73,7 +76,7 @@ impl Sink {
     /// make more work for the encoder, and so more events, without end.
     #[inline(always)]
     pub(crate) fn is_own_work(&self) -> bool {
-        let encoding = self.encoding.load(Relaxed);
+        let encoding = self.encoding.0.load(Relaxed);
         encoding != 0 && encoding == gpu_buffer::thread_id()
     }
 
@@ -115,14 +118,14 @@ impl Sink {
         let Stream { encoder, output: Some(output) } = &mut *stream else { return Ok(()) };
         // A handler's events would otherwise pass for our own work.
         system::without_signals(|| {
-            self.encoding.store(gpu_buffer::thread_id(), Relaxed);
+            self.encoding.0.store(gpu_buffer::thread_id(), Relaxed);
             self.read_spare();
             let late_ends = mem::take(&mut self.glossary.notes().late_ends);
             let dropped = dropped + self.refused.load(Relaxed);
             let written =
                 output.write_with(|file| encoder.encode(records, &late_ends, dropped, file));
             drop(late_ends);
-            self.encoding.store(0, Relaxed);
+            self.encoding.0.store(0, Relaxed);
             written
         })
     }

@@ -1,16 +1,16 @@
 use anyhow::{Result, bail};
 use cli_support::tool::Format;
 use cli_support::{Signals, print};
-use display_text::Align::{Left, Right};
-use display_text::{Tone, counted, printable};
-use neuron_ingest::{Change, Program};
+use neuron_ingest::{Change, EngineChange, Match, OpcodeChange};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Exit;
 use crate::flags::DiffFlags;
-use crate::output::{self, or_dash, percent};
+use crate::page::Page;
+use crate::reading::{self, errors};
 use crate::summary::{self, ProgramData};
+use crate::tables::{Table, title_of};
+use crate::{Exit, output, wording};
 
 /// What `neuron-ingest diff` prints.
 #[derive(Serialize, JsonSchema)]
@@ -20,105 +20,82 @@ pub(crate) struct Diff<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct ChangeData<'a> {
+    /// The baseline's name for it, or else the candidate's.
     name: &'a str,
+    /// Null if a side lacks it.
+    matched_by: Option<Match>,
     /// Candidate / baseline. Null if a side lacks it.
     time_ratio: Option<f64>,
     /// By `--fail-on-regression`.
     fails: bool,
-    /// How the sides were not measured alike.
+    /// How the sides were not measured alike, or may not be one program.
     caveats: Vec<String>,
+    /// Largest change first.
+    engines: Vec<EngineChange>,
+    /// Largest change first.
+    opcodes: Vec<OpcodeChange>,
     baseline: Option<ProgramData<'a>>,
     candidate: Option<ProgramData<'a>>,
 }
 
 pub(crate) fn run(flags: &DiffFlags, signals: Signals) -> Result<Exit> {
-    let runs = [
-        summary::one_run(&flags.baseline, &flags.common)?,
-        summary::one_run(&flags.candidate, &flags.common)?,
-    ];
+    let old = reading::one_run(&flags.baseline, &flags.common)?;
+    let new = reading::one_run(&flags.candidate, &flags.common)?;
+    let runs = [&old.runs[0], &new.runs[0]];
+    reading::check_outputs(&runs, &flags.reading, None)?;
     let cancel = signals.defer();
-    let baseline = summary::summarise(&runs[0], &flags.calls, &cancel)?;
-    let candidate = summary::summarise(&runs[1], &flags.calls, &cancel)?;
+    let baseline = reading::summarise(&old, &flags.reading, &flags.calls, &cancel)?;
+    let candidate = reading::summarise(&new, &flags.reading, &flags.calls, &cancel)?;
     let changes = neuron_ingest::diff(&baseline, &candidate);
+    let problems = Vec::from_iter(baseline.problems.iter().chain(&candidate.problems));
     let fails = |change: &Change| flags.fail_on_regression.is_some_and(|limit| change.fails(limit));
+    let table = Table::of_diff(&changes, fails);
 
-    if flags.common.format == Format::Json {
-        let programs = changes.iter().map(|change| ChangeData {
-            name: change.name,
-            time_ratio: change.time_ratio(),
-            fails: fails(change),
-            caveats: change.caveats(),
-            baseline: change.baseline.map(summary::program_data),
-            candidate: change.candidate.map(summary::program_data),
-        });
-        output::print_json(
-            Diff { programs: programs.collect() },
-            baseline.problems.iter().chain(&candidate.problems),
-        )?;
-    } else {
-        let headings = [
-            ("Program", Left),
-            ("Baseline", Right),
-            ("Candidate", Right),
-            ("Ratio", Right),
-            ("Compute", Left),
-            ("Memory", Left),
-            ("Busiest engine", Left),
-            ("Spills", Left),
-            ("Skew", Left),
-        ];
-        let mut text = output::table(
-            headings,
-            changes.iter().map(|it| (row(it), fails(it).then_some(Tone::Bad))),
-        );
-        text += "\nThe ratios are of single measurements. Replays vary by about 7%.\n";
-        for change in &changes {
-            text.extend(
-                change.caveats().iter().map(|it| {
-                    printable(&format!("Note: {}: {it}.", change.name)).into_owned() + "\n"
-                }),
-            );
+    // The files are written even if stdout is full or gone.
+    let printed = match flags.common.format {
+        Format::Json => {
+            let programs =
+                changes.iter().map(|change| change_data(change, fails(change))).collect();
+            output::print_json(Diff { programs }, problems.iter().copied())
         }
-        let failing: Vec<_> =
-            changes.iter().filter(|it| fails(it)).map(|it| printable(it.name)).collect();
-        if let Some(limit) = flags.fail_on_regression.filter(|_| !failing.is_empty()) {
-            let count = counted(failing.len(), "program");
-            text += &format!(
-                "Failed: {count} more than {limit}% slower, or missing: {}.\n",
-                failing.join(", ")
-            );
+        Format::Text => {
+            print(&as_text(&table, &changes, flags.fail_on_regression)).map_err(Into::into)
         }
-        print(&text)?;
+    };
+    if let Some(path) = &flags.reading.html {
+        Page::of_diff(runs.map(|run| &*run.name), &changes, table, &problems).save(path)?;
     }
-    if changes.iter().all(|change| change.time_ratio().is_none()) {
+    let mut is_whole = errors(&baseline).chain(errors(&candidate)).next().is_none();
+    if let Some(path) = &flags.reading.trace {
+        let labelled = [("baseline", runs[0]), ("candidate", runs[1])];
+        is_whole &= reading::save_timeline(path, &labelled, &flags.calls, &cancel)?;
+    }
+    printed?;
+    if is_whole && changes.iter().all(|change| change.time_ratio().is_none()) {
         bail!("the runs have no program in common, so nothing was compared");
     }
-    let is_partial = summary::errors(&baseline).chain(summary::errors(&candidate)).next().is_some();
-    Ok(Exit::failed_if(is_partial || changes.iter().any(fails)))
+    Ok(Exit::failed_if(!is_whole || changes.iter().any(fails)))
 }
 
-fn row(change: &Change) -> [String; 9] {
-    let time = |side: Option<&Program>| {
-        side.map_or("missing".to_owned(), |it| output::time(it.figures.seconds))
-    };
-    let moved = |show: &dyn Fn(&Program) -> Option<String>| {
-        let mut shown: Vec<_> = [change.baseline, change.candidate]
-            .into_iter()
-            .flatten()
-            .map(|it| or_dash(show(it), |it| it))
-            .collect();
-        shown.dedup();
-        shown.join(" -> ")
-    };
-    [
-        change.name.to_owned(),
-        time(change.baseline),
-        time(change.candidate),
-        or_dash(change.time_ratio(), |ratio| format!("{ratio:.3}")),
-        moved(&|it| it.figures.compute.map(percent)),
-        moved(&|it| it.figures.memory.map(percent)),
-        moved(&|it| it.figures.busiest_engine().map(|(name, _)| name.to_owned())),
-        moved(&|it| it.figures.spill_bytes.map(output::bytes)),
-        moved(&|it| it.skew.map(percent)),
-    ]
+fn change_data<'a>(change: &Change<'a>, fails: bool) -> ChangeData<'a> {
+    ChangeData {
+        name: change.name,
+        matched_by: change.matched_by,
+        time_ratio: change.time_ratio(),
+        fails,
+        caveats: change.caveats(),
+        engines: change.engines(),
+        opcodes: change.opcodes(),
+        baseline: change.baseline.map(summary::program_data),
+        candidate: change.candidate.map(summary::program_data),
+    }
+}
+
+fn as_text(table: &Table, changes: &[Change], limit: Option<f64>) -> String {
+    let mut text = table.text();
+    text.extend(changes.iter().map(|it| wording::block(&title_of(it), &wording::causes_of(it))));
+    let mut notes = wording::notes_on_diff(changes);
+    let failure = |it: &Change| Some(format!("Failed: {} {}.", it.name, it.failure(limit?)?));
+    notes.extend(changes.iter().filter_map(failure));
+    text + &output::lines(&notes)
 }

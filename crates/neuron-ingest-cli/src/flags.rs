@@ -10,14 +10,15 @@ use neuron_ingest::{ExecuteOptions, NameStyle, PlanOptions, Selection};
 
 const AFTER_HELP: &str = "\
 Exit codes:
-  0  All is in
-  1  Something failed, or nothing was found
+  0  Every profile was ingested or read
+  1  Something failed or regressed, or nothing was found
   2  Bad usage
 
 Examples:
   neuron-ingest data/ profiles/
   neuron-ingest data/ profiles/ --latest --program 'decode*' --rank 0
   neuron-ingest data/ profiles/ --dry-run --capture-args '-r 2'
+  neuron-ingest summary profiles/run-7
   neuron-ingest diff profiles/before profiles/after --fail-on-regression 10";
 
 /// Gets every AWS Neuron profile into Neuron Explorer, once, and says what changed
@@ -39,18 +40,19 @@ pub(crate) struct Flags {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Show the runs, workers, programs and ranks, and what is wrong; needs no explorer
+    /// Show the runs, workers, programs and ranks, and what is wrong with their files
     #[command(
         after_help = "Examples:\n  neuron-ingest list profiles/\n  neuron-ingest list profiles/ --format json"
     )]
     List(ListFlags),
-    /// Show each program's time, utilisation, busiest engine, spills and skew
+    /// Show each program's time, and which engines and opcodes it goes to
     #[command(after_help = "Examples:\n  neuron-ingest summary profiles/run-7\n  \
+        neuron-ingest summary profiles/run-7 --html summary.html --trace timeline.json\n  \
         neuron-ingest summary profiles/ --latest --json-test-results results.json")]
     Summary(SummaryFlags),
-    /// Show what moved between two runs, as plain ratios
+    /// Show what changed between two runs, and which engines and opcodes account for it
     #[command(after_help = "Exits 1 for a regression, or if there is nothing to compare.\n\n\
-        Examples:\n  neuron-ingest diff profiles/before profiles/after\n  \
+        Examples:\n  neuron-ingest diff profiles/before profiles/after --html diff.html\n  \
         neuron-ingest diff main/ branch/ --latest --fail-on-regression 10")]
     Diff(DiffFlags),
 }
@@ -107,6 +109,8 @@ pub(crate) struct SummaryFlags {
     #[arg(long, value_name = "FILE")]
     pub(crate) json_test_results: Option<PathBuf>,
     #[command(flatten)]
+    pub(crate) reading: ReadingFlags,
+    #[command(flatten)]
     pub(crate) calls: CallFlags,
     #[command(flatten)]
     pub(crate) common: CommonFlags,
@@ -118,13 +122,28 @@ pub(crate) struct DiffFlags {
     pub(crate) baseline: PathBuf,
     /// The later run's folder
     pub(crate) candidate: PathBuf,
-    /// Exit with 1 if a program takes more than this many percent longer, or has gone
+    /// Exit with 1 if a program takes more than this many percent longer, has gone, or has lost a rank
     #[arg(long, value_name = "PCT", value_parser = percent)]
     pub(crate) fail_on_regression: Option<f64>,
+    #[command(flatten)]
+    pub(crate) reading: ReadingFlags,
     #[command(flatten)]
     pub(crate) calls: CallFlags,
     #[command(flatten)]
     pub(crate) common: CommonFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct ReadingFlags {
+    /// Also write a page, with each engine's activity over time
+    #[arg(long, value_name = "FILE")]
+    pub(crate) html: Option<PathBuf>,
+    /// Also write the device and system traces as a timeline for Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub(crate) trace: Option<PathBuf>,
+    /// Do not ask the explorer for more figures, which can take hours on a large trace
+    #[arg(long, conflicts_with_all = ["explorer", "view_args"])]
+    pub(crate) no_explorer: bool,
 }
 
 #[derive(Args)]
@@ -138,10 +157,13 @@ pub(crate) struct CallFlags {
     /// The explorer [default: $NEURON_EXPLORER, Bazel's runfiles, PATH, /opt/aws/neuron/bin]
     #[arg(long, value_name = "FILE")]
     pub(crate) explorer: Option<PathBuf>,
+    /// More arguments for each view, split as a shell would, such as --ignore-dma-trace
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true, value_parser = words)]
+    view_args: Vec<Words>,
     /// Stop a call of the explorer after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Run this many views at once; a capture always runs alone
+    /// Work on this many traces at once; a capture always runs alone
     #[arg(short, long, value_name = "N", default_value = "1", value_parser = count::<NonZeroUsize>)]
     jobs: NonZeroUsize,
     /// Show no progress, only warnings and errors
@@ -172,10 +194,11 @@ impl IngestFlags {
 
     pub(crate) fn plan_options(&self) -> anyhow::Result<PlanOptions> {
         let mut options = PlanOptions::default();
-        (options.force, options.no_capture, options.linked) =
-            (self.force, self.no_capture, self.linked);
-        options.capture_args =
-            self.capture_args.iter().flat_map(|it| &it.0).map(OsString::from).collect();
+        options.force = self.force;
+        options.no_capture = self.no_capture;
+        options.linked = self.linked;
+        options.capture_args = joined(&self.capture_args);
+        options.view_args = self.calls.view_args();
         options.names = match self.names {
             Names::Original => NameStyle::Original,
             Names::Portable => NameStyle::Portable,
@@ -192,9 +215,18 @@ impl CallFlags {
 
     pub(crate) fn options(&self) -> ExecuteOptions {
         let mut options = ExecuteOptions::default();
-        (options.timeout, options.jobs) = (self.timeout, self.jobs);
+        options.timeout = self.timeout;
+        options.jobs = self.jobs;
         options
     }
+
+    pub(crate) fn view_args(&self) -> Vec<OsString> {
+        joined(&self.view_args)
+    }
+}
+
+fn joined(lines: &[Words]) -> Vec<OsString> {
+    lines.iter().flat_map(|words| &words.0).map(OsString::from).collect()
 }
 
 fn pattern(text: &str) -> Result<String, neuron_ingest::Error> {

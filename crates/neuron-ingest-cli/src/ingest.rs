@@ -71,7 +71,7 @@ pub(crate) fn run(flags: &IngestFlags, signals: Signals) -> Result<Exit> {
         neuron_ingest::execute(plan, explorer, &mut store, &flags.calls.options(), &cancel, show)
     });
     drop(progress);
-    warn_of_unverified(&outcomes);
+    report_unverified(&outcomes);
 
     if flags.common.format == Format::Json {
         let profiles = outcomes.iter().map(profile_outcome).collect();
@@ -125,7 +125,7 @@ fn show(event: Event, progress: &mut Option<Progress>, is_quiet: bool) {
     }
 }
 
-fn warn_of_unverified(outcomes: &[Outcome]) {
+fn report_unverified(outcomes: &[Outcome]) {
     let folders: Vec<_> = outcomes
         .iter()
         .filter_map(|it| match &it.status {
@@ -135,12 +135,12 @@ fn warn_of_unverified(outcomes: &[Outcome]) {
         .collect();
     if let Some(first) = folders.first() {
         let message = format!(
-            "cannot check {}: the explorer wrote nothing in a folder such as {}\nIts layout may be one that we do \
+            "cannot find {}: the explorer wrote nothing in a folder such as {}\nIts layout may be one that we do \
              not know. The next call ingests them again.",
             counted(folders.len(), "profile"),
             first.display()
         );
-        say(Level::Warning, &message);
+        say(Level::Error, &message);
     }
 }
 
@@ -170,7 +170,7 @@ fn as_text(outcomes: &[Outcome], explorer: &Path, data_path: &Path) -> String {
         let why = match item.need {
             _ if *status != Status::Ingested => "",
             Need::InputsChanged => ": files changed",
-            Need::ExplorerChanged => ": new explorer",
+            Need::ExplorerChanged => ": new explorer or flags",
             Need::OutputMissing => ": output was gone",
             _ => "",
         };
@@ -184,12 +184,9 @@ fn as_text(outcomes: &[Outcome], explorer: &Path, data_path: &Path) -> String {
             url,
         ]
     };
-    let tone = |outcome: &Outcome| match outcome.status {
-        Status::Unverified(_) => Some(Tone::Odd),
-        ref status => status.is_failure().then_some(Tone::Bad),
-    };
+    let tone = |outcome: &Outcome| outcome.status.is_failure().then_some(Tone::Bad);
     let mut text = output::table(
-        [("Profile", Left), ("Trace", Left), ("Status", Left), ("Time", Right), ("URL", Left)],
+        &[("Profile", Left), ("Trace", Left), ("Status", Left), ("Time", Right), ("URL", Left)],
         outcomes.iter().map(|it| (row(it), tone(it))),
     );
     let counts = STATUSES
@@ -201,7 +198,8 @@ fn as_text(outcomes: &[Outcome], explorer: &Path, data_path: &Path) -> String {
     text += &format!("\n{}.\n", counts.collect::<Vec<_>>().join(", "));
     if outcomes.iter().any(|outcome| !outcome.status.is_failure()) {
         text += &format!(
-            "To view: {} view --data-path {} --port 3001\n",
+            "To view: {} view --data-path {} --port 3001\n\
+             From another machine, forward ports 3001 and 3002. The page is blank without both.\n",
             quoted(explorer),
             quoted(data_path)
         );

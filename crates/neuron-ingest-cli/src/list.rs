@@ -81,7 +81,7 @@ pub(crate) fn run(flags: &ListFlags) -> Result<Exit> {
         let mut text = if rows.is_empty() {
             String::new()
         } else {
-            output::table(headings, rows.into_iter().map(|row| (row, None)))
+            output::table(&headings, rows.into_iter().map(|row| (row, None)))
         };
         for problem in found.all_problems() {
             text += &format!(

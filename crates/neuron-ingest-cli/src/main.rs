@@ -7,8 +7,12 @@ mod flags;
 mod ingest;
 mod list;
 mod output;
+mod page;
+mod reading;
 mod search;
 mod summary;
+mod tables;
+mod wording;
 
 use std::process::ExitCode;
 

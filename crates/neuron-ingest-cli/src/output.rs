@@ -62,14 +62,19 @@ pub(crate) fn level_of(problem: &Problem) -> Level {
 }
 
 /// Each row comes with its colour, if it has one.
-pub(crate) fn table<const N: usize>(
-    columns: [(&str, Align); N],
-    rows: impl IntoIterator<Item = ([String; N], Option<Tone>)>,
+pub(crate) fn table(
+    columns: &[(&str, Align)],
+    rows: impl IntoIterator<Item = (impl IntoIterator<Item: AsRef<str>>, Option<Tone>)>,
 ) -> String {
     let (rows, tones): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-    let lines =
-        display_text::table(&columns, rows).into_iter().zip([None].into_iter().chain(tones));
+    let lines = display_text::table(columns, rows).into_iter().zip([None].into_iter().chain(tones));
     lines.map(|(line, tone)| Stream::Stdout.painted(tone, &line) + "\n").collect()
+}
+
+/// After an empty line, if there are any.
+pub(crate) fn lines(lines: &[String]) -> String {
+    let text = String::from_iter(lines.iter().map(|line| printable(line).into_owned() + "\n"));
+    if text.is_empty() { text } else { format!("\n{text}") }
 }
 
 /// A word of a command that can be pasted into a shell, on one line.

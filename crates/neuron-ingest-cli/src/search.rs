@@ -37,8 +37,16 @@ pub(crate) fn nothing_in(paths: &[PathBuf], runs: &[Run], is_filtered: bool) -> 
     )
 }
 
-#[allow(clippy::disallowed_methods, reason = "this is the one place")]
 pub(crate) fn explorer(flags: &CallFlags) -> Result<Explorer> {
+    explorer_if_any(flags)?.context(
+        "cannot find neuron-explorer in Bazel's runfiles, on PATH or in /opt/aws/neuron/bin; \
+         install aws-neuronx-tools, or name it with --explorer or NEURON_EXPLORER",
+    )
+}
+
+/// It is an error only if the one that the user named is not there.
+#[allow(clippy::disallowed_methods, reason = "this is the one place")]
+pub(crate) fn explorer_if_any(flags: &CallFlags) -> Result<Option<Explorer>> {
     let search_path = env::var_os("PATH").unwrap_or_default();
     let variable = env::var_os("NEURON_EXPLORER").filter(|value| !value.is_empty());
     let named = flags.explorer.clone().map(|path| (path, "--explorer"));
@@ -48,13 +56,10 @@ pub(crate) fn explorer(flags: &CallFlags) -> Result<Explorer> {
         let found =
             found.or_else(|| supervise::find_tool(&Path::new(".").join(&path), &search_path));
         return found
-            .map(Explorer::new)
+            .map(|path| Some(Explorer::new(path)))
             .with_context(|| format!("{source} names {}, which is no program", path.display()));
     }
     let own_paths: Vec<_> =
         env::args_os().take(1).map(PathBuf::from).chain(env::current_exe()).collect();
-    Explorer::find(&own_paths, &search_path).context(
-        "cannot find neuron-explorer in Bazel's runfiles, on PATH or in /opt/aws/neuron/bin; \
-         install aws-neuronx-tools, or name it with --explorer or NEURON_EXPLORER",
-    )
+    Ok(Explorer::find(&own_paths, &search_path))
 }

@@ -97,7 +97,7 @@ fn whole_session(run: &Run, session: &Session, traces: &[&Trace]) -> Item {
         .chain(&session.system)
         .cloned()
         .collect();
-    let is_staged = files.iter().any(|file| file.folder() != session.folder);
+    let is_staged = files.iter().any(|file| file.folder() != session.folder || file.is_packed());
     let source = Source::Folder {
         path: session.folder.clone(),
         real: session.real.clone(),

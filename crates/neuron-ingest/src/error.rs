@@ -30,3 +30,13 @@ pub enum Error {
 pub(crate) fn failed_to(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| Error::Io { action, path: path.to_owned(), cause }
 }
+
+/// Our own message for a file that is cut short needs no more words.
+pub(crate) fn cannot_read(cause: &io::Error) -> String {
+    let text = cause.to_string();
+    match cause.kind() {
+        io::ErrorKind::UnexpectedEof if text.starts_with("it is truncated") => text,
+        io::ErrorKind::UnexpectedEof => format!("it is truncated ({text})"),
+        _ => format!("cannot read it: {text}"),
+    }
+}

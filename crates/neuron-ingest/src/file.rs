@@ -4,9 +4,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
+use supervise::CancelToken;
 
 use crate::trace_name::{TraceName, capture_stems, is_of_session};
+
+const PACKED_TRACE: &str = ".ntff.gz";
+/// Real traces shrink to about a fifth.
+const LARGEST_GROWTH: u64 = 200;
 
 /// A file that the runtime or a capture wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +32,12 @@ pub struct ProfileFile {
     pub(crate) is_link: bool,
 }
 
+/// The path of a file that is not packed, for as long as this lives.
+pub(crate) struct Plain {
+    pub(crate) path: PathBuf,
+    _folder: Option<tempfile::TempDir>,
+}
+
 impl ProfileFile {
     pub(crate) fn at(path: PathBuf, real: PathBuf, worker: Option<String>) -> io::Result<Self> {
         let metadata = fs::metadata(&path)?;
@@ -42,7 +54,45 @@ impl ProfileFile {
     }
 
     pub(crate) fn stem(&self) -> Cow<'_, str> {
-        self.path.file_stem().unwrap_or_default().to_string_lossy()
+        stem_of(&self.path)
+    }
+
+    /// Whether it is a gzipped trace.
+    pub(crate) fn is_packed(&self) -> bool {
+        self.name().ends_with(PACKED_TRACE)
+    }
+
+    /// Its bytes, unpacked if need be.
+    pub(crate) fn open(&self) -> io::Result<Box<dyn Read>> {
+        let file = File::open(&self.path)?;
+        Ok(if self.is_packed() { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+    }
+
+    /// Its own path, or for a gzipped trace that of a temporary copy that is not.
+    pub(crate) fn plain(&self, cancel: &CancelToken) -> io::Result<Plain> {
+        if !self.is_packed() {
+            return Ok(Plain { path: self.path.clone(), _folder: None });
+        }
+        let folder = tempfile::tempdir()?;
+        Ok(Plain { path: self.unpack_into(folder.path(), cancel)?, _folder: Some(folder) })
+    }
+
+    /// Unpacks a gzipped trace into `folder`, for what can read only a plain one.
+    pub(crate) fn unpack_into(&self, folder: &Path, cancel: &CancelToken) -> io::Result<PathBuf> {
+        const PIECE: u64 = 1 << 24;
+        let path = folder.join(self.path.file_stem().unwrap_or_default());
+        let (mut packed, mut plain) = (self.open()?, File::create_new(&path)?);
+        let mut written = 0;
+        while !cancel.is_cancelled() {
+            match io::copy(&mut packed.by_ref().take(PIECE), &mut plain)? {
+                0 => return Ok(path),
+                count => written += count,
+            }
+            if written > self.size.saturating_mul(LARGEST_GROWTH).max(PIECE) {
+                return Err(io::Error::other("it unpacks to over 200 times its size"));
+            }
+        }
+        Err(io::ErrorKind::Interrupted.into())
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -52,9 +102,7 @@ impl ProfileFile {
     /// Whether it is a trace whose name is not one that the runtime gives.
     pub(crate) fn is_replay(&self) -> bool {
         let stem = self.stem();
-        self.name().ends_with(".ntff")
-            && !is_of_session(&stem)
-            && TraceName::of(&stem).runtime_id.is_none()
+        is_trace(&self.name()) && !is_of_session(&stem) && TraceName::of(&stem).runtime_id.is_none()
     }
 
     /// The targets with which a capture could have written it.
@@ -65,9 +113,20 @@ impl ProfileFile {
     /// Its first `most` bytes.
     pub(crate) fn head(&self, most: usize) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(most);
-        File::open(&self.path)?.take(most as u64).read_to_end(&mut bytes)?;
+        self.open()?.take(most as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+}
+
+pub(crate) fn is_trace(name: &str) -> bool {
+    name.ends_with(".ntff") || name.ends_with(PACKED_TRACE)
+}
+
+/// A file's name less its extension, and less any `.gz` after that.
+pub(crate) fn stem_of(path: &Path) -> Cow<'_, str> {
+    let stem = path.file_stem().unwrap_or_default();
+    let is_packed = path.extension().is_some_and(|it| it == "gz");
+    (if is_packed { Path::new(stem).file_stem().unwrap_or(stem) } else { stem }).to_string_lossy()
 }
 
 /// The readable files of a folder whose names are wanted, in the order of those.

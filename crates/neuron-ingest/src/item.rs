@@ -1,19 +1,14 @@
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::explorer::{capture_args, folder_args, pair_args, view_args};
-use crate::file::{key_of, stamp};
+use crate::file::{key_of, stamp, stem_of};
 use crate::state::Entry;
 use crate::trace_name::TraceName;
-use crate::{ProfileFile, Trace};
-
-const DEVICE_TABLE: &str = "Summary.parquet";
-const SYSTEM_TABLE: &str = "SystemProfileEvents.parquet";
+use crate::{PlanOptions, ProfileFile, Trace};
 
 /// One profile to be, in a [`Plan`](crate::Plan).
 #[derive(Clone, Debug)]
@@ -70,7 +65,7 @@ pub enum Need {
     Unfinished,
     /// A file's size or time is not what it was.
     InputsChanged,
-    /// Another version of the explorer made it.
+    /// Another version of the explorer made it, or the same with other arguments.
     ExplorerChanged,
     /// Its table has gone from the data path.
     OutputMissing,
@@ -97,14 +92,6 @@ pub(crate) enum Source {
         target: PathBuf,
         real: PathBuf,
     },
-}
-
-#[derive(PartialEq)]
-pub(crate) enum Landing {
-    /// With the table's size and time.
-    Whole(u64, Option<SystemTime>),
-    NoFolder,
-    NoTable(PathBuf),
 }
 
 impl Item {
@@ -161,21 +148,21 @@ impl Item {
         )
     }
 
-    /// The arguments of its first call. `folder` takes the place of its own.
+    /// The arguments of its first call. `staged` takes the place of its folder or its trace.
     pub(crate) fn args(
         &self,
         data_path: &Path,
-        folder: Option<&Path>,
-        for_capture: &[OsString],
+        staged: Option<&Path>,
+        options: &PlanOptions,
     ) -> Vec<OsString> {
         let source = match &self.source {
-            Source::Folder { path, .. } => folder_args(folder.unwrap_or(path)),
-            Source::Pair { neff, trace } => pair_args(&neff.path, &trace.path),
+            Source::Folder { path, .. } => folder_args(staged.unwrap_or(path)),
+            Source::Pair { neff, trace } => pair_args(&neff.path, staged.unwrap_or(&trace.path)),
             Source::Capture { neff, target, .. } => {
-                return capture_args(&neff.path, target, for_capture);
+                return capture_args(&neff.path, target, &options.capture_args);
             }
         };
-        view_args(data_path, &self.name, source)
+        [view_args(data_path, &self.name, source), options.view_args.clone()].concat()
     }
 
     /// Its name if nothing else has that.
@@ -184,7 +171,7 @@ impl Item {
             Kind::System => format!("{}:system", self.run),
             Kind::Session => format!("{}:session", self.run),
             Kind::Device => {
-                let stem = self.path().file_stem().unwrap_or_default().to_string_lossy();
+                let stem = stem_of(self.path());
                 format!(
                     "{}:{}_{}",
                     self.run,
@@ -222,32 +209,6 @@ impl Item {
             program: program.clone(),
             inputs,
             explorer,
-        }
-    }
-
-    pub(crate) fn output_folder(&self, data_path: &Path) -> PathBuf {
-        data_path.join("profiles/global").join(format!("{}@latest", self.name))
-    }
-
-    /// Whether its main table is in the data path. Others may be empty.
-    pub(crate) fn landing(&self, data_path: &Path) -> Landing {
-        let folder = self.output_folder(data_path);
-        let tables: &[_] = match self.kind {
-            Kind::Device => &[DEVICE_TABLE],
-            Kind::Session if !self.files().iter().any(|file| file.name().ends_with(".pb")) => {
-                &[DEVICE_TABLE, SYSTEM_TABLE]
-            }
-            _ => &[SYSTEM_TABLE],
-        };
-        let table = tables
-            .iter()
-            .find_map(|table| fs::metadata(folder.join(table)).ok().filter(|it| it.len() > 0));
-        if let Some(table) = table {
-            Landing::Whole(table.len(), table.modified().ok())
-        } else if folder.is_dir() {
-            Landing::NoTable(folder.join(tables[0]))
-        } else {
-            Landing::NoFolder
         }
     }
 }

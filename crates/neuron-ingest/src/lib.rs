@@ -20,8 +20,25 @@
 //! assert!(outcomes.iter().all(|outcome| !outcome.status.is_failure()));
 //! # Ok(()) }
 //! ```
+//!
+//! [`summarise`] reads the traces itself, and [`diff`] says what changed between two runs:
+//!
+//! ```no_run
+//! use neuron_ingest::{SummaryOptions, diff, discover, summarise};
+//!
+//! # fn main() -> Result<(), neuron_ingest::Error> {
+//! let cancel = supervise::CancelToken::new();
+//! let runs = discover(&["before", "after"], &cancel)?.runs;
+//! let sum_up = |run| summarise(run, None, &SummaryOptions::default(), &cancel, |_, _| {});
+//! let (before, after) = (sum_up(&runs[0])?, sum_up(&runs[1])?);
+//! for change in diff(&before, &after) {
+//!     println!("{}: {:?}, most of all {:?}", change.name, change.time_ratio(), change.engines().first());
+//! }
+//! # Ok(()) }
+//! ```
 #![forbid(unsafe_code)]
 
+mod diff;
 mod discover;
 mod draft;
 mod error;
@@ -29,17 +46,22 @@ mod execute;
 mod explorer;
 mod file;
 mod item;
+mod landing;
 mod naming;
 mod neff;
 mod ntff;
+mod ntrace;
 mod plan;
 mod problem;
 mod run;
 mod selection;
+mod signature;
 mod state;
 mod summary;
+mod timeline;
 mod trace_name;
 
+pub use diff::{Change, EngineChange, Match, OpcodeChange, diff};
 pub use discover::{Found, discover};
 pub use error::Error;
 pub use execute::{Event, ExecuteOptions, Outcome, Status, execute};
@@ -54,5 +76,7 @@ pub use run::{Run, Session, Trace};
 pub use selection::Selection;
 pub use state::{State, Store};
 pub use summary::{
-    Change, Figures, Program, RankFigures, Summary, SummaryOptions, diff, summarise,
+    Activity, Executions, Figures, OpcodeTime, Program, RankFigures, Source, Summary,
+    SummaryOptions, summarise,
 };
+pub use timeline::write_timeline;

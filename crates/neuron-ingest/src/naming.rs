@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use crate::file::digest;
+use crate::file::stem_of;
 use crate::trace_name::TraceName;
 use crate::{Item, Run, State};
 
@@ -124,7 +125,7 @@ fn marks_of(run: &Run, item: &Item) -> Vec<String> {
         .map(|part| text(Some(part)))
         .filter(|part| *part != worker)
         .collect();
-    let stem = text(item.neff().and(item.path().file_stem()));
+    let stem = item.neff().map(|_| stem_of(item.path()).into_owned()).unwrap_or_default();
     let execution =
         TraceName::of(&stem).execution.map(|number| format!("exec_{number}")).unwrap_or_default();
     let above = std::path::absolute(&run.path).unwrap_or_default();

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::ProfileFile;
 
-const HEADER_SIZE: usize = 1024;
+pub(crate) const HEADER_SIZE: usize = 1024;
 const PACKAGE_VERSION: u64 = 2;
 const UUID: std::ops::Range<usize> = 204..220;
 const NAME: std::ops::Range<usize> = 220..476;
@@ -66,7 +66,7 @@ impl Neff {
     pub fn program(&self) -> &str {
         self.program.get_or_init(|| {
             let found = match &self.header {
-                Some(Header { name, .. }) => module_in(name).or_else(|| stem_of(name)),
+                Some(Header { name, .. }) => program_named(name),
                 None => search(&self.file.path).ok().flatten(),
             };
             found.filter(|name| !name.is_empty()).unwrap_or_else(|| self.file.stem().into_owned())
@@ -91,6 +91,11 @@ impl Neff {
 
 pub(crate) fn as_c_string(bytes: &[u8]) -> &[u8] {
     &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
+}
+
+/// The program's name, by the path that it was compiled to.
+pub(crate) fn program_named(path: &[u8]) -> Option<String> {
+    module_in(path).or_else(|| stem_of(path)).filter(|name| !name.is_empty())
 }
 
 fn stem_of(name: &[u8]) -> Option<String> {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::draft::{Draft, drafts_of};
 use crate::file::stamp;
-use crate::item::{Landing, Source};
+use crate::item::Source;
+use crate::landing::Landing;
 use crate::naming::Names;
 use crate::state::Entry;
 use crate::{Item, NameStyle, Need, Problem, Run, Selection, Severity, State};
@@ -23,12 +24,22 @@ pub struct PlanOptions {
     pub no_capture: bool,
     /// More arguments for each capture.
     pub capture_args: Vec<OsString>,
+    /// More arguments for each view. With others than last time, a profile is ingested again.
+    pub view_args: Vec<OsString>,
     /// Whether each session goes in whole, as one profile, and not file by file.
     pub linked: bool,
     /// The style of new names.
     pub names: NameStyle,
     /// If it leaves anything out, only device profiles are planned.
     pub selection: Selection,
+}
+
+impl PlanOptions {
+    /// The explorer and its arguments, as the state records them.
+    pub(crate) fn maker(&self) -> Option<String> {
+        let version = self.explorer_version.clone()?;
+        Some(self.view_args.iter().fold(version, |text, arg| format!("{text} {}", arg.display())))
+    }
 }
 
 /// What an ingest would do.
@@ -46,9 +57,9 @@ pub struct Plan {
 
 impl Plan {
     /// The arguments of the explorer's first call for an item. A system profile's real call gets a
-    /// temporary folder, with only the `.pb` files.
+    /// temporary folder with only its own files, and a gzipped trace's gets an unpacked copy.
     pub fn args(&self, item: &Item) -> Vec<OsString> {
-        item.args(&self.data_path, None, &self.options.capture_args)
+        item.args(&self.data_path, None, &self.options)
     }
 }
 
@@ -107,7 +118,7 @@ fn need_of(item: &Item, entry: &Entry, inputs: &str, state: &State, options: &Pl
     match &entry.inputs {
         None => Need::Unfinished,
         Some(then) if then != inputs => Need::InputsChanged,
-        _ if options.explorer_version.is_some() && options.explorer_version != entry.explorer => {
+        _ if options.explorer_version.is_some() && options.maker() != entry.explorer => {
             Need::ExplorerChanged
         }
         _ if !matches!(item.landing(&state.data_path), Landing::Whole(..)) => Need::OutputMissing,

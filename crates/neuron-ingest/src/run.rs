@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::trace_name::TraceName;
-use crate::{Neff, Problem, ProfileFile};
+use crate::{Neff, Problem, ProfileFile, Selection};
 
 /// The profiles of one job.
 #[derive(Clone, Debug)]
@@ -25,6 +25,10 @@ pub struct Run {
     pub modified: Option<SystemTime>,
     /// Every trace that is not empty, used or not, so that no capture overwrites one.
     pub(crate) all_traces: Vec<ProfileFile>,
+    /// The replays that the runtime's own traces stand for in an ingest.
+    pub(crate) spare_replays: Vec<Trace>,
+    /// The traces that cannot be read, or are cut short, where we can tell whose they are.
+    pub(crate) damaged_traces: Vec<Trace>,
 }
 
 /// What the runtime wrote into one folder.
@@ -66,6 +70,11 @@ impl Trace {
         let TraceName { rank, execution, .. } = TraceName::of(&stem);
         Self { is_replay: file.is_replay(), file, neff, rank, execution }
     }
+
+    /// Whether it is of a first execution, as the runtime's own trace of a NEFF is.
+    pub(crate) fn is_cold(&self) -> bool {
+        self.execution <= Some(1)
+    }
 }
 
 /// Takes out the first executions of captures that have a later one, and returns them.
@@ -74,9 +83,8 @@ pub(crate) fn remove_cold(traces: &mut Vec<Trace>) -> Vec<Trace> {
         let base = TraceName::of(&trace.file.stem()).base.to_owned();
         (trace.file.folder().join(base), trace.neff, trace.rank)
     };
-    let is_warm = |trace: &&Trace| trace.execution > Some(1);
-    let warm: HashSet<_> = traces.iter().filter(is_warm).map(capture).collect();
-    let is_cold = |trace: &mut Trace| !is_warm(&&*trace) && warm.contains(&capture(trace));
+    let warm: HashSet<_> = traces.iter().filter(|it| !it.is_cold()).map(capture).collect();
+    let is_cold = |trace: &mut Trace| trace.is_cold() && warm.contains(&capture(trace));
     if warm.is_empty() { Vec::new() } else { traces.extract_if(.., is_cold).collect() }
 }
 
@@ -98,6 +106,29 @@ impl Run {
             identity.map_or(index, |identity| *firsts.entry(identity).or_insert(index))
         };
         self.neffs.iter().enumerate().map(first).collect()
+    }
+
+    /// The traces to take times from: a program's warm ones if it has any, and otherwise its cold ones.
+    pub(crate) fn timed_traces(&self, selection: &Selection) -> Vec<&Trace> {
+        let originals = self.originals();
+        let is_selected = |trace: &&Trace| {
+            selection.has_program(self.neffs[trace.neff].program())
+                && selection.has_rank(trace.rank)
+        };
+        let spare = self.spare_replays.iter().filter(|trace| !trace.is_cold());
+        let mut traces = Vec::from_iter(self.traces.iter().chain(spare).filter(is_selected));
+        let key = |trace: &Trace| (originals[trace.neff], trace.rank.unwrap_or(0));
+        let warm = traces.iter().filter(|trace| !trace.is_cold());
+        let warm_ranks = HashSet::<_>::from_iter(warm.map(|trace| key(trace)));
+        let warm_programs = HashSet::<_>::from_iter(warm_ranks.iter().map(|&(neff, _)| neff));
+        // A capture's ranks are its own. The runtime's are cores, and a capture stands for them all.
+        let has_warm = |trace: &Trace| match trace.is_replay {
+            true => warm_ranks.contains(&key(trace)),
+            false => warm_programs.contains(&originals[trace.neff]),
+        };
+        traces.retain(|trace| !trace.is_cold() || !has_warm(trace));
+        traces.sort_by_key(|trace| &trace.file.path);
+        traces
     }
 
     /// The copies of each NEFF that no trace covers.

@@ -3,9 +3,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
-use mock_explorer::{Model, put};
+use mock_explorer::{DeviceTrace, Engine, Model, put};
+use supervise::Invocation;
 
-use super::measure::{medians, milliseconds};
+use super::measure::{medians, medians_of, milliseconds, peak_megabytes};
 use super::{Figure, Target};
 use crate::workspace::{find_tool, release_binary, run};
 
@@ -35,6 +36,7 @@ pub(super) fn figures(script: Option<&Path>) -> Result<Vec<Figure>> {
         medians: medians([second("usual"), (find, 0)], milliseconds)?,
         target: Target::Under(300.0),
     }];
+    figures.extend(reading(&ours, &at("large"))?);
     if let Some(script) = script {
         let idle = at(RUNFILES).join("neuron-explorer");
         fs::create_dir_all(at(RUNFILES))?;
@@ -50,11 +52,56 @@ pub(super) fn figures(script: Option<&Path>) -> Result<Vec<Figure>> {
             what: "A first call on 200 NEFFs, with `true` as the explorer",
             peer: "ZML's script",
             unit: "ms",
-            medians: medians([ingest("first", "small", &idle), (original, 0)], first_call)?,
+            // We fail when the explorer writes nothing.
+            medians: medians([(ingest("first", "small", &idle).0, 1), (original, 0)], first_call)?,
             target: Target::RatioAtMost(0.125),
         });
     }
     Ok(figures)
+}
+
+fn reading(ours: &Path, run: &Path) -> Result<[Figure; 2]> {
+    let (model, trace) = (Model::new("large", 1), run.join("large.ntff"));
+    put(&run.join("large.neff"), model.neff());
+    put(&trace, large_trace().of(&model));
+    let mut summary = Command::new(ours);
+    summary.args(["summary", "--no-explorer"]).arg(run);
+    let mut cat = Command::new("sh");
+    cat.args(["-c", "exec cat \"$0\" >/dev/null"]).arg(&trace);
+    let sizes = [&summary, &cat].map(|it| (Invocation::new(it.get_program(), it.get_args()), 0));
+    Ok([
+        Figure {
+            what: "A summary of a trace of 1 GB",
+            peer: "`cat` of it",
+            unit: "ms",
+            medians: medians([(summary, 0), (cat, 0)], milliseconds)?,
+            target: Target::RatioAtMost(3.0),
+        },
+        Figure {
+            what: "Its peak memory",
+            peer: "`cat`'s",
+            unit: "MB",
+            medians: medians_of(3, sizes, peak_megabytes)?,
+            target: Target::Under(100.0),
+        },
+    ])
+}
+
+/// As in real traces, there are four DMA packets to an instruction, and the engines' turns are irregular.
+fn large_trace() -> DeviceTrace {
+    const STEP: u64 = 100;
+    const STEPS: u64 = 1_000_000_000 / (5 * 32);
+    let engines = [Engine::Tensor, Engine::Scalar, Engine::GpSimd, Engine::Vector];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut trace = DeviceTrace::new(STEPS * STEP);
+    for start in (0..STEPS).map(|step| step * STEP) {
+        let time = start..start + random.u64(20..400);
+        trace = trace.running(engines[random.usize(..4)], random.u8(1..9), time);
+        for _ in 0..4 {
+            trace = trace.moving(random.u32(..16), 2048, start..start + random.u64(20..200));
+        }
+    }
+    trace
 }
 
 /// Each worker has a copy of each of 50 programs, and a trace of it that the script finds too.

@@ -5,7 +5,7 @@ use result_tracker::Results;
 use serde_json::{Value, json};
 use test_rig::Finished;
 
-use crate::tree::{Tree, WORKER};
+use crate::tree::{Tree, WORKER, squeezed};
 
 fn fields(milliseconds: f64, compute: f64) -> Value {
     json!({
@@ -26,10 +26,6 @@ fn program(tree: &Tree, run: &str, name: &str, serial: u32, ranks: &[Value]) {
             model.ntff(&format!("{summary:#}")),
         );
     }
-}
-
-fn squeezed(text: &str) -> Vec<String> {
-    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }
 
 #[test]
@@ -72,6 +68,13 @@ fn a_summary_has_the_slowest_ranks_time_and_shows_no_figure_that_it_lacks() {
         "Program Trace Ranks Time Compute Memory Busiest engine Spills Skew",
         "decode runtime 2 2.50 ms 30.0% 25.0% vector 75.0% 3.00 kB 25.0%",
         "old runtime 1 12.50 µs - - - - -",
+        "",
+        "decode",
+        "Busy vector 75.0%, tensor 50.0%",
+        "",
+        "decode: From the explorer: time, engines, compute, memory, spills.",
+        "old: From the explorer: time.",
+        "Only a first execution was traced, which can be 1 ms slower: decode, old.",
     ];
     assert_eq!(
         squeezed(&tree.run("summary in/run -j 2 --json-test-results r.json").worked().stdout),
@@ -116,7 +119,8 @@ fn a_program_with_an_unreadable_rank_is_left_out_and_fails() {
         program(&tree, "run", "a", 1, &[fields(1.0, 0.1), fields_of_one]);
         program(&tree, "run", "b", 2, &[fields(1.0, 0.1)]);
         let finished = tree.run("summary in/run --json-test-results r.json").failed_with(message);
-        assert_eq!(finished.stdout.lines().count(), 2);
+        let table = squeezed(&finished.stdout);
+        assert!(table[1].starts_with("b runtime") && table[2].is_empty(), "{table:?}");
         assert!(Results::load(&tree.path("r.json")).unwrap().errors()[0].contains(message));
     }
 }
@@ -130,22 +134,20 @@ fn a_diff_gives_plain_ratios_and_gates_on_them() {
     let lines = squeezed(&tree.run("diff in/old in/new --fail-on-regression 10").worked().stdout);
     assert_eq!(
         lines[1],
-        "decode 2.00 ms 2.20 ms 1.100 40.0% -> 30.0% 25.0% vector 3.00 kB - -> 0.0%"
+        "decode 2.00 ms 2.20 ms 1.100 40.0% -> 30.0% 25.0% vector 3.00 kB - -> 0.0% name"
     );
-    assert!(
-        lines[2].starts_with("extra missing 1.00 ms -")
-            && lines[5] == "Note: decode: the sides have 1 and 2 ranks."
-    );
+    assert!(lines[2].starts_with("extra missing 1.00 ms -"));
+    assert!(lines.contains(&"Note: decode: the sides have 1 and 2 ranks.".into()), "{lines:?}");
 
     let slower = tree.run("diff in/old in/new --fail-on-regression 9.9%");
     assert!(
         slower.code == Some(1)
-            && slower.stdout.ends_with("1 program more than 9.9% slower, or missing: decode.\n")
+            && slower.stdout.ends_with("Failed: decode is more than 9.9% slower.\n")
     );
     let gone = tree.run("diff in/new in/old --fail-on-regression 50 --format json");
     assert!(gone.code == Some(1) && gone.report()["programs"][1]["fails"] == true);
     tree.run("diff in/new in/old").worked();
     tree.run("diff in in/old").failed_with("in holds 2 runs");
     program(&tree, "other", "z", 4, &[fields(1.0, 0.3)]);
-    tree.run("diff in/old in/other").failed_with("no program in common");
+    tree.run("diff in/new in/other").failed_with("no program in common");
 }

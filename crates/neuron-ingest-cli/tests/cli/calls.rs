@@ -90,3 +90,15 @@ fn bad_usage_exits_with_2() {
         assert_eq!(tree.run(&args).code, Some(2), "{args}");
     }
 }
+
+#[test]
+fn a_view_gets_the_frameworks_trace_and_more_flags_and_may_land_in_parts() {
+    let tree = Tree::new();
+    tree.system(WORKER).put(&format!("{WORKER}/trace.json"), "{}");
+    let printed = tree.ingest_with("parts:view", "--view-args=--ignore-dma-trace").worked().stdout;
+    assert!(printed.contains("1 ingested") && printed.contains("3002"), "{printed}");
+    let call = &tree.calls()[0];
+    assert!(call.contains(" trace.json ") && call.contains("--ignore-dma-trace"), "{call}");
+    assert!(tree.ingest("--view-args=--ignore-dma-trace").worked().stdout.contains("1 up to date"));
+    assert!(tree.ingest("").worked().stdout.contains("1 ingested"));
+}

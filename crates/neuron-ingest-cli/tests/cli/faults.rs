@@ -62,14 +62,11 @@ fn a_capture_that_fails_or_writes_nothing_is_a_failure() {
 }
 
 #[test]
-fn an_unknown_layout_is_a_warning_and_is_not_recorded_as_done() {
+fn an_explorer_that_writes_nothing_fails_and_is_not_recorded_as_done() {
     let tree = Tree::new();
     for _ in 0..2 {
-        let finished = tree.traced().ingest_with("nothing:view", "").worked();
-        assert!(
-            finished.stderr.contains("cannot check 3 profiles")
-                && finished.stdout.contains("3 unverified")
-        );
+        let finished = tree.traced().ingest_with("nothing:view", "");
+        assert!(finished.code == Some(1) && finished.stdout.contains("3 unverified"));
         assert_eq!(tree.names().len(), 3);
     }
 }
@@ -149,12 +146,8 @@ fn what_has_the_name_of_a_killed_capture_is_set_aside_and_not_deleted() {
 fn an_old_table_is_no_proof_of_a_new_ingest() {
     let tree = Tree::new();
     tree.traced().ingest("").worked();
-    assert!(
-        tree.ingest_with("nothing:b_vnc", "--force")
-            .worked()
-            .stdout
-            .contains("2 ingested, 1 unverified")
-    );
+    let finished = tree.ingest_with("nothing:b_vnc", "--force");
+    assert!(finished.code == Some(1) && finished.stdout.contains("2 ingested, 1 unverified"));
     assert!(tree.ingest("").worked().stdout.contains("1 ingested, 2 up to date"));
 }
 

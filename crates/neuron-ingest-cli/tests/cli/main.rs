@@ -5,10 +5,14 @@
 
 mod answers;
 mod calls;
+mod comparing;
 mod controls;
 mod faults;
 mod incremental;
 mod layouts;
 mod limits;
 mod names;
+mod reading;
+mod sessions;
+mod showing;
 mod tree;

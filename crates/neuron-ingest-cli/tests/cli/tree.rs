@@ -2,13 +2,27 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use mock_explorer::{Model, put};
+use mock_explorer::{DeviceTrace, Engine, Model, SystemTrace, put};
 use serde_json::Value;
 use test_rig::{Finished, mock_explorer, wait_for_text};
 
 pub(crate) const WORKER: &str = "in/run/execution/i-1_pid_1/100";
 pub(crate) const SYSTEM_FILES: [&str; 4] =
     ["cpu_util.pb", "host_mem.pb", "ntrace.pb", "trace_info.pb"];
+
+/// Of its `microseconds`, the tensor engine is busy for 3, the vector engine for 1, and DMA for 6.
+pub(crate) fn kernel(microseconds: u64) -> DeviceTrace {
+    DeviceTrace::new(1000 * microseconds)
+        .running(Engine::Tensor, 0x01, 1000..2500)
+        .running(Engine::Tensor, 0x02, 2000..4000)
+        .running(Engine::Vector, 0x46, 7000..8000)
+        .moving(0, 4000, 0..5000)
+        .moving(1, 2000, 3000..6000)
+}
+
+pub(crate) fn squeezed(text: &str) -> Vec<String> {
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
 
 /// A working folder, with profiles under `in` and the data path `data`.
 pub(crate) struct Tree(tempfile::TempDir);
@@ -39,6 +53,30 @@ impl Tree {
                 if name.ends_with(".neff") { model.neff() } else { model.ntff("") },
             )
         })
+    }
+
+    /// `stem.neff`, of that shape, and its second execution.
+    pub(crate) fn captured(
+        &self,
+        stem: &str,
+        model: &Model,
+        side: u64,
+        trace: &DeviceTrace,
+    ) -> &Self {
+        self.put(&format!("{stem}.neff"), model.neff_of_shape(side))
+            .put(&format!("{stem}_exec_2.ntff"), trace.of(model))
+    }
+
+    pub(crate) fn job(&self, folder: &str, trace: &SystemTrace) -> &Self {
+        trace
+            .files()
+            .iter()
+            .fold(self, |tree, (name, bytes)| tree.put(&format!("{folder}/{name}"), bytes))
+    }
+
+    /// The JSON of a command that works, and has only its own readers.
+    pub(crate) fn read(&self, args: &str) -> Value {
+        self.run(&format!("{args} --no-explorer --format json")).worked().report()
     }
 
     /// Three programs with traces, `a` to `c`.
@@ -95,7 +133,8 @@ impl Tree {
         let line = |call: &Value| {
             let mut args = words(&call["args"])?;
             if let Some(names) = words(&call["folder"]) {
-                *args.last_mut()? = format!("[{}]", names.join(" "));
+                let folder = args.iter().position(|arg| arg == "-d")? + 1;
+                args[folder] = format!("[{}]", names.join(" "));
             }
             Some(args.join(" "))
         };

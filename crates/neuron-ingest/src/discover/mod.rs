@@ -12,13 +12,17 @@ use self::pair::Pairing;
 use self::walk::{Folder, Walk, unreadable};
 use crate::Severity::{self, Note, Warning};
 use crate::file::files_in;
+use crate::ntrace::{self, INFO_FILE, RECORDS_FILE};
+use crate::trace_name::TraceName;
 use crate::{Error, Neff, Problem, ProfileFile, Run, Session, Trace, ntff, run, trace_name};
 
 pub(crate) const EXECUTION: &str = "execution";
 /// Where vLLM keeps the NEFFs of all its workers.
 const SHARED_NEFFS: &str = "neffs";
 /// The first two are needed.
-const SYSTEM_FILES: [&str; 4] = ["ntrace.pb", "trace_info.pb", "cpu_util.pb", "host_mem.pb"];
+const SYSTEM_FILES: [&str; 4] = [RECORDS_FILE, INFO_FILE, "cpu_util.pb", "host_mem.pb"];
+/// The framework's own events. Many other files have this name, so it counts only beside the rest.
+const FRAMEWORK_FILE: &str = "trace.json";
 
 /// What [`discover`] found.
 #[derive(Clone, Debug, Default)]
@@ -69,9 +73,18 @@ fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
     folders.sort_by(|a, b| a.path.cmp(&b.path));
     let files = folders.iter().flat_map(|folder| &folder.files);
     let modified = files.filter(|file| !file.is_replay()).map(|file| file.modified).max();
-    let (sessions, neffs, traces, problems, all_traces) = Default::default();
-    let mut run =
-        Run { name: name_of(&path), path, sessions, neffs, traces, problems, modified, all_traces };
+    let mut run = Run {
+        name: name_of(&path),
+        path,
+        sessions: Vec::new(),
+        neffs: Vec::new(),
+        traces: Vec::new(),
+        problems: Vec::new(),
+        modified,
+        all_traces: Vec::new(),
+        spare_replays: Vec::new(),
+        damaged_traces: Vec::new(),
+    };
     let mut neffs = Vec::new();
     for Folder { path, real, files } in folders {
         let (system, traces, own_neffs, outside_neffs) = Default::default();
@@ -80,15 +93,16 @@ fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
         for file in files {
             match file.path.extension().and_then(|it| it.to_str()) {
                 Some("neff") => neffs.push(file),
-                Some("pb") => session.system.push(file),
-                _ if file.size == 0 => run
-                    .problems
-                    .push(Note.at(&file.path, "it is empty, as an unused core's trace is")),
-                _ if trace_name::is_of_session(&file.stem()) => session.traces.push(file),
+                Some("pb" | "json") => session.system.push(file),
+                _ if file.size == 0 => run.problems.push(empty_trace(&file)),
+                _ if trace_name::is_of_session(&file.stem()) => match ntff::Header::read(&file) {
+                    Ok(_) => session.traces.push(file),
+                    Err(cause) => run.problems.push(unreadable(&file.path, &cause)),
+                },
                 _ => run.all_traces.push(file),
             }
         }
-        run.problems.extend(check_system(&mut session));
+        run.problems.extend(check_system(&mut session).or_else(|| dropped_records(&session)));
         if !session.system.is_empty() || !session.traces.is_empty() {
             run.sessions.push(session);
         }
@@ -97,6 +111,22 @@ fn read_run(path: PathBuf, mut folders: Vec<Folder>) -> Run {
     add_traces(&mut run, damaged);
     find_sessions_neffs(&mut run);
     run
+}
+
+fn empty_trace(file: &ProfileFile) -> Problem {
+    if file.is_replay() && TraceName::of(&file.stem()).rank.is_some() {
+        Warning.at(&file.path, "it is empty, so that rank's trace may be lost")
+    } else if TraceName::of(&file.stem()).execution.is_some() {
+        Warning.at(&file.path, "it is empty, so that execution's trace is lost")
+    } else {
+        Note.at(&file.path, "it is empty, as an unused core's trace is")
+    }
+}
+
+fn dropped_records(session: &Session) -> Option<Problem> {
+    let trace = ntrace::SystemTrace::of(session)?.ok()?;
+    let dropped = trace.info.dropped();
+    (dropped > 0).then(|| Warning.at(trace.path, ntrace::dropped_message(dropped)))
 }
 
 fn name_of(path: &Path) -> String {
@@ -183,7 +213,12 @@ fn add_traces(run: &mut Run, damaged: HashSet<String>) {
             Ok(Err(reason)) => {
                 run.problems.push(Warning.at(&file.path, format!("an orphan: {reason}")))
             }
-            Err(cause) => run.problems.push(unreadable(&file.path, &cause)),
+            Err(cause) => {
+                run.problems.push(unreadable(&file.path, &cause));
+                let header = ntff::Header::read_unchecked(file);
+                let neff = pairing.neff_of(file, header.as_ref()).ok();
+                run.damaged_traces.extend(neff.map(|neff| Trace::new(file.clone(), neff)));
+            }
         }
     }
     let has_both =
@@ -195,6 +230,7 @@ fn add_traces(run: &mut Run, damaged: HashSet<String>) {
     {
         run.problems
             .push(Note.at(&replay.file.path, "a replay, passed over for the runtime's own trace"));
+        run.spare_replays.push(replay);
     }
     for cold in run::remove_cold(&mut run.traces) {
         run.problems

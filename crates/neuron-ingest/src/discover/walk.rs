@@ -7,8 +7,8 @@ use std::{fs, io};
 
 use supervise::CancelToken;
 
-use super::{EXECUTION, SHARED_NEFFS, SYSTEM_FILES};
-use crate::file::undashed;
+use super::{EXECUTION, FRAMEWORK_FILE, SHARED_NEFFS, SYSTEM_FILES};
+use crate::file::{is_trace, undashed};
 use crate::trace_name::split_digits;
 use crate::{Error, Problem, ProfileFile, Severity};
 
@@ -101,6 +101,19 @@ impl Walk {
             (visit.run, visit.place) = (visit.path.clone(), Place::Inside);
         }
 
+        let has_system_trace = entries.iter().any(|(name, _)| name == SYSTEM_FILES[0]);
+        // `gzip --keep` leaves both.
+        let names = HashSet::<_>::from_iter(entries.iter().map(|(name, _)| name.clone()));
+        let is_copy = |name: &OsStr| {
+            let name = Path::new(name);
+            name.extension().is_some_and(|it| it == "gz")
+                && name.file_stem().is_some_and(|it| names.contains(it))
+        };
+        let is_wanted = |name: &OsStr| {
+            (is_profile_file(name) && !is_copy(name))
+                || (has_system_trace && name == FRAMEWORK_FILE)
+        };
+
         let mut files = Vec::new();
         for (name, kind) in entries {
             let (path, mut real) = (visit.path.join(&name), visit.real.join(&name));
@@ -114,7 +127,7 @@ impl Walk {
                 if !visit.real.starts_with(&real) {
                     self.visits.push_back(visit.child(&name, path, real));
                 }
-            } else if is_profile_file(&name) {
+            } else if is_wanted(&name) {
                 match ProfileFile::at(path.clone(), real, visit.worker.clone()) {
                     Ok(file) => files.push(ProfileFile { is_link: kind.is_symlink(), ..file }),
                     Err(cause) => {
@@ -158,9 +171,11 @@ fn worker_named(name: &OsStr) -> Option<String> {
 
 fn is_profile_file(name: &OsStr) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
-    extension == "neff" || extension == "ntff" || SYSTEM_FILES.iter().any(|it| name == *it)
+    extension == "neff"
+        || is_trace(&name.to_string_lossy())
+        || SYSTEM_FILES.iter().any(|it| name == *it)
 }
 
 pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Problem {
-    Severity::Error.at(path, format!("cannot read it: {cause}"))
+    Severity::Error.at(path, crate::error::cannot_read(cause))
 }

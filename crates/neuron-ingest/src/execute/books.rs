@@ -69,9 +69,9 @@ impl Books<'_> {
             Source::Capture { target, .. } if outcome.log.is_some() && capture::clear(target) => {
                 self.store.record(Line::Captured(item.key().1)).map(|()| status.clone())
             }
-            _ if !status.is_failure() => {
-                let entry = item
-                    .entry(*status == Status::Ingested, self.planned.explorer_version.as_deref());
+            _ if matches!(status, Status::Ingested | Status::Unverified(_)) => {
+                let entry =
+                    item.entry(*status == Status::Ingested, self.planned.maker().as_deref());
                 self.store.record(Line::Profile(entry)).map(|()| status.clone())
             }
             _ => Ok(status.clone()),

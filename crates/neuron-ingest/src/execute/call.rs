@@ -1,6 +1,5 @@
 //! One call of the explorer, with its log and any temporary folder.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,14 +9,15 @@ use supervise::{Activity, CancelToken, Ending};
 use tempfile::TempDir;
 
 use crate::error::failed_to;
-use crate::item::{Landing, Source};
+use crate::item::Source;
+use crate::landing::Landing;
 use crate::state::{log_file, staging_folder};
-use crate::{Explorer, Item, Kind, Need, Outcome, ProfileFile, Status, explorer};
+use crate::{Explorer, Item, Kind, Need, Outcome, PlanOptions, ProfileFile, Status, explorer};
 
 pub(super) struct Caller<'a> {
     pub(super) explorer: &'a Explorer,
     pub(super) data_path: PathBuf,
-    pub(super) capture_args: &'a [OsString],
+    pub(super) planned: &'a PlanOptions,
     pub(super) timeout: Option<Duration>,
     pub(super) cancel: &'a CancelToken,
 }
@@ -34,12 +34,9 @@ impl Caller<'_> {
 
     fn try_call(&self, item: &Item, log_path: &Path) -> Result<Status, crate::Error> {
         let mut log = File::create(log_path).map_err(failed_to("write", log_path))?;
-        let staged = match &item.source {
-            Source::Folder { files, is_staged: true, .. } => Some(self.stage(files, item.kind)?),
-            _ => None,
-        };
+        let staged = self.stage(item)?;
         let args =
-            item.args(&self.data_path, staged.as_ref().map(TempDir::path), self.capture_args);
+            item.args(&self.data_path, staged.as_ref().map(|(_, path)| &**path), self.planned);
         let mut invocation = self.explorer.invocation(args, self.timeout);
         invocation.keep_only_tail = true;
         // A log that cannot be written is no reason to give up hours of work.
@@ -65,19 +62,40 @@ impl Caller<'_> {
         })
     }
 
-    fn stage(&self, files: &[ProfileFile], kind: Kind) -> Result<TempDir, crate::Error> {
+    /// A temporary folder, and the path in it that the explorer gets, if it cannot have the item's own.
+    fn stage(&self, item: &Item) -> Result<Option<(TempDir, PathBuf)>, crate::Error> {
+        let files = match &item.source {
+            Source::Folder { files, is_staged: true, .. } => files,
+            Source::Pair { trace, .. } if trace.is_packed() => std::slice::from_ref(trace),
+            _ => return Ok(None),
+        };
         let parent = staging_folder(&self.data_path);
         let folder = fs::create_dir_all(&parent)
             .and_then(|()| tempfile::Builder::new().prefix("files").tempdir_in(&parent));
         let folder = folder.map_err(failed_to("make a folder in", &parent))?;
+        let mut last = PathBuf::new();
         for file in files {
-            let copy = folder.path().join(file.path.file_name().unwrap_or_default());
-            // Copying over a link to another file of this name would destroy that file.
-            if !copy.exists() {
-                link_or_copy(&file.real, &copy, kind).map_err(failed_to("copy", &file.path))?;
-            }
+            last = self.stage_file(file, folder.path(), item.kind)?;
         }
-        Ok(folder)
+        let path = if item.kind == Kind::Device { last } else { folder.path().to_owned() };
+        Ok(Some((folder, path)))
+    }
+
+    fn stage_file(
+        &self,
+        file: &ProfileFile,
+        folder: &Path,
+        kind: Kind,
+    ) -> Result<PathBuf, crate::Error> {
+        if file.is_packed() {
+            return file.unpack_into(folder, self.cancel).map_err(failed_to("unpack", &file.path));
+        }
+        let copy = folder.join(file.path.file_name().unwrap_or_default());
+        // Copying over a link to another file of this name would destroy that file.
+        if !copy.exists() {
+            link_or_copy(&file.real, &copy, kind).map_err(failed_to("copy", &file.path))?;
+        }
+        Ok(copy)
     }
 }
 

@@ -64,9 +64,9 @@ pub enum Status {
 }
 
 impl Status {
-    /// Whether the profile is known not to be in.
+    /// Whether the profile is not known to be in.
     pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Failed(_) | Self::Interrupted)
+        matches!(self, Self::Unverified(_) | Self::Failed(_) | Self::Interrupted)
     }
 }
 
@@ -92,13 +92,8 @@ pub fn execute(
 ) -> Vec<Outcome> {
     let Plan { items, options: planned, names, .. } = plan;
     let data_path = store.state().data_path.clone();
-    let caller = &Caller {
-        explorer,
-        data_path,
-        capture_args: &planned.capture_args,
-        timeout: options.timeout,
-        cancel,
-    };
+    let caller =
+        &Caller { explorer, data_path, planned: &planned, timeout: options.timeout, cancel };
     let jobs = options.jobs.get();
     let mut books = Books {
         store,

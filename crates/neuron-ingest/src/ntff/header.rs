@@ -1,14 +1,12 @@
-//! An NTFF's header. AWS does not document it, so what does not look as expected is not trusted.
+//! The start of an NTFF: its version, and which NEFF it is of.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 
+use super::layout::{self, Start};
 use crate::neff::as_c_string;
 use crate::{Neff, ProfileFile};
 
-const VERSIONS: std::ops::RangeInclusive<u8> = 4..=6;
-const MESSAGE_START: usize = 128;
-/// The two fields come first, and a name is a path.
-const ENOUGH: usize = 8192;
 /// Fewer bytes of a UUID could match by chance.
 const TELLING: usize = 8;
 
@@ -21,21 +19,25 @@ pub(crate) struct Header {
 }
 
 impl Header {
+    /// It is nothing if the file does not start as expected, and an error if it is cut short.
     pub(crate) fn read(file: &ProfileFile) -> io::Result<Option<Self>> {
-        Ok(Self::parse(&file.head(ENOUGH)?, file.size))
+        let Some(start) = Start::read(&mut file.open()?)? else { return Ok(None) };
+        if let Some(expected) = start.file_size() {
+            layout::check_size(unpacked_size(file, expected)?, expected)?;
+        }
+        Ok(Self::parse(&start.message))
     }
 
-    fn parse(bytes: &[u8], file_size: u64) -> Option<Self> {
-        let length = u64::from_le_bytes(*bytes.first_chunk()?) >> 8;
-        if !VERSIONS.contains(&bytes[0]) || length > file_size.checked_sub(MESSAGE_START as u64)? {
-            return None;
-        }
-        let rest = bytes.get(MESSAGE_START..)?;
-        let mut message = &rest[..length.min(rest.len() as u64) as usize];
+    /// What a file that is cut short still says.
+    pub(crate) fn read_unchecked(file: &ProfileFile) -> Option<Self> {
+        Self::parse(file.head(8192).ok()?.get(layout::MESSAGE_START as usize..)?)
+    }
+
+    fn parse(mut message: &[u8]) -> Option<Self> {
         let name = field(&mut message, 1).unwrap_or_default().to_vec();
         let uuid = as_c_string(field(&mut message, 2).unwrap_or_default());
-        (name.len() + uuid.len() > 0)
-            .then(|| Self { name, uuid: uuid[..uuid.len().min(16)].to_vec() })
+        let uuid = uuid[..uuid.len().min(16)].to_vec();
+        (name.len() + uuid.len() > 0).then_some(Self { name, uuid })
     }
 
     /// Whether it is this NEFF's trace, if the headers can tell.
@@ -48,6 +50,20 @@ impl Header {
         // The NEFF's header has room for only the start of a long name.
         Some(uuid.len() >= TELLING || self.name.starts_with(name))
     }
+}
+
+/// A gzip file ends with the low 32 bits of its size, which saves unpacking a sound one.
+fn unpacked_size(file: &ProfileFile, expected: u64) -> io::Result<u64> {
+    if !file.is_packed() {
+        return Ok(file.size);
+    }
+    let (mut packed, mut trailer) = (File::open(&file.path)?, [0; 4]);
+    packed.seek(SeekFrom::End(-4))?;
+    packed.read_exact(&mut trailer)?;
+    if u32::from_le_bytes(trailer) == expected as u32 {
+        return Ok(expected);
+    }
+    io::copy(&mut file.open()?.take(expected), &mut io::sink())
 }
 
 /// Takes a protobuf field of bytes, if that comes next.
