@@ -20,6 +20,7 @@ pub(crate) struct ThreadState {
 
 /// Where a mapping lies, and what a forked child gets of it.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux takes the advice"))]
 pub(crate) struct Mapped {
     pub(crate) address: usize,
     pub(crate) len: usize,

@@ -48,6 +48,7 @@ static void be_a_daemon(void) {
   record_and_flush(4);
   assert(chdir("/") == 0);
   FILE *own = tmpfile();
+  assert(own);
   for (int i = 3; i < 800; i++) dup2(fileno(own), i);
   record_and_flush(5);
   assert(gpu_trace_close(trace) == 0);

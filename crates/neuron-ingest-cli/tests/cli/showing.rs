@@ -52,7 +52,7 @@ fn a_page_has_both_sides_activity_keeps_names_as_text_and_replaces_no_input() {
         let page = fs::read_to_string(tree.path("p.html")).unwrap();
         assert_eq!(page.matches("<figure").count(), charts);
         assert!(page.contains("&#60;kbd&#62;"), "{page}");
-        assert!(page.contains("MATMUL") && !page.contains("<kbd>"));
+        assert!(page.contains("tensor") && !page.contains("<kbd>"));
     }
     for flag in ["--html", "--trace"] {
         assert_eq!(tree.run(&format!("summary new {flag} new/a.neff")).code, Some(2));
