@@ -23,7 +23,10 @@ pub(super) fn figures(library: &Path) -> Result<Vec<Figure>> {
     compile.arg(format!("-Wl,-rpath,{}", library.with_file_name("").display()));
     run(compile.args(["-llttng-ust", "-lstdc++", "-lm", "-ldl", "-pthread", "-o"]).arg(&program))?;
 
-    let lines = printed(command(peers.join("with-lttng")).arg(program).current_dir(&folder))?;
+    let mut slices = command(peers.join("with-lttng"));
+    // Cargo's value would put a debug build of the library before ours.
+    slices.env_remove("LD_LIBRARY_PATH");
+    let lines = printed(slices.arg(program).current_dir(&folder))?;
     let cases = [("a slice from C, in a burst", 0.25), ("a slice from C, without pause", 1.0)];
     let mut figures = Vec::new();
     for (line, (what, most)) in lines.lines().zip(cases) {

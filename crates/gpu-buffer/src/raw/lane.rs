@@ -224,6 +224,8 @@ impl Window<'_> {
         lane.end.store(gap.0.wrapping_add(room.start.addr() as u64), Relaxed);
         lane.stamp.store(room.stamp.0, Relaxed);
         lane.is_in_second_half.store(half == 1, Release);
+        // This is for the reader of the buffer that had the lease before, who would have to read an
+        // `activity` older than the seven that loom keeps. The model cannot see this.
         lane.lease.store(key.number, Release);
         compiler_fence(SeqCst);
         if lane.was_interrupted.load(Relaxed) {

@@ -55,6 +55,6 @@ fn a_page_has_both_sides_activity_keeps_names_as_text_and_replaces_no_input() {
         assert!(page.contains("tensor") && !page.contains("<kbd>"));
     }
     for flag in ["--html", "--trace"] {
-        assert_eq!(tree.run(&format!("summary new {flag} new/a.neff")).code, Some(2));
+        tree.run(&format!("summary new {flag} new/a.neff")).failed_with("one of the run's files");
     }
 }
