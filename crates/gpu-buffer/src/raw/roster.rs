@@ -136,7 +136,9 @@ impl Roster {
             loop {
                 // SAFETY: the new seat is ours alone until the exchange, and no seat is ever freed.
                 unsafe { (*seat).next = first.cast_const().as_ref() };
-                match self.first.compare_exchange(first, seat, Release, Acquire) {
+                // Only the reference above needs it, and not a read. The model cannot see this.
+                let on_failure = Acquire;
+                match self.first.compare_exchange(first, seat, Release, on_failure) {
                     Ok(_) => break,
                     Err(other) => first = other,
                 }
