@@ -9,7 +9,7 @@ use crate::targets::{self, TARGETS, VERSION};
 use crate::workspace::{cargo, command, find_tool, printed, run, succeeds, tools_folder};
 
 /// Each program, and the Debian package that has it.
-const PROGRAMS: [(&str, &str); 19] = [
+const PROGRAMS: [(&str, &str); 21] = [
     ("adb", "adb"),
     ("c++", "build-essential"),
     ("chromium", "chromium"),
@@ -17,6 +17,7 @@ const PROGRAMS: [(&str, &str); 19] = [
     ("cmake", "cmake"),
     ("faketime", "faketime"),
     ("git", "git"),
+    ("go", "golang-go"),
     ("ip", "iproute2"),
     ("ld.lld-19", "lld-19"),
     ("libtool", "libtool-bin"),
@@ -29,13 +30,15 @@ const PROGRAMS: [(&str, &str); 19] = [
     ("python3", "python3"),
     ("shellcheck", "shellcheck"),
     ("toybox", "toybox"),
+    ("valgrind", "valgrind"),
 ];
 /// LLVM 14 and 19 write raw profiles of versions 8 and 10. PoCL runs OpenCL with no GPU.
-const PACKAGES: [&str; 10] = [
+const PACKAGES: [&str; 11] = [
     "clang-14",
     "clang-19",
     "llvm-14",
     "llvm-19",
+    "libbenchmark-dev",
     "libclang-rt-14-dev",
     "libclang-rt-19-dev",
     "pocl-opencl-icd",

@@ -53,11 +53,18 @@ impl Progress {
         }
     }
 
+    /// Wipes the bar, until it is next shown.
+    pub fn clear(&mut self) {
+        self.bar.finish_and_clear();
+        self.bar = ProgressBar::with_draw_target(Some(1), ProgressDrawTarget::stderr());
+        self.drawn = None;
+    }
+
     /// Runs `print` with the bar, if there is one, out of the way.
     pub fn aside<T>(progress: Option<&Self>, print: impl FnOnce() -> T) -> T {
         match progress {
-            Some(progress) => progress.bar.suspend(print),
-            None => print(),
+            Some(progress) if progress.drawn.is_some() => progress.bar.suspend(print),
+            _ => print(),
         }
     }
 }

@@ -40,9 +40,9 @@ impl Signals {
     ///
     /// A second signal kills the running child at once. One that comes five seconds or more after
     /// the first ends this process too, in case it is stuck.
-    pub fn defer(self) -> CancelToken {
+    pub fn defer(&self) -> CancelToken {
         self.exit_at_once.store(false, Ordering::SeqCst);
-        self.token
+        self.token.clone()
     }
 }
 

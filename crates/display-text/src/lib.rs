@@ -12,11 +12,13 @@
 mod lists;
 mod printable;
 mod shell;
+mod symbol;
 mod table;
 mod tone;
 
 pub use lists::{counted, first_few, ranges};
 pub use printable::printable;
 pub use shell::shell_word;
+pub use symbol::demangled;
 pub use table::{Align, table};
 pub use tone::Tone;

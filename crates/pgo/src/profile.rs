@@ -118,16 +118,7 @@ impl Function {
 
     /// The symbol, demangled if it is Rust's or C++'s.
     pub fn display_name(&self) -> String {
-        let (_, symbol) = self.file_and_symbol();
-        let as_rust = rustc_demangle::try_demangle(&symbol).ok().map(|name| format!("{name:#}"));
-        // Without the prefix, `f` would be read as the type `float`.
-        let as_cpp = || {
-            cpp_demangle::Symbol::new(symbol.starts_with("_Z").then_some(&symbol)?)
-                .ok()?
-                .demangle()
-                .ok()
-        };
-        as_rust.or_else(as_cpp).unwrap_or(symbol)
+        display_text::demangled(&self.file_and_symbol().1)
     }
 
     /// A digest of its control flow. The compiler uses the counts only if its own is the same.

@@ -44,7 +44,7 @@ impl fmt::Display for Caveat {
             Self::Swapped => "the baseline was measured as the candidate, and the candidate as the baseline",
             Self::OtherMachines => "the two sides were measured on different machines",
             Self::SomeShards => "these results lack some shards, so they do not speak for the whole suite",
-            Self::Together => "the sides ran together on one core, so their times are about doubled; go by the change",
+            Self::Together => "the sides ran together on one core, which lengthens every time; go by the change",
             Self::Noted(note) => note,
             Self::Unmatched(count) => return write!(formatter, "values whose pair has no other half were left out: {count}"),
             Self::Retried(old, new) => return write!(formatter, "attempts failed and were tried again: {old} of the baseline, and {new} of the candidate"),
@@ -71,8 +71,8 @@ pub(crate) fn find(
             && (0..2).all(|side| sides[side].iter().all(|origin| origin.role == Some(roles[side])))
     };
     let is_swapped = have_roles([Role::Candidate, Role::Baseline]);
-    let is_in_turn = (is_swapped || have_roles([Role::Baseline, Role::Candidate]))
-        && is_same_in(|origin| &origin.started);
+    let have_sides = sides.iter().copied().flatten().all(|origin| origin.role.is_some());
+    let is_in_turn = are_known && have_sides && is_same_in(|origin| &origin.started);
     let is_paired = pairing == Pairing::Paired;
     let ran_together = candidate.runnables().iter().any(|runnable| runnable.ran_together);
     let lacks_shards = [baseline, candidate].iter().any(|side| !side.lacking_shards().is_empty());

@@ -1,4 +1,4 @@
-//! Two sides' results to a [`Comparison`].
+//! The sides' results to a [`Comparison`].
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use result_tracker::Results;
 
 use crate::family::Member;
 use crate::rare::{Evidence, Family};
-use crate::{Change, Comparison, Direction, Gate, Note, Overall, Verdict};
+use crate::{Caveat, Change, Comparison, Direction, Gate, Note, Overall, Ranking, Row, Verdict};
 use crate::{caveats, family, novelty, overall, rare, row};
 
 /// Whether each of the candidate's values belongs with one of the baseline's.
@@ -63,51 +63,112 @@ pub fn compare(
     candidate: &Results,
     settings: &Settings,
 ) -> Result<Comparison, UnequalCounts> {
-    let mut seen = HashSet::new();
-    let planned = candidate.planned().iter().chain(baseline.planned());
-    let traces = planned.filter(|trace| seen.insert(&trace.graphs));
-    let sides = [baseline, candidate];
-    let (mut rows, mut effects, mut unmatched) = (Vec::new(), Vec::new(), 0);
-    for trace in traces {
-        let compared = row::compare(sides, &trace.graphs, &trace.units, settings)?;
-        rows.push(compared.row);
-        effects.push(compared.effect);
-        unmatched += compared.unmatched;
-    }
-    novelty::mark(&mut rows, baseline);
-    let errors = novelty::errors_that_count(&rows, sides, settings.gate.as_ref());
-    let family = Family { traces: rows.len(), looks: baseline.looks().max(candidate.looks()) };
+    compare_sides(baseline, &[candidate], settings)
+}
 
-    let mean = settings.has_overall.then(|| overall::mean(&rows, &effects)).flatten();
-    let mut overall = mean.as_ref().map(|(effect, direction, places)| Overall {
-        traces: places.len(),
-        change: effect.to_change(*direction),
-    });
-    let mut members =
-        Vec::from_iter(rows.iter_mut().filter_map(|row| member(&mut row.change, row.tolerance)));
-    // The mean of one trace is that trace, and no further chance of a false alarm.
-    if let Some(overall) = overall.as_mut().filter(|overall| overall.traces > 1) {
-        members.extend(member(&mut overall.change, settings.tolerance));
+/// Compares each candidate with the baseline. All share one chance of a false alarm.
+pub fn compare_sides(
+    baseline: &Results,
+    candidates: &[&Results],
+    settings: &Settings,
+) -> Result<Comparison, UnequalCounts> {
+    let mut parts = Vec::new();
+    for (side, candidate) in (1..).zip(candidates) {
+        parts.push(Part::new([baseline, candidate], side, settings)?);
     }
-    family::decide(members, family.looks);
-    for row in rows.iter_mut().filter(|row| looks_real(&row.change)) {
-        row.note = Some(Note::CouldBeChance);
-    }
-    let has_baseline_failed = baseline.runnables().iter().any(|runnable| runnable.failures > 0);
-    rare::weigh(&mut rows, family, has_baseline_failed || baseline.retries() > 0);
+    let family = Family {
+        traces: parts.iter().map(|part| part.rows.len()).sum(),
+        looks: candidates.iter().map(|side| side.looks()).fold(baseline.looks(), u32::max),
+    };
+    let members = parts.iter_mut().flat_map(|part| part.members(settings.tolerance));
+    family::decide(members.collect(), family.looks);
 
-    if let (Some(overall), Some((.., places))) = (&mut overall, &mean) {
+    let (mut rows, mut overalls, mut caveats) = (Vec::new(), Vec::new(), Vec::new());
+    for mut part in parts {
+        part.weigh_rare_events(baseline, family);
+        rows.append(&mut part.rows);
+        overalls.extend(part.overall);
+        part.caveats.retain(|caveat| !caveats.contains(caveat));
+        caveats.append(&mut part.caveats);
+    }
+    if candidates.len() > 1 {
+        group_by_trace(&mut rows);
+    }
+    let ranking = Ranking::of(&[&[baseline], candidates].concat(), &rows, settings);
+    let Settings { pairing, tolerance, .. } = *settings;
+    Ok(Comparison { rows, overalls, ranking, pairing, tolerance, caveats, family })
+}
+
+/// One candidate's part of a comparison.
+struct Part {
+    rows: Vec<Row>,
+    overall: Option<Overall>,
+    /// The places of the rows that are in the overall mean.
+    averaged: Vec<usize>,
+    caveats: Vec<Caveat>,
+}
+
+impl Part {
+    /// Its verdicts are yet to be decided.
+    fn new(sides: [&Results; 2], side: usize, settings: &Settings) -> Result<Self, UnequalCounts> {
+        let [baseline, candidate] = sides;
+        let mut seen = HashSet::new();
+        let planned = candidate.planned().iter().chain(baseline.planned());
+        let (mut rows, mut effects, mut unmatched) = (Vec::new(), Vec::new(), 0);
+        for trace in planned.filter(|trace| seen.insert(&trace.graphs)) {
+            let compared = row::compare(sides, &trace.graphs, &trace.units, settings)?;
+            rows.push(Row { side, ..compared.row });
+            effects.push(compared.effect);
+            unmatched += compared.unmatched;
+        }
+        novelty::mark(&mut rows, baseline);
+        let errors = novelty::errors_that_count(&rows, sides, settings.gate.as_ref());
+        let caveats = caveats::find(baseline, candidate, settings.pairing, unmatched, errors);
+
+        let mut part = Self { rows, overall: None, averaged: Vec::new(), caveats };
+        let mean = settings.has_overall.then(|| overall::mean(&part.rows, &effects)).flatten();
+        if let Some((effect, direction, places)) = mean {
+            let change = effect.to_change(direction);
+            part.overall = Some(Overall { side, traces: places.len(), change });
+            part.averaged = places;
+        }
+        Ok(part)
+    }
+
+    fn members(&mut self, tolerance: f64) -> impl Iterator<Item = Member<'_>> {
+        let of_rows = self.rows.iter_mut().filter_map(|row| member(&mut row.change, row.tolerance));
+        // The mean of one trace is that trace, and no further chance of a false alarm.
+        let overall = self.overall.as_mut().filter(|overall| overall.traces > 1);
+        of_rows.chain(overall.and_then(|overall| member(&mut overall.change, tolerance)))
+    }
+
+    fn weigh_rare_events(&mut self, baseline: &Results, family: Family) {
+        let rows = &mut self.rows;
+        for row in rows.iter_mut().filter(|row| looks_real(&row.change)) {
+            row.note = Some(Note::CouldBeChance);
+        }
+        let has_baseline_failed = baseline.runnables().iter().any(|runnable| runnable.failures > 0);
+        rare::weigh(rows, family, has_baseline_failed || baseline.retries() > 0);
+
+        let Some(overall) = &mut self.overall else { return };
         let hides_harm =
             |&place: &usize| rows[place].slow_path.max(rows[place].flakiness) > Evidence::None;
-        if let [only] = places[..] {
+        if let [only] = self.averaged[..] {
             overall.change = rows[only].change.clone();
-        } else if overall.change.verdict != Verdict::Regressed && places.iter().any(hides_harm) {
+        } else if overall.change.verdict != Verdict::Regressed
+            && self.averaged.iter().any(hides_harm)
+        {
             overall.change.verdict = Verdict::Inconclusive;
         }
     }
-    let Settings { pairing, tolerance, .. } = *settings;
-    let caveats = caveats::find(baseline, candidate, pairing, unmatched, errors);
-    Ok(Comparison { rows, overall, pairing, tolerance, caveats, family })
+}
+
+fn group_by_trace(rows: &mut [Row]) {
+    let mut first_places = HashMap::new();
+    for (place, row) in rows.iter().enumerate() {
+        first_places.entry(row.graphs.clone()).or_insert(place);
+    }
+    rows.sort_by_cached_key(|row| first_places[&row.graphs]);
 }
 
 fn member(change: &mut Change, tolerance: f64) -> Option<Member<'_>> {

@@ -6,16 +6,19 @@ use serde::Serialize;
 use crate::effect::{Scale, Test};
 use crate::rare::{Evidence, Family};
 use crate::slow_path::FarRuns;
-use crate::{Caveat, Direction, Failures, Note, Pairing};
+use crate::{Caveat, Direction, Failures, Note, Pairing, Ranking};
 
-/// Two sides' results, compared.
+/// Each candidate's results, compared with the baseline's.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// One for each trace that either side planned or has, in the candidate's order.
+    /// One for each candidate and each trace that it or the baseline planned or has. Those of a
+    /// trace are together, and the traces are in the candidates' order.
     pub rows: Vec<Row>,
-    /// The geometric mean of the ratios, if any can be averaged.
-    pub overall: Option<Overall>,
+    /// The geometric mean of each candidate's ratios, if any can be averaged.
+    pub overalls: Vec<Overall>,
+    /// The sides from best to worst, if there are more than two and a trace that ranks them.
+    pub ranking: Option<Ranking>,
     /// How values were matched.
     pub pairing: Pairing,
     /// The fraction within which a change counts as none.
@@ -34,10 +37,12 @@ impl Comparison {
     }
 }
 
-/// One trace.
+/// One trace of one candidate.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Row {
+    /// The candidate's place among the sides. The baseline's is 0.
+    pub side: usize,
     /// The names from the suite's root down to this trace.
     pub graphs: Vec<String>,
     /// What its values count.
@@ -123,6 +128,8 @@ pub struct Summary {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Overall {
+    /// The candidate's place among the sides.
+    pub side: usize,
     /// How many traces are in it.
     pub traces: usize,
     /// Where directions are mixed, scores and rates are inverted, so that lower is better.

@@ -72,7 +72,7 @@ impl Direction {
     }
 
     /// A change, with its sign set so that more is worse.
-    pub(crate) fn harm(self, change: f64) -> f64 {
+    pub fn harm(self, change: f64) -> f64 {
         if self == Self::LowerIsBetter { change } else { -change }
     }
 }

@@ -11,6 +11,17 @@ pub(crate) const ALPHA: f64 = 0.05;
 /// tests use far less than they are allowed, and the trimmed test less than [`ALPHA`].
 pub(crate) const RARE_ALPHA: f64 = 0.01;
 
+/// The mean that verdicts go by, and its standard error. Nothing, with fewer than two values.
+///
+/// ```
+/// let (mean, _) = result_compare::trimmed_mean(&[1.0, 2.0, 3.0, 4.0, 90.0]).unwrap();
+/// assert_eq!(mean, 3.0);
+/// ```
+pub fn trimmed_mean(values: &[f64]) -> Option<(f64, f64)> {
+    let mean = (values.len() >= 2).then(|| TrimmedMean::of(values))?;
+    Some((mean.value, mean.variance().sqrt()))
+}
+
 /// A mean without the lowest and the highest fifth of the values.
 pub(crate) struct TrimmedMean {
     pub(crate) value: f64,

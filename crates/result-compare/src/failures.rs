@@ -35,7 +35,12 @@ impl Failures {
 
 /// The runnable whose output feeds a trace.
 pub(crate) fn runnable_of<'a>(results: &'a Results, trace: &[String]) -> Option<&'a RunnableTimes> {
-    (1..=trace.len()).rev().find_map(|depth| results.runnable(&trace[..depth]))
+    let above = (1..=trace.len()).rev().find_map(|depth| results.runnable(&trace[..depth]));
+    match results.runnables() {
+        // What a harness finds in the output of a command line is not named after that.
+        [only] => above.or(Some(only)),
+        _ => above,
+    }
 }
 
 /// Failed attempts, and all attempts.

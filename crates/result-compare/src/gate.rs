@@ -128,7 +128,8 @@ impl Gate {
         let Some(group) = row.total_of() else { return false };
         let mut old_parts = rows
             .iter()
-            .filter(|part| part.graphs.starts_with(group) && part.change.verdict != Verdict::New)
+            .filter(|part| part.side == row.side && part.graphs.starts_with(group))
+            .filter(|part| part.change.verdict != Verdict::New)
             .peekable();
         old_parts.peek().is_some()
             && old_parts.all(|part| self.allowance_for(&part.name()).is_none())

@@ -1,4 +1,4 @@
-//! Says whether two sets of benchmark results really differ.
+//! Says whether sets of benchmark results really differ.
 //!
 //! Each trace gets the ratio candidate / baseline, its 95% interval and a [`Verdict`]. The chance
 //! of any false alarm is held to 5% over all the traces together. Nothing here does I/O.
@@ -30,6 +30,7 @@ mod comparison;
 mod direction;
 mod effect;
 mod estimate;
+mod explanation;
 mod failures;
 mod family;
 mod gate;
@@ -39,6 +40,7 @@ mod note;
 mod novelty;
 mod overall;
 mod precision;
+mod ranking;
 mod rare;
 mod rounding;
 mod row;
@@ -47,14 +49,17 @@ mod slow_path;
 
 pub use agreement::chance_of_agreement;
 pub use caveats::Caveat;
-pub use compare::{Pairing, Settings, UnequalCounts, compare};
+pub use compare::{Pairing, Settings, UnequalCounts, compare, compare_sides};
 pub use comparison::{Change, Comparison, Interval, Overall, Row, Summary, Verdict};
 pub use direction::Direction;
+pub use estimate::trimmed_mean;
+pub use explanation::{Costs, Explanation, FunctionChange};
 pub use failures::Failures;
 pub use gate::{Decision, Gate, Ruling};
 pub use looks::GateRule;
 pub use note::Note;
 pub use precision::PrecisionRule;
+pub use ranking::{Rank, Ranking};
 
 /// Keeps a change of exactly 10% from passing a bound of 10% through rounding.
 const SLACK: f64 = 1e-12;

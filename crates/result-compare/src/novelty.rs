@@ -55,8 +55,11 @@ pub(crate) fn errors_that_count(
     HashSet::<&String>::from_iter(of_baseline.chain(of_candidate)).len()
 }
 
-/// The trace that one of V8's errors says was not in the output.
+/// The trace that an error says was not in the output.
 fn absent_trace(error: &str) -> Option<String> {
+    if let Some(name) = Results::failed_benchmark(error) {
+        return Some(name.to_owned());
+    }
     let error = error.strip_suffix('.')?;
     if let Some((_, name)) = error.split_once("\" did not match for test ") {
         return Some(name.to_owned());

@@ -71,6 +71,7 @@ fn bare_row(
     let allowance = settings.gate.as_ref().and_then(|gate| gate.allowance_for(&name));
     let [baseline, candidate] = series.map(|side| side.map(|series| Sample::of(series).summary()));
     Row {
+        side: 1,
         graphs: graphs.to_vec(),
         units: units.to_owned(),
         baseline,

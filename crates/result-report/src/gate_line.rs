@@ -21,7 +21,8 @@ impl Report<'_> {
         let allowance =
             if has_one_allowance { as_given(ruling.gate.allowance) } else { "allowed".to_owned() };
         let list = |what: String, charged: &[usize]| {
-            let names = charged.iter().map(|&row| printable(&rows[row].name()).into_owned());
+            let names =
+                charged.iter().map(|&row| printable(&self.label_of(&rows[row])).into_owned());
             (!charged.is_empty())
                 .then(|| format!("{what}: {}.", first_few(names, NAMES_SHOWN).join(", ")))
         };
@@ -46,7 +47,7 @@ impl Report<'_> {
             _ => vec![
                 Some(if decision == Decision::Undecided { "The gate cannot decide." } else { "The gate fails." }.to_owned()),
                 list(format!("Worse by more than {allowance}"), &worse),
- list("Crashing or timing out more often".to_owned(), &failing),
+                list("Crashing or timing out more often".to_owned(), &failing),
                 list("Missing".to_owned(), &ruling.missing).or_else(|| unfit(ruling)),
                 list(format!("Seemingly worse by more than {allowance}, but among so many tests that is unproven"), &ruling.suspected),
                 unproven.filter(|_| ruling.gate.strict),

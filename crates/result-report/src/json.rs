@@ -1,5 +1,7 @@
-use result_compare::{Decision, Direction, Interval, Pairing, Row, Summary, Verdict};
-use result_tracker::{PlannedTrace, Results};
+use std::collections::BTreeMap;
+
+use result_compare::{Decision, Direction, Explanation, Interval, Pairing, Row, Summary, Verdict};
+use result_tracker::{PlannedTrace, Results, Revision};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
@@ -29,22 +31,43 @@ pub(crate) struct Document<'a> {
     paired: Option<bool>,
     /// A fraction. Null with one side.
     tolerance: Option<f64>,
-    /// The geometric mean. Null if no trace can be averaged, and for `commands`.
+    /// The geometric mean. Null if no trace can be averaged, for the process measures of `commands`,
+    /// and with several candidates, which each have theirs in `sides`.
     overall: Option<Overall>,
+    /// In the order given, the baseline first.
+    sides: Vec<Side<'a>>,
+    /// The names of the traces that `rank` goes by. Empty unless there are several candidates.
+    ranked_by: &'a [String],
     /// Null without `--fail-on-regression`.
     gate: Option<Gate>,
     /// What weakens the comparison.
     warnings: Vec<String>,
     /// What to try next. The wording may change.
     advice: Option<&'a str>,
-    /// Both sides' errors.
+    /// All sides' errors.
     errors: Vec<String>,
-    /// One for each planned trace. Empty with one side.
+    /// One for each planned trace and candidate. Empty with one side.
     comparisons: Vec<Comparison<'a>>,
+    /// What `--why` found.
+    why: &'a [Explanation],
     /// Only with one side.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Vec<Trace>")]
     traces: Option<Vec<Trace<'a>>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Side<'a> {
+    name: String,
+    /// The value of each `--parameter`.
+    parameters: BTreeMap<&'a str, &'a str>,
+    revision: Option<&'a Revision>,
+    /// Its geometric mean against the baseline.
+    overall: Option<Overall>,
+    /// From 1, for the best. Null unless there are several candidates.
+    rank: Option<usize>,
+    /// Whether it is shown to be worse than the side one rank above it.
+    behind_previous: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -55,7 +78,7 @@ struct Overall {
     change: Change,
 }
 
-/// The lists hold names of traces.
+/// The lists hold names of traces. With several candidates, each has its side's after it in brackets.
 #[derive(Serialize, JsonSchema)]
 struct Gate {
     passes: bool,
@@ -80,6 +103,8 @@ struct Gate {
 struct Comparison<'a> {
     /// The graphs, joined by `/`.
     name: String,
+    /// The candidate's name, as in `sides`.
+    side: String,
     /// The names from the suite's root down.
     graphs: &'a [String],
     units: &'a str,
@@ -132,7 +157,8 @@ struct Trace<'a> {
 
 fn document<'a>(report: &Report<'a>) -> Document<'a> {
     let rows = report.comparison.map_or(&[][..], |comparison| &comparison.rows);
-    let names = |charged: &[usize]| charged.iter().map(|&row| rows[row].name()).collect();
+    let names =
+        |charged: &[usize]| charged.iter().map(|&row| report.label_of(&rows[row])).collect();
     let gate = report.ruling.map(|ruling| Gate {
         passes: ruling.passes(),
         decision: ruling.decision(),
@@ -145,25 +171,51 @@ fn document<'a>(report: &Report<'a>) -> Document<'a> {
         suspected: names(&ruling.suspected),
         missing: names(&ruling.missing),
     });
-    let overall = report.comparison.and_then(|comparison| comparison.overall.as_ref());
-    let traces = report.candidate.planned().iter().map(|planned| trace(report.candidate, planned));
+    let ranking = report.comparison.and_then(|comparison| comparison.ranking.as_ref());
+    let only = report.last_side();
+    let traces = only.planned().iter().map(|planned| trace(only, planned));
     Document {
         format_version: FORMAT_VERSION,
         paired: report.comparison.map(|comparison| comparison.pairing == Pairing::Paired),
         tolerance: report.comparison.map(|comparison| comparison.tolerance),
-        overall: overall.map(|mean| Overall { traces: mean.traces, change: change(&mean.change) }),
+        overall: overall(report, 1).filter(|_| !report.has_several_candidates()),
+        sides: (0..report.sides.len()).map(|place| side(report, place)).collect(),
+        ranked_by: ranking.map_or(&[], |ranking| &ranking.traces),
         gate,
         warnings: report.warnings(),
         advice: report.advice,
         errors: report.errors(),
-        comparisons: rows.iter().map(comparison).collect(),
+        comparisons: rows.iter().map(|row| comparison(row, report)).collect(),
+        why: report.explanations,
         traces: report.comparison.is_none().then(|| traces.collect()),
     }
 }
 
-fn comparison(row: &Row) -> Comparison<'_> {
+fn side<'a>(report: &Report<'a>, place: usize) -> Side<'a> {
+    let origin = report.sides[place].origins().first();
+    let parameters = origin.into_iter().flat_map(|origin| &origin.parameters);
+    let ranking = report.comparison.and_then(|comparison| comparison.ranking.as_ref());
+    let rank =
+        (1..).zip(ranking.into_iter().flat_map(|it| &it.ranks)).find(|(_, it)| it.side == place);
+    Side {
+        name: report.name_of(place),
+        parameters: parameters.map(|(name, value)| (name.as_str(), value.as_str())).collect(),
+        revision: origin.and_then(|origin| origin.revision.as_ref()),
+        overall: overall(report, place),
+        rank: rank.map(|(number, _)| number),
+        behind_previous: rank.map(|(_, rank)| rank.is_behind_previous),
+    }
+}
+
+fn overall(report: &Report, side: usize) -> Option<Overall> {
+    let mean = report.comparison?.overalls.iter().find(|mean| mean.side == side)?;
+    Some(Overall { traces: mean.traces, change: change(&mean.change) })
+}
+
+fn comparison<'a>(row: &'a Row, report: &Report) -> Comparison<'a> {
     Comparison {
         name: row.name(),
+        side: report.name_of(row.side),
         graphs: &row.graphs,
         units: &row.units,
         change: change(&row.change),

@@ -24,7 +24,10 @@ mod markdown;
 mod number;
 mod page;
 mod report;
+mod section;
 mod text;
 mod wording;
 
+pub use number::{Scale, percent_change, rounded};
 pub use report::Report;
+pub use section::Section;

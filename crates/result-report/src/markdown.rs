@@ -1,9 +1,9 @@
 use display_text::{counted, printable};
 use result_compare::Verdict;
 
-use crate::Report;
 use crate::grid::{Grid, Line};
 use crate::wording::shortened;
+use crate::{Report, Section};
 
 /// With more traces than this, those that need no attention fold away.
 const MOST_UNFOLDED: usize = 25;
@@ -14,20 +14,25 @@ const MOST_BYTES: usize = 60_000;
 const LONGEST_TEXT: usize = 1000;
 /// No more lines than this can fit.
 const MOST_LINES: usize = 600;
+const MOST_SECTION_LINES: usize = 50;
 
 impl Report<'_> {
     /// GitHub's Markdown, which fits in a comment. Traces that need attention come first.
     pub fn markdown(&self) -> String {
         let grid = Grid::of(self);
-        let mut text = format!("### {}\n\n", self.headline());
+        let mut text = String::from_iter(self.conclusion.map(|it| it.markdown() + "\n"));
+        text += &format!("### {}\n\n", self.headline());
+        text.extend(self.legend().map(|legend| format!("{}\n\n", escaped(&legend))));
         text.extend(self.gate_line().map(|line| format!("**{}**\n\n", escaped(&line))));
         text.extend(
             self.warnings().iter().map(|warning| format!("> Note: {}.\n\n", escaped(warning))),
         );
         text.extend(self.advice.map(|advice| format!("{}\n\n", escaped(advice))));
-        let errors = self.list_of_errors();
+        let sections =
+            self.sections().into_iter().map(|section| format!("\n{}", section.markdown()));
+        let ending = String::from_iter(sections) + &self.list_of_errors();
 
-        let mut room = MOST_BYTES.saturating_sub(text.len() + errors.len());
+        let mut room = MOST_BYTES.saturating_sub(text.len() + ending.len());
         let mut lines = Vec::new();
         for place in self.by_attention(MOST_LINES).into_iter().take(MOST_LINES) {
             let Some(left) = room.checked_sub(row(&grid.lines[place]).len()) else { break };
@@ -42,7 +47,7 @@ impl Report<'_> {
             _ => lines.iter().rposition(needs_attention).map_or(0, |last| last + 1),
         };
         let (shown, folded) = lines.split_at(unfolded);
-        text += &table(&grid, &Vec::from_iter(shown.iter().copied().chain(&grid.overall)));
+        text += &table(&grid, &Vec::from_iter(shown.iter().copied().chain(&grid.overalls)));
         if !folded.is_empty() {
             let summary = counted(folded.len(), "other trace");
             text += &format!(
@@ -56,7 +61,7 @@ impl Report<'_> {
                 "\nThere is no room here for {rest}. The text and JSON reports have all.\n"
             );
         }
-        text + &errors
+        text + &ending
     }
 
     fn list_of_errors(&self) -> String {
@@ -72,6 +77,21 @@ impl Report<'_> {
             text.extend(
                 first_lines.map(|line| format!("- Error: {}\n", escaped(&printable(line)))),
             );
+        }
+        text
+    }
+}
+
+impl Section {
+    /// The same as GitHub's Markdown, with as many rows as leave room for the rest of a comment.
+    pub fn markdown(&self) -> String {
+        let mut text = format!("### {}\n\n", escaped(&self.heading));
+        text.extend(self.sentences.iter().map(|sentence| format!("{}\n\n", escaped(sentence))));
+        let lines = Vec::from_iter(self.grid.lines.iter().take(MOST_SECTION_LINES));
+        text += &table(&self.grid, &lines);
+        if lines.len() < self.grid.lines.len() {
+            let rest = counted(self.grid.lines.len() - lines.len(), "more row");
+            text += &format!("\nThere is no room here for {rest}.\n");
         }
         text
     }

@@ -3,15 +3,24 @@
 use std::collections::BTreeMap;
 
 use display_text::counted;
-use result_compare::{Change, Direction};
+use result_compare::{Change, Direction, Row};
 
 use crate::Report;
 
 impl Report<'_> {
+    /// A row's trace, and its side if there are several candidates.
+    pub(crate) fn label_of(&self, row: &Row) -> String {
+        if self.has_several_candidates() {
+            format!("{} ({})", row.name(), self.name_of(row.side))
+        } else {
+            row.name()
+        }
+    }
+
     /// How many traces have each verdict, as in `1 regressed, 4 unchanged`.
     pub(crate) fn headline(&self) -> String {
         let Some(comparison) = self.comparison else {
-            return format!("Results of {}", counted(self.candidate.planned().len(), "trace"));
+            return format!("Results of {}", counted(self.last_side().planned().len(), "trace"));
         };
         let mut counts = BTreeMap::new();
         comparison.rows.iter().for_each(|row| *counts.entry(row.change.verdict).or_insert(0) += 1);

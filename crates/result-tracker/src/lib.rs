@@ -25,6 +25,7 @@ mod origin;
 mod python_json;
 mod remarks;
 mod results;
+mod revision;
 mod save;
 mod secrets;
 mod series;
@@ -36,6 +37,7 @@ pub use merge::MergeError;
 pub use origin::{BadShard, Machine, Origin, Role, Shard};
 pub use remarks::Remarks;
 pub use results::{PlannedTrace, Results, RunnableTimes};
+pub use revision::Revision;
 pub use secrets::Secrets;
 pub use series::{RunId, Sample, Series};
 

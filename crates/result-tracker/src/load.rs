@@ -8,8 +8,6 @@ use serde_json::Value;
 use crate::save::Attempts;
 use crate::{FORMAT_VERSION, Origin, Remarks, Results, RunId};
 
-const MAX_BYTES: u64 = 1 << 30;
-
 /// Why a results file could not be loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -24,14 +22,25 @@ pub enum LoadError {
 }
 
 impl Results {
-    /// Reads a results file of up to 1 GiB, written by us or by any release of V8's runner.
+    /// The size of the largest file that is read.
+    pub const MAX_BYTES: u64 = 1 << 30;
+
+    /// Reads a results file, written by us or by any release of V8's runner.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        let text = text_file::read(path, MAX_BYTES)?;
-        let file = serde_json::from_str(&text).map_err(|error| {
-            lookalike(&text).map_or_else(|| explain(&error, &text), str::to_owned)
-        });
+        Self::parse(&text_file::read(path, Self::MAX_BYTES)?, path)
+    }
+
+    /// Reads the text of such a file. `path` is for the error.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, LoadError> {
+        let file = serde_json::from_str(text)
+            .map_err(|error| lookalike(text).map_or_else(|| explain(&error, text), str::to_owned));
         file.and_then(File::into_results)
             .map_err(|cause| LoadError::Invalid { path: path.to_owned(), cause })
+    }
+
+    /// Whether a text that does not [`parse`](Self::parse) was still meant to be results.
+    pub fn is_meant_by(text: &str) -> bool {
+        lookalike(text).is_some() || text.contains("\"traces\"")
     }
 }
 

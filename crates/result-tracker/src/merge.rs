@@ -56,6 +56,26 @@ impl Results {
         Ok(merged)
     }
 
+    /// Adds later runs of the same side, whose numbers then start at `first_run`. What does not
+    /// fit, such as a trace in other units, becomes an error.
+    pub fn extend_with(&mut self, later: &Self, first_run: u64) {
+        if let Err((_, cause)) = self.append(later, |run| RunId(run.0 + first_run)) {
+            self.add_error(cause);
+        }
+    }
+
+    /// The values of one trace, and nothing else but how often they were looked at.
+    pub fn only(&self, graphs: &[String]) -> Self {
+        let mut only = Self::default();
+        if let Some(series) = self.trace(graphs) {
+            let (values, remarks) = (series.values(), series.remarks().clone());
+            // They were let in once already.
+            let _ = only.add_values(graphs, series.units(), values, series.runs(), None, remarks);
+        }
+        only.allow_for_looks(self.looks());
+        only
+    }
+
     /// If these are the results of shards: the others of their set.
     pub fn lacking_shards(&self) -> Vec<Shard> {
         let shards = shards_of(self);

@@ -7,6 +7,8 @@ use chrono::{SecondsFormat, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Revision;
+
 /// One invocation on one machine. Results that were resumed or merged have several.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -24,6 +26,15 @@ pub struct Origin {
     pub shard_set: Option<String>,
     /// Each runnable's name, and its command line.
     pub commands: Vec<(String, String)>,
+    /// What reports call this side, if it has a name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side: Option<String>,
+    /// The name and value of each parameter that made this side.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<(String, String)>,
+    /// The commit that was measured, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Revision>,
 }
 
 impl Origin {
@@ -43,6 +54,11 @@ pub struct Machine {
     pub host: String,
     /// A label and a value for each fact, to show to people.
     pub facts: Vec<(String, String)>,
+}
+
+impl Machine {
+    /// The label of the fact that names the processor.
+    pub const CPU: &str = "CPU";
 }
 
 /// One of two sides.

@@ -5,6 +5,9 @@ use schemars::JsonSchema;
 
 use crate::{Origin, Remarks, RunId, Sample, Series};
 
+const FAILED_START: &str = "The benchmark ";
+const FAILED_END: &str = " failed: ";
+
 /// All that one side measured: the contents of one results file.
 #[derive(Clone, Debug, Default, PartialEq, JsonSchema)]
 #[schemars(with = "crate::save::File")]
@@ -144,6 +147,16 @@ impl Results {
     /// Adds an error.
     pub fn add_error(&mut self, error: impl Into<String>) {
         self.errors.push(error.into());
+    }
+
+    /// The error for a benchmark that its harness reports as failed.
+    pub fn failure_of(graphs: &[String], cause: &str) -> String {
+        format!("{FAILED_START}{}{FAILED_END}{cause}", graphs.join("/"))
+    }
+
+    /// The name of the benchmark, if `error` is such a [failure](Self::failure_of).
+    pub fn failed_benchmark(error: &str) -> Option<&str> {
+        Some(error.strip_prefix(FAILED_START)?.split_once(FAILED_END)?.0)
     }
 
     /// The record of a runnable's attempts, which is started if there is none.

@@ -35,9 +35,14 @@ pub(crate) fn connect(flags: &DeviceFlags, for_runs: Option<&AndroidFlags>) -> R
 pub(crate) fn idle_flags(flags: &RunFlags, is_android: bool) -> Result<Vec<String>> {
     let (android, session) = (&flags.android, &flags.session);
     let (idle, reason) = if is_android {
-        if let Some((flag, _)) =
-            [("--measure", flags.measure), ("--d8-compat", flags.d8_compat)].iter().find(|it| it.1)
-        {
+        let local = [
+            ("--measure", session.measure),
+            ("--count", session.count.is_some()),
+            ("--why", session.why),
+            ("--folder", !session.sides.folder.is_empty()),
+            ("--d8-compat", flags.d8_compat),
+        ];
+        if let Some((flag, _)) = local.iter().find(|it| it.1) {
             bail!("{flag} does not work with an Android build");
         }
         let idle = [

@@ -1,36 +1,56 @@
 //! `run-perf compare`.
 
+use std::iter::once;
+
 use anyhow::Result;
 use cli_support::{OutputKind, Stream, warn};
 use display_text::printable;
-use result_tracker::Results;
+use harness_output::Saved;
+use result_compare::{Note, Pairing};
 
 use crate::exit::Exit;
 use crate::flags::{CompareFlags, ReportFormat};
-use crate::verdicts::{self, Judge};
+use crate::verdicts::{self, Judge, traces_of};
 
 const ERRORS_SHOWN: usize = 5;
+const ONE_PROCESS: &str = "Repetitions within one process are not independent, so they count as one run. \
+    For verdicts, append several runs of the harness to each file, or use `run-perf commands --read auto OLD NEW`.";
 
 pub(crate) fn compare(flags: &CompareFlags) -> Result<Exit> {
     let html = flags.report.html.as_deref();
-    let inputs =
-        [(flags.baseline.as_path(), "the baseline"), (flags.candidate.as_path(), "the candidate")];
-    cli_support::check_outputs(inputs, html.map(|path| (path, OutputKind::Page)))?;
-    let (baseline, candidate) = (Results::load(&flags.baseline)?, Results::load(&flags.candidate)?);
+    let candidates = flags.candidates.iter().map(|path| (path.as_path(), "the candidate"));
+    let inputs = Vec::from_iter(once((flags.baseline.as_path(), "the baseline")).chain(candidates));
+    cli_support::check_outputs(inputs.clone(), html.map(|path| (path, OutputKind::Page)))?;
+    let files = inputs.iter().map(|(path, _)| Saved::load(path, flags.read));
+    let files = files.collect::<Result<Vec<_>, _>>()?;
+    let has_harness = files.iter().any(|file| matches!(file, Saved::Harness(_)));
+    let sides = Saved::into_results(files);
 
-    if baseline == candidate {
+    if sides[1..].contains(&sides[0]) {
         warn("the two files hold the same results");
     }
-    let planned = baseline.planned().iter().chain(candidate.planned());
-    let traces = planned.map(|trace| (trace.graphs.join("/"), trace.units.as_str()));
-    let judgement =
-        Judge::new(&flags.report, flags.paired, traces, true)?.judge(&baseline, &candidate)?;
-    let report = judgement.report(&baseline, &candidate);
+    let judge =
+        Judge::new(&flags.report, if flags.paired { Pairing::Paired } else { Pairing::Unpaired });
+    judge.check(&traces_of(&sides))?;
+    let mut judgement = judge.judge(&sides)?.expect("there are two files");
+    if has_harness && judgement.comparison.rows.iter().any(|row| row.note == Some(Note::TooFewRuns))
+    {
+        judgement.advice = Some(ONE_PROCESS);
+    }
+
+    let file_names = Vec::from_iter(inputs.iter().map(|(path, _)| path.display().to_string()));
+    let report =
+        judgement.report(&sides).with_names(if sides.len() > 2 { &file_names } else { &[] });
     for error in report.errors().iter().take(ERRORS_SHOWN) {
         warn(&format!("in the results: {}", printable(error.lines().next().unwrap_or_default())));
     }
     let page = html.map(|path| text_file::write(path, report.html().as_bytes()));
-    verdicts::show(&report, flags.report.format.unwrap_or(ReportFormat::Text), Stream::Stdout)?;
+    verdicts::show(
+        &report,
+        &report,
+        flags.report.format.unwrap_or(ReportFormat::Text),
+        Stream::Stdout,
+    )?;
     page.transpose()?;
     Ok(judgement.exit())
 }

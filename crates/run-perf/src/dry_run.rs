@@ -8,8 +8,10 @@ pub(crate) fn print(schedule: &Schedule) -> Result<()> {
     for job in schedule.jobs() {
         let runs = counted(job.planned_runs as usize, "run");
         script += &format!("# {}: {runs}\n", printable(&job.name()));
-        for invocation in job.commands.iter().rev() {
-            script += &format!("{invocation}\n");
+        for (preparation, command) in job.preparations.iter().zip(&job.commands).rev() {
+            for invocation in preparation.iter().chain([command]) {
+                script += &format!("{}\n", invocation.with_visible_variables());
+            }
         }
     }
     Ok(cli_support::print(&script)?)

@@ -9,32 +9,44 @@ use suite_runner::{BuildFolderError, Engine, Options, find_build_folder};
 
 use crate::flags::RunFlags;
 use crate::settings::{find_tool, given};
+use crate::sides::{self, Sketch};
 
 const CONFIG: &str = "v8_build_config.json";
 
 /// With a baseline, that is first.
-pub(crate) fn find(flags: &RunFlags) -> Result<Vec<Engine>> {
+pub(crate) fn sketch(flags: &RunFlags) -> Result<Vec<Sketch>> {
+    let labels = ["baseline".to_owned(), "candidate".to_owned()];
+    let paths = flags.binary_override_path.iter().chain(&flags.binary_secondary);
+    let texts = flags.extra_flags.iter().chain(&flags.extra_flags_secondary).map(String::as_str);
+    let texts = Vec::from_iter(texts.chain(paths.filter_map(|path| path.to_str())));
+    sides::sketch(
+        &flags.session.sides,
+        &labels[usize::from(!flags.has_two_sides())..],
+        &texts,
+        false,
+    )
+}
+
+pub(crate) fn find(flags: &RunFlags, sketch: &Sketch) -> Result<Engine> {
+    let filled =
+        |path: &Path| named(&path.to_str().map_or(path.to_owned(), |it| sketch.fill(it).into()));
     let secondary = given(&flags.outdir_secondary);
-    let primary = match &flags.binary_override_path {
-        Some(_) if secondary.is_some() => {
-            bail!(
-                "give either --binary-override-path or --outdir-secondary, not both; --binary-secondary names a baseline engine"
-            )
-        }
-        Some(path) => named(path)?,
-        None => discovered(flags)?,
+    if secondary.is_some() && flags.binary_override_path.is_some() {
+        bail!(
+            "give either --binary-override-path or --outdir-secondary, not both; --binary-secondary names a baseline engine"
+        );
+    } else if secondary.is_some() && flags.binary_secondary.is_some() {
+        bail!("give either --binary-secondary or --outdir-secondary, not both");
+    }
+    let is_baseline = flags.has_two_sides() && sketch.base == 0;
+    let path = match (secondary, &flags.binary_secondary, &flags.binary_override_path) {
+        (Some(outdir), ..) if is_baseline => in_outdir(outdir, flags)?,
+        (_, Some(path), _) if is_baseline => filled(path)?,
+        (.., Some(path)) => filled(path)?,
+        _ => discovered(flags)?,
     };
-    let secondary = match (secondary, &flags.binary_secondary) {
-        (Some(_), Some(_)) => {
-            bail!("give either --binary-secondary or --outdir-secondary, not both")
-        }
-        (Some(outdir), None) => Some(in_outdir(outdir, flags)?),
-        (None, Some(path)) => Some(named(path)?),
-        (None, None) => flags.has_two_sides().then(|| primary.clone()),
-    };
-    let own_flags = flags.extra_flags_secondary.as_ref().or(flags.extra_flags.as_ref());
-    let baseline = secondary.map(|path| engine(path, own_flags));
-    Ok(baseline.into_iter().chain([engine(primary, flags.extra_flags.as_ref())]).collect())
+    let own_flags = flags.extra_flags_secondary.as_ref().filter(|_| is_baseline);
+    Ok(sketch.engine(path, sketch.split(own_flags.or(flags.extra_flags.as_ref()))))
 }
 
 /// A link is run as it is: two virtual environments link to one Python, and are told apart by
@@ -70,13 +82,6 @@ fn discovered(flags: &RunFlags) -> Result<PathBuf> {
 fn in_outdir(outdir: &Path, flags: &RunFlags) -> Result<PathBuf, BuildFolderError> {
     let folder = find_build_folder(&flags.workspace.join(outdir), flags.arch)?;
     Ok(folder.join(if flags.d8_compat { "node" } else { "d8" }).with_extension(EXE_EXTENSION))
-}
-
-fn engine(path: PathBuf, extra_flags: Option<&String>) -> Engine {
-    let mut engine = Engine::new(path);
-    engine.extra_flags =
-        extra_flags.iter().flat_map(|text| text.split_whitespace()).map(Into::into).collect();
-    engine
 }
 
 /// All sides must agree, since they run in one place.

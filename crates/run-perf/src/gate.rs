@@ -53,13 +53,13 @@ pub(crate) fn of_flags(
     Ok(Some(gate))
 }
 
-/// A pattern matches from the start of a name, or is the whole of its last part, as `cpu_time` is.
-fn picked<'a>(pattern: &NameFilter, names: &'a [String]) -> Result<Vec<&'a String>> {
+/// A pattern matches from the start of a name, or is the whole of it or of its last part, as `cpu_time` is.
+pub(crate) fn picked<'a>(pattern: &NameFilter, names: &'a [String]) -> Result<Vec<&'a String>> {
     let from_start = pattern.select(names)?;
     let last_part = format!("/{}", pattern.as_str());
     let names = names.iter().zip(from_start);
     Ok(names
-        .filter(|(name, fits)| *fits || name.ends_with(&last_part))
+        .filter(|(name, fits)| *fits || *name == pattern.as_str() || name.ends_with(&last_part))
         .map(|(name, _)| name)
         .collect())
 }

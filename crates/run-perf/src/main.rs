@@ -1,8 +1,9 @@
-//! Runs V8-format benchmark suites: a drop-in for V8's `tools/run_perf.py`.
+//! Runs benchmarks, and says whether a change is real. It is a drop-in for V8's `tools/run_perf.py`.
 #![forbid(unsafe_code)]
 
 mod abbreviations;
 mod android;
+mod bisect;
 mod check;
 mod commands;
 mod compare;
@@ -13,15 +14,19 @@ mod engines;
 mod exit;
 mod flags;
 mod gate;
+mod lines;
 mod list;
 mod merge;
 mod outputs;
 mod problem;
 mod restore;
+mod revisions;
 mod run;
 mod session;
 mod settings;
+mod sides;
 mod verdicts;
+mod why;
 
 use std::process::ExitCode;
 
@@ -33,6 +38,7 @@ use crate::flags::{Command, Flags};
 const SCHEMAS: &[Schema] = &[
     Schema::of_output::<result_tracker::Results>("results"),
     Schema::of_output::<result_report::Report>("run-perf-report"),
+    Schema::of_output::<bisect::Answer>("run-perf-bisect"),
     Schema::of_output::<list::Listing>("run-perf-list"),
     Schema::of_output::<doctor::Checkup>("run-perf-doctor"),
 ];
@@ -45,6 +51,8 @@ fn main() -> ExitCode {
             Some(Command::Check(flags)) => check::check(flags),
             Some(Command::List(flags)) => list::list(flags),
             Some(Command::Commands(flags)) => commands::commands(flags),
+            Some(Command::Revisions(flags)) => revisions::revisions(flags),
+            Some(Command::Bisect(flags)) => bisect::bisect(flags),
             Some(Command::Compare(flags)) => compare::compare(flags),
             Some(Command::Merge(flags)) => merge::merge(flags),
             Some(Command::Doctor(flags)) => doctor::doctor(flags),

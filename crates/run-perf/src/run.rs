@@ -16,12 +16,9 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
     let engines = flags.binary_override_path.iter().chain(&flags.binary_secondary);
     let inputs = flags.suites.iter().map(|suite| (suite.as_path(), "a suite"));
     let inputs = inputs.chain(engines.map(|engine| (engine.as_path(), "the engine")));
-    let mut session = Session::begin(
-        &flags.session,
-        inputs,
-        Subject::Suites { has_two_sides: flags.has_two_sides() },
-    )?;
-    let mut options = settings::options(flags)?;
+    let sketches = engines::sketch(flags)?;
+    let mut session = Session::begin(&flags.session, inputs, Subject::V8Suites, &sketches)?;
+    let mut options = settings::options(flags, &sketches)?;
     let android = engines::are_for_android(&options)?.then_some(&flags.android);
     for message in android::idle_flags(flags, android.is_some())? {
         session.console.problem(&Problem::new(Severity::Warning, message, None));
@@ -46,7 +43,7 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
 fn load(flags: &RunFlags, console: &mut Console) -> Result<(Vec<Suite>, bool)> {
     let mut suites = Vec::new();
     for path in &flags.suites {
-        match Plan::load(path, flags.arch) {
+        match Plan::load_reading(path, flags.arch, flags.session.read) {
             Ok(plan) => {
                 plan.problems().iter().for_each(|problem| console.problem(problem));
                 suites.push(plan.into());

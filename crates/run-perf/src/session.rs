@@ -1,48 +1,52 @@
-//! What suites and `commands` do alike: check everything, run, and deliver the results.
+//! What all that runs benchmarks does alike: check everything, run, and deliver the results.
 
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use cli_support::Signals;
-use result_compare::GateRule;
+use instruction_count::Counter;
+use result_compare::{GateRule, Pairing, Settings};
+use result_report::Report;
 use result_tracker::JournalError;
-use suite_runner::{Device, Experiment, Refusal, Schedule, StartError, Stop};
+use suite_runner::{Device, Experiment, Outcome, Refusal, Schedule, StartError, Stop};
+use supervise::CancelToken;
 
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::flags::{AndroidFlags, SessionFlags};
 use crate::outputs::Outputs;
-use crate::verdicts::Judge;
-use crate::{android, dry_run, restore, settings};
+use crate::sides::Sketch;
+use crate::verdicts::{Judge, Judgement, traces_of};
+use crate::{android, dry_run, restore, settings, why};
 
 /// What a session runs.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Subject {
-    Suites {
-        has_two_sides: bool,
-    },
-    /// No bot expects V8's log or V8's text of these, so a pipe gets what a person would.
-    Commands,
+    /// Suites as V8's runner takes them. Only of these does a bot expect V8's log and V8's text.
+    V8Suites,
+    SuitesOfRevisions,
+    Lines,
 }
 
 pub(crate) struct Session<'a> {
     pub(crate) console: Console,
+    pub(crate) experiment: Experiment,
+    pub(crate) outputs: Outputs<'a>,
+    pub(crate) judge: Judge,
+    /// Set under `--why`.
+    pub(crate) profiler: Option<Counter>,
     flags: &'a SessionFlags,
     signals: Signals,
-    experiment: Experiment,
-    outputs: Outputs<'a>,
-    is_suite: bool,
 }
 
 impl<'a> Session<'a> {
     /// `inputs` are the files that no output may overwrite, each with what it is.
     pub(crate) fn begin(
         flags: &'a SessionFlags,
-        inputs: impl Iterator<Item = (&'a Path, &'static str)>,
+        inputs: impl IntoIterator<Item = (&'a Path, &'static str)>,
         subject: Subject,
+        sides: &[Sketch],
     ) -> Result<Self> {
-        let is_suite = subject != Subject::Commands;
-        let has_two_sides = subject != Subject::Suites { has_two_sides: false };
         let for_two = [
             (
                 "--json-test-results-secondary",
@@ -50,20 +54,35 @@ impl<'a> Session<'a> {
             ),
             ("--fail-on-regression", flags.report.fail_on_regression.is_some()),
             ("--together", flags.together),
+            ("--why", flags.why),
         ];
-        if let Some((flag, _)) = for_two.iter().find(|(_, is_given)| *is_given && !has_two_sides) {
-            bail!(
-                "{flag} needs a baseline; give --outdir-secondary, --binary-secondary or --extra-flags-secondary"
-            );
+        let is_for_bots = subject == Subject::V8Suites;
+        if let Some((flag, _)) = for_two.iter().find(|(_, is_given)| *is_given && sides.len() < 2) {
+            let remedy = if is_for_bots {
+                "--outdir-secondary, --binary-secondary or --extra-flags-secondary"
+            } else {
+                "a second side"
+            };
+            bail!("{flag} needs a baseline; give {remedy}");
         }
+        let mut judge = Judge::new(&flags.report, Pairing::Paired);
+        // One command's time and memory have no meaningful mean.
+        judge.has_overall = subject != Subject::Lines || flags.read.is_some();
+        judge.suggests_together = cfg!(target_os = "linux") && !flags.together;
         Ok(Self {
-            console: Console::new(flags, is_suite),
-            flags,
+            console: Console::new(flags, is_for_bots),
             signals: Signals::install(Exit::CouldNotRun.code())?,
             experiment: settings::experiment(flags)?,
-            outputs: Outputs::new(flags, inputs, is_suite)?,
-            is_suite,
+            profiler: flags.why.then(settings::profiler).transpose()?,
+            outputs: Outputs::new(flags, inputs, is_for_bots, sides)?,
+            judge,
+            flags,
         })
+    }
+
+    /// From now on there is work to save, so a signal only cancels this token.
+    pub(crate) fn cancel_token(&self) -> CancelToken {
+        self.signals.defer()
     }
 
     /// Shows the schedule's problems.
@@ -75,46 +94,83 @@ impl<'a> Session<'a> {
 
     /// `is_whole` is false for one shard of several.
     pub(crate) fn finish(
-        self,
+        mut self,
         mut schedule: Schedule,
         is_whole: bool,
         android: Option<&AndroidFlags>,
     ) -> Result<Exit> {
-        let Self { mut console, flags, signals, experiment, outputs, is_suite } = self;
-        let traces = schedule.traces().map(|(graphs, units)| (graphs.join("/"), units));
-        let mut judge = Judge::new(&flags.report, true, traces, is_whole)?;
-        // One command's time and memory have no meaningful mean.
-        judge.settings.has_overall = is_suite;
-        judge.suggests_together = cfg!(target_os = "linux") && android.is_none() && !flags.together;
-        let has_gate = judge.settings.gate.is_some();
-        if has_gate {
-            schedule.run_until_decided(judge.settings.clone(), GateRule::new(flags.max_runs.get()));
+        self.judge.is_whole = is_whole;
+        self.judge.suggests_together &= android.is_none();
+        let knows_traces = schedule.jobs().all(|job| job.read.is_none());
+        if knows_traces {
+            let traces =
+                schedule.traces().map(|(graphs, units)| (graphs.join("/"), units.to_owned()));
+            self.judge.check(&Vec::from_iter(traces))?;
         }
-        if flags.dry_run {
+        let has_gate = self.flags.report.fail_on_regression.is_some();
+        if has_gate {
+            let judge = self.judge.clone();
+            // Flags that prove faulty ask for no more runs, and are reported with the results.
+            let settings = move |traces: &[_]| {
+                judge.settings(traces).unwrap_or(Settings::new(Pairing::Paired))
+            };
+            schedule.run_until_decided(settings, GateRule::new(self.flags.max_runs.get()));
+        }
+        if self.flags.dry_run {
             return dry_run::print(&schedule).map(|()| Exit::Fine);
         }
-        restore::before_a_run(&flags.system_root);
-        let mut phone = android.map(|it| android::connect(&it.device, Some(it))).transpose()?;
-        let device =
-            phone.as_mut().map(|it| Device::new(it.serial().to_owned(), it.facts().to_vec(), it));
 
-        console.expect(&schedule);
-        let outcome =
-            experiment.run(&schedule, device, &signals.defer(), |event| console.event(event));
-        drop(console);
-        let outcome = outcome.map_err(with_next_step)?;
-        let exit = outputs.deliver(&outcome, &judge)?;
-        Ok(match &outcome.stop {
+        let mut outcome = self.run(&schedule, android)?;
+        let (is_success, stop) = (outcome.is_success(), outcome.stop.take());
+        let sides = outcome.into_sides();
+        let saved = self.outputs.save(&sides);
+        let checked = if knows_traces { Ok(()) } else { self.judge.check(&traces_of(&sides)) };
+        let judgement = match checked.and_then(|()| self.judge.judge(&sides)) {
+            Ok(judgement) => judgement,
+            Err(error) => return self.outputs.print(saved).and(Err(error)),
+        };
+        let explanations = match (&judgement, &stop) {
+            (Some(judgement), None) => {
+                why::explain(&mut self, &schedule, &judgement.comparison.rows)
+            }
+            _ => Vec::new(),
+        };
+        let report = match &judgement {
+            Some(judgement) => judgement.report(&sides).with_explanations(&explanations),
+            None => Report::of_one_side(&sides[0]),
+        };
+        drop(self.console);
+        self.outputs.present(saved, &report, &report)?;
+        Ok(match stop {
             Some(stop @ Stop::Governors(_)) => bail!("{stop}; `run-perf restore` tries again"),
             Some(_) => Exit::CouldNotRun,
             // A gate weighs the errors itself: a baseline may lack a new benchmark.
-            None if has_gate || outcome.is_success() => exit,
+            None if has_gate || is_success => {
+                judgement.as_ref().map_or(Exit::Fine, Judgement::exit)
+            }
             None => Exit::BenchmarkFailed,
         })
     }
+
+    pub(crate) fn run(
+        &mut self,
+        schedule: &Schedule,
+        android: Option<&AndroidFlags>,
+    ) -> Result<Outcome> {
+        restore::before_a_run(&self.flags.system_root);
+        let mut phone = android.map(|it| android::connect(&it.device, Some(it))).transpose()?;
+        let device =
+            phone.as_mut().map(|it| Device::new(it.serial().to_owned(), it.facts().to_vec(), it));
+        self.console.expect(schedule);
+        let cancel = self.cancel_token();
+        let outcome =
+            self.experiment.run(schedule, device, &cancel, |event| self.console.event(event));
+        self.console.clear();
+        outcome.map_err(with_next_step)
+    }
 }
 
-fn with_next_step(error: StartError) -> anyhow::Error {
+pub(crate) fn with_next_step(error: StartError) -> anyhow::Error {
     match error {
         StartError::Journal(JournalError::Exists { .. }) => {
             anyhow!("{error}; add --resume to go on from it, or remove it to start again")

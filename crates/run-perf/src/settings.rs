@@ -1,6 +1,7 @@
 //! Flags and the environment to checked, ready objects.
 #![allow(clippy::disallowed_methods, reason = "this is where the tool reads its environment")]
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
+use instruction_count::Counter;
 use platform_desktop::{Desktop, Tuning};
 use result_compare::PrecisionRule;
 use result_tracker::ConfidenceRule;
@@ -15,14 +17,18 @@ use suite_runner::{Engine, Experiment, Options, Order, WarmUp};
 
 use crate::engines;
 use crate::flags::{OrderName, RunFlags, SessionFlags};
+use crate::sides::Sketch;
 
 /// A bot that shards its own tests must not shard a benchmark that is a gtest binary.
 const HIDDEN_VARIABLES: [&str; 2] = ["GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"];
 
-pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
-    let mut options = shared_options(engines::find(flags)?, &flags.session);
+pub(crate) fn options(flags: &RunFlags, sketches: &[Sketch]) -> Result<Options> {
+    // The candidate's faults are told first.
+    let engines = sketches.iter().rev().map(|sketch| engines::find(flags, sketch));
+    let mut engines = engines.collect::<Result<Vec<_>>>()?;
+    engines.reverse();
+    let mut options = shared_options(engines, &flags.session)?;
     options.shard = flags.shard;
-    options.measure = flags.measure;
     options.filter.clone_from(&flags.filter);
     options.run_count = match flags.run_count {
         0 => None,
@@ -53,10 +59,14 @@ pub(crate) fn options(flags: &RunFlags) -> Result<Options> {
     Ok(options)
 }
 
-pub(crate) fn shared_options(sides: Vec<Engine>, flags: &SessionFlags) -> Options {
+pub(crate) fn shared_options(sides: Vec<Engine>, flags: &SessionFlags) -> Result<Options> {
     let mut options = Options::of_sides(sides);
     options.together = flags.together;
-    options.inherited = env::vars_os().collect();
+    options.home = Some(current_folder()?);
+    options.read = flags.read;
+    options.measure = flags.measure;
+    options.counter = flags.count.as_ref().map(|_| counter()).transpose()?;
+    options.inherited = variables();
     options.order = match flags.order {
         OrderName::Balanced => Order::Balanced { seed: flags.seed },
         OrderName::Fixed => Order::Fixed,
@@ -64,7 +74,31 @@ pub(crate) fn shared_options(sides: Vec<Engine>, flags: &SessionFlags) -> Option
     options.precision =
         flags.precision.map(|reach| PrecisionRule::new(reach, flags.max_runs.get()));
     options.ignore_exit_code = flags.ignore_exit_code;
-    options
+    Ok(options)
+}
+
+pub(crate) fn counter() -> Result<Counter> {
+    Counter::best(&search_path()).context("--count instructions")
+}
+
+pub(crate) fn profiler() -> Result<Counter> {
+    Counter::of_functions(&search_path()).context("--why")
+}
+
+pub(crate) fn current_folder() -> Result<PathBuf> {
+    env::current_dir().context("cannot find the current folder")
+}
+
+pub(crate) fn variables() -> BTreeMap<OsString, OsString> {
+    env::vars_os().collect()
+}
+
+pub(crate) fn default_cache() -> Result<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let caches = chosen.or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(caches
+        .context("there is no home folder to keep builds in; give --cache")?
+        .join("perfwright/revisions"))
 }
 
 pub(crate) fn experiment(flags: &SessionFlags) -> Result<Experiment> {
@@ -97,7 +131,11 @@ pub(crate) fn android_serial() -> Option<String> {
 }
 
 pub(crate) fn find_tool(name: &Path) -> Option<PathBuf> {
-    supervise::find_tool(name, &env::var_os("PATH").unwrap_or_default())
+    supervise::find_tool(name, &search_path())
+}
+
+fn search_path() -> OsString {
+    env::var_os("PATH").unwrap_or_default()
 }
 
 /// The value of a flag for which an empty text stands for none.

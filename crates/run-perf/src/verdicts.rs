@@ -3,10 +3,14 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, bail};
+use cli_support::tool::json_text;
 use cli_support::{Stream, warn};
-use result_compare::{Caveat, Comparison, Decision, Direction, Pairing, Ruling, Settings};
+use result_compare::{
+    Caveat, Comparison, Decision, Direction, Pairing, Ruling, Settings, compare_sides,
+};
 use result_report::Report;
 use result_tracker::Results;
+use serde::Serialize;
 use suite_runner::SHORTEST_SHARED_RUN;
 use trace_extract::NameFilter;
 
@@ -14,64 +18,90 @@ use crate::exit::Exit;
 use crate::flags::{ReportFlags, ReportFormat};
 use crate::gate;
 
-const TRY_TOGETHER: &str = "Noise leaves some traces open. With --together, both sides meet the same \
+const TRY_TOGETHER: &str = "Noise leaves some traces open. With --together, the sides meet the same \
     noise, and far fewer runs are needed.";
 
+#[derive(Clone)]
 pub(crate) struct Judge {
-    pub(crate) settings: Settings,
+    flags: ReportFlags,
+    pairing: Pairing,
+    pub(crate) has_overall: bool,
     pub(crate) suggests_together: bool,
     /// Whether the traces are meant to be the whole suite, and not one shard.
-    are_all: bool,
+    pub(crate) is_whole: bool,
 }
 
 pub(crate) struct Judgement {
     pub(crate) comparison: Comparison,
     pub(crate) ruling: Option<Ruling>,
-    advice: Option<&'static str>,
+    pub(crate) advice: Option<&'static str>,
+}
+
+/// The name and units of each trace that some side planned or has.
+pub(crate) fn traces_of(sides: &[Results]) -> Vec<(String, String)> {
+    let planned = sides.iter().flat_map(Results::planned);
+    planned.map(|trace| (trace.graphs.join("/"), trace.units.clone())).collect()
 }
 
 impl Judge {
-    /// `traces` are names and units. If they are all that there are, a flag that fits none is a mistake.
-    pub(crate) fn new<'a>(
-        flags: &ReportFlags,
-        is_paired: bool,
-        traces: impl Iterator<Item = (String, &'a str)>,
-        are_all: bool,
-    ) -> Result<Self> {
-        let mut settings =
-            Settings::new(if is_paired { Pairing::Paired } else { Pairing::Unpaired });
-        settings.tolerance = flags.tolerance;
-        let traces = Vec::from_iter(traces);
-        settings.directions = directions(flags, &traces, are_all)?;
-        let names = Vec::from_iter(traces.into_iter().map(|(name, _)| name));
-        settings.gate = gate::of_flags(flags, &names, are_all)?;
-        Ok(Self { settings, suggests_together: false, are_all })
+    pub(crate) fn new(flags: &ReportFlags, pairing: Pairing) -> Self {
+        Self {
+            flags: flags.clone(),
+            pairing,
+            has_overall: true,
+            suggests_together: false,
+            is_whole: true,
+        }
     }
 
-    pub(crate) fn judge(&self, baseline: &Results, candidate: &Results) -> Result<Judgement> {
-        let mut comparison = result_compare::compare(baseline, candidate, &self.settings)
+    /// Refuses, or warns of, a flag that fits none of `traces`, which are names and units.
+    pub(crate) fn check(&self, traces: &[(String, String)]) -> Result<()> {
+        self.settings_for(traces, self.is_whole).map(drop)
+    }
+
+    pub(crate) fn settings(&self, traces: &[(String, String)]) -> Result<Settings> {
+        self.settings_for(traces, false)
+    }
+
+    fn settings_for(&self, traces: &[(String, String)], are_all: bool) -> Result<Settings> {
+        let mut settings = Settings::new(self.pairing);
+        settings.tolerance = self.flags.tolerance;
+        settings.has_overall = self.has_overall;
+        settings.directions = directions(&self.flags, traces, are_all)?;
+        let names = Vec::from_iter(traces.iter().map(|(name, _)| name.clone()));
+        settings.gate = gate::of_flags(&self.flags, &names, are_all)?;
+        Ok(settings)
+    }
+
+    /// Nothing, with one side.
+    pub(crate) fn judge(&self, sides: &[Results]) -> Result<Option<Judgement>> {
+        let [baseline, _, ..] = sides else { return Ok(None) };
+        let settings = self.settings(&traces_of(sides))?;
+        let mut comparison = compare_sides(baseline, &Vec::from_iter(&sides[1..]), &settings)
             .map_err(|error| anyhow!("{error}; without --paired they are compared as they are"))?;
-        comparison.caveats.retain(|caveat| self.are_all || *caveat != Caveat::SomeShards);
-        let ruling = self.settings.gate.as_ref().map(|gate| gate.judge(&comparison));
+        comparison.caveats.retain(|caveat| self.is_whole || *caveat != Caveat::SomeShards);
+        let ruling = settings.gate.as_ref().map(|gate| gate.judge(&comparison));
         let is_open = match &ruling {
             Some(ruling) => ruling.runs_to_decide.is_some(),
             None => comparison.is_left_open_by_noise(),
         };
-        let mut durations = candidate.runnables().iter().flat_map(|runnable| &runnable.durations);
+        let mut durations = sides[1].runnables().iter().flat_map(|runnable| &runnable.durations);
         let could_share = durations.any(|&duration| duration >= SHORTEST_SHARED_RUN);
         let advice = (is_open && could_share && self.suggests_together).then_some(TRY_TOGETHER);
-        Ok(Judgement { comparison, ruling, advice })
+        Ok(Some(Judgement { comparison, ruling, advice }))
     }
 }
 
 impl Judgement {
-    pub(crate) fn report<'a>(
-        &'a self,
-        baseline: &'a Results,
-        candidate: &'a Results,
-    ) -> Report<'a> {
-        Report::of_two_sides(baseline, candidate, &self.comparison, self.ruling.as_ref())
-            .with_advice(self.advice)
+    /// `sides` must be those that were judged.
+    pub(crate) fn report<'a>(&'a self, sides: &'a [Results]) -> Report<'a> {
+        Report::of_sides(
+            &sides[0],
+            &Vec::from_iter(&sides[1..]),
+            &self.comparison,
+            self.ruling.as_ref(),
+        )
+        .with_advice(self.advice)
     }
 
     pub(crate) fn exit(&self) -> Exit {
@@ -86,7 +116,7 @@ impl Judgement {
 
 fn directions(
     flags: &ReportFlags,
-    traces: &[(String, &str)],
+    traces: &[(String, String)],
     are_all: bool,
 ) -> Result<HashMap<String, Direction>> {
     let mut directions = HashMap::new();
@@ -119,12 +149,18 @@ fn directions(
 }
 
 /// Writes the report, and on stderr what must not be missed, unless that shows twice.
-pub(crate) fn show(report: &Report, format: ReportFormat, stream: Stream) -> Result<()> {
+/// `json` is what stands for it in that format.
+pub(crate) fn show(
+    report: &Report,
+    json: &impl Serialize,
+    format: ReportFormat,
+    stream: Stream,
+) -> Result<()> {
     let text = match format {
         ReportFormat::Text if stream.has_colour() => report.coloured_text(),
         ReportFormat::Text => report.text(),
         ReportFormat::Markdown => report.markdown(),
-        ReportFormat::Json => report.json(),
+        ReportFormat::Json => json_text(json),
     };
     let written = stream.write(&text);
     if stream == Stream::Stdout && !(format == ReportFormat::Text && Stream::are_both_one()) {

@@ -5,15 +5,17 @@ use crate::Arch;
 /// Keys that may end in `_` and an architecture.
 pub(crate) const PER_ARCH: [&str; 3] = ["run_count", "retry_count", "timeout"];
 
-const KEYS: [&str; 23] = [
+const KEYS: [&str; 25] = [
     "archs",
     "binary",
+    "env",
     "flags",
     "main",
     "name",
     "owners",
     "path",
     "process_size",
+    "read",
     "resources",
     "results_default",
     "results_match",

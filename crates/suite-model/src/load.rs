@@ -2,6 +2,7 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use harness_output::Format;
 use text_file::ReadError;
 
 use crate::location::Source;
@@ -67,13 +68,22 @@ fn error_lines(problems: &[Problem]) -> String {
 impl Plan {
     /// Reads the suite at `path`: JSON5 if its name ends in `.json5`, and Hjson otherwise.
     pub fn load(path: &Path, arch: Arch) -> Result<Self, LoadError> {
-        build(read(path)?, arch)
+        Self::load_reading(path, arch, None)
+    }
+
+    /// Like [`load`](Self::load), with `format` in place of every runnable's `read`.
+    pub fn load_reading(
+        path: &Path,
+        arch: Arch,
+        format: Option<Format>,
+    ) -> Result<Self, LoadError> {
+        build(read(path)?, arch, format)
     }
 
     /// Like [`load`](Self::load) for each of `archs`. The file is read once, so it may be a pipe.
     pub fn load_each(path: &Path, archs: &[Arch]) -> impl Iterator<Item = Result<Self, LoadError>> {
         let source = read(path).map(|problems| problems.source);
-        archs.iter().map(move |&arch| build(Problems::new(source.clone()?), arch))
+        archs.iter().map(move |&arch| build(Problems::new(source.clone()?), arch, None))
     }
 
     /// Reads a suite as if `text` were the file at `path`, which need not exist.
@@ -85,7 +95,7 @@ impl Plan {
             problems.error(0, format_args!("the suite is larger than the limit of {limit} bytes"));
             return Err(LoadError::of(problems));
         }
-        build(problems, arch)
+        build(problems, arch, None)
     }
 }
 
@@ -106,12 +116,12 @@ fn read(path: &Path) -> Result<Problems, LoadError> {
     Ok(Problems::new(Source::new(path, text)))
 }
 
-fn build(mut problems: Problems, arch: Arch) -> Result<Plan, LoadError> {
+fn build(mut problems: Problems, arch: Arch, format: Option<Format>) -> Result<Plan, LoadError> {
     let path = problems.source.path.clone();
     let default_name = path.file_stem().unwrap_or_default().to_string_lossy();
     let runnables = syntax::parse(&mut problems)
         .and_then(|value| node::read_root(value, &default_name, arch, &mut problems))
-        .map(|root| expand::runnables(&root, &mut problems))
+        .map(|root| expand::runnables(&root, format, &mut problems))
         .unwrap_or_default();
     if problems.has_errors() {
         return Err(LoadError { runnables, ..LoadError::of(problems) });

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use harness_output::Format;
 use trace_extract::Choice;
 
 use crate::problem::Problems;
@@ -18,7 +19,9 @@ pub(crate) struct Node {
     pub(crate) flags: Vec<At<String>>,
     pub(crate) test_flags: Vec<At<String>>,
     pub(crate) resources: Vec<At<String>>,
-    /// The memory in those four lists.
+    /// A variable with no value is removed.
+    pub(crate) env: Vec<(String, Option<String>)>,
+    /// The memory in those five lists.
     pub(crate) argument_bytes: usize,
     pub(crate) main: Option<String>,
     pub(crate) binary: Option<At<String>>,
@@ -28,6 +31,7 @@ pub(crate) struct Node {
     pub(crate) units: Option<String>,
     pub(crate) total: Option<bool>,
     pub(crate) process_size: Option<bool>,
+    pub(crate) read: Option<Format>,
     pub(crate) results_regexp: Option<At<String>>,
     pub(crate) results_match: Option<Choice>,
     pub(crate) results_skip: Option<u32>,
@@ -45,12 +49,14 @@ pub(crate) struct Node {
     pub(crate) is_broken: bool,
 }
 
-const COMMAND_KEYS: [&str; 9] = [
+const COMMAND_KEYS: [&str; 11] = [
     "binary",
+    "env",
     "flags",
     "main",
     "path",
     "process_size",
+    "read",
     "retry_count",
     "run_count",
     "test_flags",
@@ -115,6 +121,10 @@ impl Reader<'_> {
         let arguments =
             [&node.path, &node.flags, &node.test_flags, &node.resources].into_iter().flatten();
         node.argument_bytes = arguments.map(|item| size_of::<String>() + item.value.len()).sum();
+        for (name, value) in &node.env {
+            node.argument_bytes +=
+                2 * size_of::<String>() + name.len() + value.as_ref().map_or(0, String::len);
+        }
         Some(node)
     }
 
@@ -137,6 +147,11 @@ impl Reader<'_> {
             "flags" => node.flags = typed.arguments(),
             "test_flags" => node.test_flags = typed.arguments(),
             "resources" => node.resources = typed.arguments(),
+            "env" => node.env = typed.variables(),
+            "read" => {
+                node.read = typed.format();
+                node.is_broken |= node.read.is_none();
+            }
             // Even a wrong one shows that this is meant to run.
             "main" => node.main = Some(typed.argument().map(plain).unwrap_or_default()),
             "binary" => node.binary = typed.argument(),

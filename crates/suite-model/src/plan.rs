@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use harness_output::Format;
 use trace_extract::Trace;
 
 use crate::{Location, Problem};
@@ -42,6 +43,8 @@ pub struct Runnable {
     pub main: Option<String>,
     /// Arguments for the script, which follow `--`.
     pub test_flags: Vec<String>,
+    /// Changes to the environment, in order. `None` removes a variable.
+    pub env: Vec<(String, Option<String>)>,
     /// Absolute paths of the files that a device needs. One that ends in `*` is a whole folder.
     pub resources: Vec<PathBuf>,
     /// How often to run. At least 1.
@@ -54,6 +57,8 @@ pub struct Runnable {
     pub process_size: bool,
     /// The traces, in the order of the results. A total follows its parts.
     pub traces: Vec<Trace>,
+    /// The harness whose output gives further traces, which are known only once it has run.
+    pub read: Option<Format>,
     /// Scripts that rewrite the output before traces read it.
     pub processors: Vec<Processor>,
 }
@@ -80,6 +85,8 @@ pub struct Processor {
     pub script: Located<PathBuf>,
     /// Indexes into [`Runnable::traces`].
     pub traces: Vec<usize>,
+    /// Whether [`Runnable::read`] reads its text too.
+    pub feeds_harness: bool,
 }
 
 /// A setting, and the place that set it.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use harness_output::Format;
 use trace_extract::Choice;
 
 use crate::problem::Problems;
@@ -94,6 +95,41 @@ impl<'a> Typed<'a> {
             }
         }
         self.refuse(&format!("one of {}", Choice::BY_NAME.map(|(name, _)| name).join(", ")))
+    }
+
+    pub(crate) fn format(self) -> Option<Format> {
+        let known = match &self.value.kind {
+            Kind::Text(text) => text.parse().ok(),
+            _ => None,
+        };
+        known.or_else(|| {
+            self.refuse(&format!("one of {}", Vec::from_iter(Format::names()).join(", ")))
+        })
+    }
+
+    /// Names and values for the environment. `null` removes a variable.
+    pub(crate) fn variables(mut self) -> Vec<(String, Option<String>)> {
+        let Kind::Object(members) = &mut self.value.kind else {
+            self.report("an object, like {\"THREADS\": \"4\"}");
+            return Vec::new();
+        };
+        let mut variables = Vec::new();
+        for member in std::mem::take(members) {
+            let name = member.key.clone();
+            if name.is_empty() || name.contains(['=', '\0']) {
+                self.problems.error(member.offset, format_args!("{name:?} cannot name a variable"));
+            }
+            let value = match member.value.kind {
+                Kind::Null => None,
+                Kind::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
+                    Some(number.to_string())
+                }
+                // `3.10` and `true` would not arrive as they were written.
+                _ => Typed::new(member, self.problems).argument().map(|text| text.value),
+            };
+            variables.push((name, value));
+        }
+        variables
     }
 
     /// Any count below 1 means one run.

@@ -91,8 +91,14 @@ impl<'a> Commands<'a> {
             let python = self.options.python.clone().unwrap_or_default();
             invocation.args.insert(0, std::mem::replace(&mut invocation.program, python).into());
         }
-        invocation.folder = Some(runnable.folder.value.clone());
-        invocation.env = [&self.options.env[..], &engine.env].concat();
+        let folder = self.options.folder_for(engine, &runnable.folder.value);
+        if runnable.folder.value.is_dir() {
+            check_folder(&folder, findings);
+        }
+        invocation.folder = Some(folder);
+        let own =
+            runnable.env.iter().map(|(name, value)| (name.into(), value.as_ref().map(Into::into)));
+        invocation.env = [&self.options.env[..], &Vec::from_iter(own), &engine.env].concat();
         invocation.timeout = Some(runnable.time_limit());
         invocation.measure_memory = runnable.process_size || self.options.measure;
         invocation
@@ -114,6 +120,12 @@ fn beside(engine: &Path, name: &str) -> PathBuf {
         sibling(engine)
     } else {
         sibling(&real)
+    }
+}
+
+pub(crate) fn check_folder(folder: &Path, findings: &mut Findings) {
+    if !folder.is_dir() {
+        findings.error(format!("the folder {} does not exist", folder.display()), None);
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use supervise::{Invocation, find_tool, is_executable};
 
-use crate::command::check_program;
+use crate::command::{check_folder, check_program};
 use crate::preflight::Findings;
 use crate::{Engine, Job, Options, pipeline};
 
@@ -28,18 +28,20 @@ pub(crate) fn job(
     for engine in &options.sides {
         check_program(&engine.path, false, None, findings);
         let mut command = Invocation::new(&engine.path, &engine.extra_flags);
-        command.folder = Some(folder.to_owned());
+        let folder = options.folder_for(engine, folder);
+        check_folder(&folder, findings);
+        command.folder = Some(folder);
         command.env = [&options.env[..], &engine.env].concat();
-        command.timeout = timeout;
-        command.measure_memory = true;
-        command.keep_only_tail = true;
+        command.timeout = timeout.or(options.line_timeout);
+        command.measure_memory = options.measure;
+        command.keep_only_tail = options.read.is_none();
         command.counts_leftovers = true;
         commands.push(command);
     }
     let mut job = Job::new(vec![NAME.to_owned()], None, commands, RUN_COUNT, options);
     pipeline::check_stages(&mut job.launches, options, findings);
     for (programs, engine) in job.programs.iter_mut().zip(&options.sides) {
-        programs.extend(mentioned_programs(engine, folder, options));
+        programs.extend(mentioned_programs(engine, &options.folder_for(engine, folder), options));
     }
     job
 }

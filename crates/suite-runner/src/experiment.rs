@@ -127,7 +127,8 @@ impl Experiment {
         Ok(open(path, &setup, origin)?)
     }
 
-    fn tuning_setup(&self, is_on_device: bool) -> Setup {
+    /// What a journal holds of these conditions.
+    pub fn tuning_setup(&self, is_on_device: bool) -> Setup {
         let tuning = self.desktop.tuning();
         let on = |is_on: bool| is_on.then(|| "on".to_owned());
         let cores = tuning

@@ -2,12 +2,13 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use harness_output::Format;
 use result_compare::PrecisionRule;
 use result_tracker::ConfidenceRule;
 use suite_model::Runnable;
 use supervise::Invocation;
 
-use crate::{Options, Side, measure};
+use crate::{Engine, Options, Side, measure};
 
 /// One thing to run on every side: a suite's runnable, or a command line.
 #[derive(Clone, Debug)]
@@ -23,11 +24,16 @@ pub struct Job {
     pub retry_count: u32,
     /// What the suite says, if there is one. Its patterns read the output.
     pub runnable: Option<Runnable>,
+    /// The harness whose output gives further traces.
+    pub read: Option<Format>,
+    /// For each side, what runs before its command, unmeasured.
+    pub preparations: Vec<Option<Invocation>>,
     /// What is started for each command, which may add checks to it.
     pub(crate) launches: Vec<Invocation>,
     /// For each side, the files that hold the code it runs.
     pub(crate) programs: Vec<Vec<PathBuf>>,
     /// The graphs and units of each trace: the suite's, and then the process's own measures.
+    /// Those that a harness gives are not known beforehand.
     pub(crate) traces: Vec<(Vec<String>, String)>,
     pub(crate) stopping: Stopping,
 }
@@ -51,7 +57,16 @@ impl Job {
     ) -> Self {
         let own = runnable.iter().flat_map(|runnable| &runnable.traces);
         let own = own.map(|trace| (trace.graphs().to_vec(), trace.units().to_owned()));
+        let preparation = |(engine, command): (&Engine, &Invocation)| {
+            let mut line = Invocation::of_shell(engine.prepare.as_ref()?);
+            line.folder.clone_from(&command.folder);
+            line.env.clone_from(&command.env);
+            line.keep_only_tail = true;
+            Some(line)
+        };
         let mut job = Self {
+            read: runnable.map_or(options.read, |runnable| runnable.read),
+            preparations: options.sides.iter().zip(&commands).map(preparation).collect(),
             traces: own.chain(measure::traces(&graphs, options)).collect(),
             graphs,
             programs: commands.iter().map(|command| vec![command.program.clone()]).collect(),
@@ -77,6 +92,18 @@ impl Job {
     /// The graphs, joined by `/`.
     pub fn name(&self) -> String {
         self.graphs.join("/")
+    }
+
+    /// The graphs above the traces that its harness gives. Those of a command line have none, and
+    /// so are named as in the harness's saved output.
+    pub(crate) fn harness_group(&self) -> &[String] {
+        if self.runnable.is_some() { &self.graphs } else { &[] }
+    }
+
+    /// Whether it gives the trace with these graphs, or could.
+    pub fn feeds(&self, trace: &[String]) -> bool {
+        self.traces.iter().any(|(graphs, _)| graphs == trace)
+            || (self.read.is_some() && trace.starts_with(self.harness_group()))
     }
 
     pub(crate) fn sides(&self) -> impl DoubleEndedIterator<Item = Side> + Clone + use<> {

@@ -9,6 +9,8 @@ use trace_extract::Trace;
 use crate::preflight::Findings;
 use crate::{Options, Schedule};
 
+const INSTRUCTIONS: &str = "instructions";
+
 /// A name, units, and how to read the value.
 type Measure = (&'static str, &'static str, fn(&Output) -> Option<f64>);
 
@@ -32,17 +34,23 @@ fn milliseconds(duration: Duration) -> f64 {
 pub(crate) fn traces(job: &[String], options: &Options) -> Vec<(Vec<String>, String)> {
     let trace =
         |&(name, units, _): &Measure| ([job, &[name.to_owned()]].concat(), units.to_owned());
-    measures(options).iter().map(trace).collect()
+    let counted = options.counter.as_ref().map(|_| instructions_of(job));
+    measures(options).iter().map(trace).chain(counted).collect()
 }
 
-/// A value for each of those traces.
+/// The last of them, if there is a counter.
+pub(crate) fn instructions_of(job: &[String]) -> (Vec<String>, String) {
+    ([job, &[INSTRUCTIONS.to_owned()]].concat(), INSTRUCTIONS.to_owned())
+}
+
+/// A value for each of those traces that a timed run gives.
 pub(crate) fn values(output: &Output, options: &Options) -> Vec<Option<f64>> {
     measures(options).iter().map(|(_, _, value)| value(output)).collect()
 }
 
 /// An added trace must not pour its values into one of the suite's.
 pub(crate) fn check_names(schedule: &Schedule, findings: &mut Findings) {
-    if !schedule.options.measure {
+    if !schedule.options.measure && schedule.options.counter.is_none() {
         return;
     }
     let taken: HashSet<&[String]> =

@@ -1,11 +1,13 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use harness_output::Format;
+use instruction_count::Counter;
 use result_compare::PrecisionRule;
-use result_tracker::{ConfidenceRule, Shard};
+use result_tracker::{ConfidenceRule, Revision, Shard};
 use trace_extract::NameFilter;
 
 use crate::{Order, Side, WarmUp};
@@ -21,6 +23,10 @@ pub struct Options {
     pub order: Order,
     /// Whether to run the sides of a round at the same time on one core, where that hides nothing.
     pub together: bool,
+    /// Whether they run together without a trial, because an earlier one of the same commands passed.
+    pub skips_trial: bool,
+    /// The folder that a side's own [`folder`](Engine::folder) stands in for.
+    pub home: Option<PathBuf>,
     /// Which runnables to run.
     pub filter: Option<NameFilter>,
     /// Runs just this part of those.
@@ -34,8 +40,14 @@ pub struct Options {
     pub precision: Option<PrecisionRule>,
     /// Adds the traces `wall_time`, `cpu_time` and `peak_memory` to each runnable.
     pub measure: bool,
+    /// The harness whose output gives the traces of command lines. A suite says that itself.
+    pub read: Option<Format>,
+    /// Adds the trace `instructions` to each runnable, from runs of its own that are not timed.
+    pub counter: Option<Counter>,
     /// A runnable is given up once this many runs in a row are lost.
     pub max_lost_runs: Option<NonZeroU32>,
+    /// The time-out of command lines that are given none.
+    pub line_timeout: Option<Duration>,
     /// No attempt starts once its suite has taken this long.
     pub max_suite_duration: Option<Duration>,
     /// Whether any exit code is a success, if all sides give the same. A signal or a time-out still fails.
@@ -69,13 +81,18 @@ impl Options {
             sides,
             order: Order::default(),
             together: false,
+            skips_trial: false,
+            home: None,
             filter: None,
             shard: None,
             run_count: None,
             confidence: None,
             precision: None,
             measure: false,
+            read: None,
+            counter: None,
             max_lost_runs: None,
+            line_timeout: None,
             max_suite_duration: None,
             ignore_exit_code: false,
             warm_up: None,
@@ -92,6 +109,16 @@ impl Options {
         Side::all(self.sides.len()).zip(&self.sides)
     }
 
+    /// Where a side runs what would otherwise run in `folder`.
+    pub(crate) fn folder_for(&self, engine: &Engine, folder: &Path) -> PathBuf {
+        let normal = text_file::normal_path(folder);
+        let inside = self.home.as_ref().and_then(|home| normal.strip_prefix(home).ok());
+        match engine.folder.as_ref().zip(inside) {
+            Some((own, inside)) => own.components().chain(inside.components()).collect(),
+            None => folder.to_owned(),
+        }
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
         self.inherited.get(OsStr::new(name)).map(OsString::as_os_str)
     }
@@ -105,13 +132,32 @@ pub struct Engine {
     pub path: PathBuf,
     /// Flags to put after each runnable's own.
     pub extra_flags: Vec<String>,
-    /// Changes to this side's environment, after those that all sides get.
+    /// Changes to this side's environment, after those that all sides get and the suite's.
     pub env: Vec<(OsString, Option<OsString>)>,
+    /// An absolute folder. What would run in [`Options::home`], or below it, runs here instead.
+    pub folder: Option<PathBuf>,
+    /// A line for the shell, which runs before each of this side's runs and is not measured.
+    pub prepare: Option<String>,
+    /// What messages and reports call this side.
+    pub name: Option<String>,
+    /// For the results: the name and value of each parameter that made this side.
+    pub parameters: Vec<(String, String)>,
+    /// For the results: the commit that it was built from.
+    pub revision: Option<Revision>,
 }
 
 impl Engine {
     /// An engine with no extra flags.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), extra_flags: Vec::new(), env: Vec::new() }
+        Self {
+            path: path.into(),
+            extra_flags: Vec::new(),
+            env: Vec::new(),
+            folder: None,
+            prepare: None,
+            name: None,
+            parameters: Vec::new(),
+            revision: None,
+        }
     }
 }

@@ -27,12 +27,25 @@ impl Order {
     pub(crate) fn turns(self, sides: usize, runnable: &str, run: u64) -> Vec<Side> {
         let mut turns = Vec::from_iter(Side::all(sides));
         match self {
-            Self::Balanced { seed } if sides > 1 => {
-                let count = sides as u64;
-                let draw = Sha256::digest(format!("{seed} {} {runnable}", run / count))[0];
-                turns.rotate_left(((u64::from(draw) + run) % count) as usize);
+            Self::Balanced { seed } if sides == 2 => {
+                let draw = Sha256::digest(format!("{seed} {} {runnable}", run / 2))[0];
+                turns.rotate_left(((u64::from(draw) + run) % 2) as usize);
             }
-            _ => turns.reverse(),
+            Self::Balanced { seed } => {
+                // Within a block each side takes each place equally often.
+                let (block, turn) = (run / 2 / sides as u64, run / 2 % sides as u64);
+                let draw = |side: &Side| {
+                    Sha256::digest(format!("{seed} {block} {} {runnable}", side.place()))
+                };
+                turns.sort_by_cached_key(|side| draw(side).to_vec());
+                turns.rotate_left(turn as usize);
+                // Rotation alone puts a side just after another in most rounds, and trimming
+                // would leave only those. Mirrored, steady drift cancels in every two rounds.
+                if run % 2 == 1 {
+                    turns.reverse();
+                }
+            }
+            Self::Fixed => turns.reverse(),
         }
         turns
     }

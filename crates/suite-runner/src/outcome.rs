@@ -21,6 +21,11 @@ impl Outcome {
         self.earlier.iter().chain([&self.primary])
     }
 
+    /// The same, to keep.
+    pub fn into_sides(self) -> Vec<Results> {
+        self.earlier.into_iter().chain([self.primary]).collect()
+    }
+
     /// The first side's results, if there are several sides.
     pub fn baseline(&self) -> Option<&Results> {
         self.earlier.first()
@@ -41,7 +46,15 @@ impl Outcome {
                 |job: &crate::Job| (job.name(), schedule.masked(&job.commands[side.place()]));
             // Each invocation ran the same commands, so the first speaks for all.
             let mut commands = schedule.jobs().map(line).collect();
+            let engine = &schedule.options.sides[side.place()];
+            let masked = |(name, value): &(String, String)| {
+                let pair = schedule.secrets.mask(&format!("{name}={value}"));
+                (name.clone(), pair.split_once('=').unwrap_or_default().1.to_owned())
+            };
             for mut origin in origins.iter().cloned() {
+                origin.side = engine.name.as_ref().map(|_| schedule.name_of(side));
+                origin.parameters = engine.parameters.iter().map(masked).collect();
+                origin.revision.clone_from(&engine.revision);
                 origin.role = (count > 1).then_some(role);
                 origin.commands = std::mem::take(&mut commands);
                 results.add_origin(origin);

@@ -9,7 +9,8 @@ use supervise::{CancelToken, Invocation, Platform};
 use crate::command::Commands;
 use crate::d8_compat::Shim;
 use crate::preflight::Findings;
-use crate::{Event, Job, Options, Outcome, command_line, measure, preflight, run, twins};
+use crate::{Engine, Event, Job, Options, Outcome, Side};
+use crate::{command_line, measure, preflight, run, twins};
 
 /// A suite that was asked for.
 #[derive(Clone, Debug)]
@@ -41,7 +42,7 @@ impl Suite {
 pub struct Schedule {
     pub(crate) options: Options,
     pub(crate) entries: Vec<Entry>,
-    pub(crate) gate: Option<(Settings, GateRule)>,
+    pub(crate) gate: Option<Gating>,
     pub(crate) secrets: Secrets,
     /// For the results, if two sides run the same thing.
     pub(crate) twins_note: Option<String>,
@@ -50,6 +51,20 @@ pub struct Schedule {
     warnings: Vec<Problem>,
     /// Commands name this temporary file.
     _shim: Option<Shim>,
+}
+
+/// The gate's settings, for traces with these names and units.
+type SettingsFor = dyn Fn(&[(String, String)]) -> Settings + Send + Sync;
+
+pub(crate) struct Gating {
+    pub(crate) settings_for: Box<SettingsFor>,
+    pub(crate) rule: GateRule,
+}
+
+impl std::fmt::Debug for Gating {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Gating").field("rule", &self.rule).finish_non_exhaustive()
+    }
 }
 
 /// The jobs that share one limit of time.
@@ -130,13 +145,15 @@ impl Schedule {
     }
 
     /// Runs each side's engine and flags as a whole command line, in `folder`: 20 times, unless
-    /// the options say otherwise. The traces are those of [`Options::measure`], below `commands`.
+    /// the options say otherwise. The traces are those of [`Options::read`], or without that those
+    /// of [`Options::measure`], below `commands`.
     pub fn of_commands(
         mut options: Options,
         folder: &Path,
         timeout: Option<Duration>,
     ) -> Result<Self, Refusal> {
-        options.measure = true;
+        options.measure |= options.read.is_none();
+        options.home.get_or_insert_with(|| folder.to_owned());
         let (mut schedule, mut findings) = (Self::empty(options), Findings::default());
         let job = command_line::job(&schedule.options, folder, timeout, &mut findings);
         schedule.traces_in_all_shards = job.traces.len();
@@ -177,12 +194,13 @@ impl Schedule {
 
     fn find_secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
-        let changed =
-            self.options.env.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        let commands = || self.jobs().flat_map(|job| &job.commands);
+        let changed = commands().flat_map(|command| &command.env);
+        let changed = changed.filter_map(|(name, value)| Some((name, value.as_ref()?)));
         for (name, value) in self.options.inherited.iter().chain(changed) {
             secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }
-        for command in self.jobs().flat_map(|job| &job.commands) {
+        for command in commands().chain(self.jobs().flat_map(|job| &job.preparations).flatten()) {
             secrets.add_arguments(&arguments_of(command));
             // Some flags are secret only for one program, as `-p` is for mysql.
             secrets.add_arguments(&[command.to_string()]);
@@ -192,21 +210,41 @@ impl Schedule {
 
     /// A command's line, fit to be stored.
     pub(crate) fn masked(&self, command: &Invocation) -> String {
-        let mut masked = command.clone();
-        let arguments = self.secrets.mask_arguments(&arguments_of(command));
+        let mut masked = command.with_visible_variables();
+        let arguments = self.secrets.mask_arguments(&arguments_of(&masked));
         masked.args = arguments.into_iter().map(Into::into).collect();
         masked.to_string()
     }
 
     /// Makes the planned runs a minimum. Once a suite has had those, each runnable goes on until
-    /// the gate in `settings` can decide all its traces, or `rule` allows no more.
-    pub fn run_until_decided(&mut self, settings: Settings, rule: GateRule) {
-        self.gate = Some((settings, rule));
+    /// a gate can decide all its traces, or `rule` allows no more.
+    ///
+    /// Harnesses name their traces only when they run, so the settings with that gate are asked
+    /// for then, with each trace's name and units.
+    pub fn run_until_decided(
+        &mut self,
+        settings_for: impl Fn(&[(String, String)]) -> Settings + Send + Sync + 'static,
+        rule: GateRule,
+    ) {
+        self.gate = Some(Gating { settings_for: Box::new(settings_for), rule });
     }
 
     /// What may surprise the user, beyond the plans' own problems.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
+    }
+
+    /// What each side runs, the baseline first.
+    pub fn sides(&self) -> &[Engine] {
+        &self.options.sides
+    }
+
+    /// What a message calls a side.
+    pub(crate) fn name_of(&self, side: Side) -> String {
+        match &self.options.sides[side.place()].name {
+            Some(name) => self.secrets.mask(name),
+            None => side.to_string(),
+        }
     }
 
     /// What will run, in order.
@@ -241,7 +279,7 @@ impl Schedule {
         run::run(self, platform, cancel, Some(journal), &mut on_event)
     }
 
-    /// The graphs and units of each trace that the results will plan.
+    /// The graphs and units of each trace that the results will plan. Harnesses add theirs.
     pub fn traces(&self) -> impl Iterator<Item = (&[String], &str)> {
         self.jobs().flat_map(|job| &job.traces).map(|(graphs, units)| (&graphs[..], &units[..]))
     }

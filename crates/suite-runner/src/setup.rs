@@ -118,6 +118,8 @@ impl Schedule {
             ),
             ("running together", on(options.together)),
             ("measuring", on(options.measure)),
+            ("the harness", self.jobs().find_map(|job| job.read).map(|it| it.to_string())),
+            ("the counter", options.counter.as_ref().map(ToString::to_string)),
             ("ignoring exit codes", on(options.ignore_exit_code)),
             ("d8 compatibility", on(options.d8_compat)),
         ];
@@ -129,6 +131,22 @@ impl Schedule {
         {
             let flags = serde_json::json!(self.secrets.mask_arguments(&engine.extra_flags));
             setup.insert(format!("the {} side's flags", stored_name(side)), flags.to_string());
+        }
+        for (side, engine) in options.engines() {
+            let variables = engine.env.iter().filter_map(|(name, value)| {
+                Some(format!("{}={}", name.display(), value.as_ref()?.display()))
+            });
+            let variables = self.secrets.mask_arguments(&Vec::from_iter(variables));
+            let own = [
+                ("variables", (!variables.is_empty()).then(|| variables.join(" "))),
+                ("folder", engine.folder.as_ref().map(|folder| folder.display().to_string())),
+                ("preparation", engine.prepare.as_ref().map(|line| self.secrets.mask(line))),
+            ];
+            for (what, value) in own {
+                setup.extend(
+                    value.map(|it| (format!("the {} side's {what}", stored_name(side)), it)),
+                );
+            }
         }
         for (number, entry) in (1..).zip(&self.entries) {
             setup.insert(format!("suite {number}"), digest_of_suite(entry));

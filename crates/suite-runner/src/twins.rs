@@ -15,15 +15,24 @@ pub(crate) fn note(schedule: &Schedule) -> Option<String> {
             let programs = [&job.programs[0][0], &job.programs[place][0]];
             job.commands[0].args == job.commands[place].args
                 && job.commands[0].env == job.commands[place].env
+                && job.commands[0].folder == job.commands[place].folder
+                && job.preparations[0] == job.preparations[place]
                 && *known.entry(programs).or_insert_with(|| are_same_build(programs))
         })
     })?;
     let paths = [0, twin].map(|place| &schedule.options.sides[place].path);
+    let sides = match schedule.options.engines().nth(twin) {
+        Some((side, _)) if schedule.options.sides.len() > 2 => {
+            format!("the baseline and {}", schedule.name_of(side))
+        }
+        _ => "both sides".to_owned(),
+    };
     Some(if paths[0] == paths[1] {
-        "both sides run the same file with the same flags".to_owned()
+        format!("{sides} run the same file with the same flags")
     } else {
-        "both sides run the same bytes with the same flags, so only the files that they load can differ"
-            .to_owned()
+        format!(
+            "{sides} run the same bytes with the same flags, so only the files that they load can differ"
+        )
     })
 }
 

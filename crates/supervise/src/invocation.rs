@@ -61,6 +61,27 @@ impl Invocation {
             measure_memory: false,
         }
     }
+
+    /// The same by way of `env`, so that it displays with the variables that it sets.
+    pub fn with_visible_variables(&self) -> Self {
+        let mut visible = self.clone();
+        let set = self.env.iter().filter_map(|(name, value)| Some([name.clone(), value.clone()?]));
+        let mut words = Vec::from_iter(set.map(|pair| pair.join("=".as_ref())));
+        if !words.is_empty() {
+            words.push(std::mem::replace(&mut visible.program, "env".into()).into());
+            visible.args.splice(..0, words);
+        }
+        visible
+    }
+
+    /// A line for `/bin/sh`, or on Windows for `cmd`.
+    pub fn of_shell(line: &str) -> Self {
+        if cfg!(windows) {
+            Self::new("cmd", ["/C", line])
+        } else {
+            Self::new("/bin/sh", ["-c", line])
+        }
+    }
 }
 
 impl fmt::Display for Invocation {

@@ -22,6 +22,14 @@ impl NameFilter {
         Ok(Self { source: source.to_owned() })
     }
 
+    /// Picks this one name.
+    pub fn exactly(name: &str) -> Self {
+        let escaped = name
+            .chars()
+            .map(|it| if it.is_ascii_punctuation() { format!("\\{it}") } else { it.into() });
+        Self { source: String::from_iter(escaped) + "\\Z" }
+    }
+
     /// The pattern as it was written.
     pub fn as_str(&self) -> &str {
         &self.source

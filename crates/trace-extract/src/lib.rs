@@ -36,3 +36,4 @@ pub use number::parse_number;
 pub use pattern::{Pattern, PatternError};
 pub use template::{TemplateError, fill_template};
 pub use trace::{Rule, Trace};
+pub use unit::in_base_units;

@@ -21,8 +21,8 @@ const PREFIXES: [(&str, f64); 9] = [
     ("T", 1e12),
 ];
 /// What can follow a prefix. The first name of each is the one that stands for it.
-const COUNTED: [&str; 9] = [
-    "B byte bytes",
+const COUNTED: [&str; 10] = [
+    "B byte bytes Bytes",
     "b bit bits",
     "ops op Ops",
     "Hz",
@@ -30,6 +30,7 @@ const COUNTED: [&str; 9] = [
     "flops FLOPS Flops FLOP flop",
     "items item",
     "elem elems",
+    "chars char",
     "cycles cycle",
 ];
 
@@ -100,4 +101,34 @@ impl Unit {
 
 fn has(names: &str, name: &str) -> bool {
     names.split(' ').any(|known| known == name)
+}
+
+/// The units that all multiples of `units` convert to, and the factor that does so. A time becomes
+/// nanoseconds, a size bytes, and a rate one per second. What is not known stays as it is.
+///
+/// ```
+/// use trace_extract::in_base_units;
+///
+/// assert_eq!(in_base_units("µs/op"), ("ns/op".to_owned(), 1e3));
+/// assert_eq!(in_base_units("KiB/ms"), ("B/s".to_owned(), 1024e3));
+/// assert_eq!(in_base_units("stars"), ("stars".to_owned(), 1.0));
+/// ```
+pub fn in_base_units(units: &str) -> (String, f64) {
+    let parts = ["/", " per "].into_iter().find_map(|per| units.split_once(per));
+    let (what, per) = parts.unwrap_or((units, ""));
+    let amount = Unit::of(what);
+    let (name, factor) = match amount.seconds() {
+        // A lone `m` is more often metres or a prefix.
+        _ if what.trim() == "m" => ("m", 1.0),
+        Some(seconds) if seconds >= 1e-9 => ("ns", (seconds * 1e9).round()),
+        Some(seconds) => ("ns", seconds * 1e9),
+        None if amount.base.is_empty() && amount.is_known => ("1", amount.scale),
+        None if amount.is_known => (amount.base.as_str(), amount.scale),
+        None => (what.trim(), 1.0),
+    };
+    match Unit::of(per).seconds() {
+        _ if per.is_empty() => (name.to_owned(), factor),
+        Some(seconds) => (format!("{name}/s"), factor / seconds),
+        None => (format!("{name}/{}", per.trim()), factor),
+    }
 }

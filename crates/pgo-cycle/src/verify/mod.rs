@@ -119,7 +119,7 @@ fn compare(
     let comparison = result_compare::compare(&baseline, &optimized, &settings)
         .map_err(|error| Error::Verify(error.to_string()))?;
     let change = if is_suite {
-        comparison.overall.as_ref().map(|overall| &overall.change)
+        comparison.overalls.first().map(|overall| &overall.change)
     } else {
         comparison.rows.first().map(|row| &row.change)
     };

@@ -77,9 +77,11 @@ pub(crate) fn rate(count: u32, mut happens: impl FnMut(&mut Rng) -> bool) -> f64
 
 fn assert_few_alarms(traces: u64, noise: Noise, runs: Runs) {
     let alarms = rate(EXPERIMENTS, |rng| {
-        let Comparison { rows, overall, .. } = experiment(rng, traces, noise, runs, 1.0);
-        let mut changes =
-            rows.into_iter().map(|row| row.change).chain(overall.map(|overall| overall.change));
+        let Comparison { rows, overalls, .. } = experiment(rng, traces, noise, runs, 1.0);
+        let mut changes = rows
+            .into_iter()
+            .map(|row| row.change)
+            .chain(overalls.into_iter().map(|overall| overall.change));
         changes.any(|change| matches!(change.verdict, Verdict::Improved | Verdict::Regressed))
     });
     println!("{traces} traces, {noise:?}, {runs:?}: {:.1}% false alarms", 100.0 * alarms);

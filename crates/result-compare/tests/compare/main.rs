@@ -7,6 +7,7 @@ mod odd_values;
 mod rare;
 mod scipy;
 mod sequential;
+mod sides;
 mod verdicts;
 
 use result_compare::{Comparison, Pairing, Row, Settings, compare};

@@ -99,7 +99,7 @@ proptest! {
         let [old, new] = [0, 1].map(|side| Vec::from_iter(pairs.iter().map(|pair| pair[side])));
         let pairing = if is_paired { Pairing::Paired } else { Pairing::Unpaired };
         let comparison = compared(&[("there", "ms", &old, &new), ("back", "ms", &new, &old)], pairing);
-        let overall = comparison.overall.iter().map(|overall| &overall.change);
+        let overall = comparison.overalls.iter().map(|overall| &overall.change);
         for change in comparison.rows.iter().map(|row| &row.change).chain(overall) {
             for (value, ends) in [(change.ratio, change.interval), (change.difference, change.difference_interval)] {
                 prop_assert!(value.is_none_or(f64::is_finite));

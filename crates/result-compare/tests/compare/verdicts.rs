@@ -86,7 +86,7 @@ fn a_side_with_nothing_comparable_gets_no_ratio() {
     for change in comparison.rows.iter().map(|row| &row.change) {
         assert_eq!((change.verdict, change.ratio, change.interval), (Verdict::Missing, None, None));
     }
-    assert_eq!(comparison.overall, None);
+    assert_eq!(comparison.overalls, []);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn pairs_go_by_their_runs_and_a_run_counts_once() {
 #[test]
 fn the_overall_mean_turns_scores_round_and_leaves_out_totals() {
     let overall = |traces: &[crate::Trace]| {
-        let overall = compared(traces, Pairing::Paired).overall.unwrap();
+        let overall = compared(traces, Pairing::Paired).overalls.remove(0);
         (format!("{:.3}", overall.change.ratio.unwrap()), overall.traces, overall.change.verdict)
     };
     let [one, two, eight] = [1.0, 2.0, 8.0].map(|level| wobbly(level, 0.0001, level));
@@ -140,7 +140,7 @@ fn traces_that_err_together_do_not_narrow_the_overall_interval() {
     );
     let (own, overall) = (
         comparison.rows[0].change.interval.unwrap(),
-        comparison.overall.unwrap().change.interval.unwrap(),
+        comparison.overalls[0].change.interval.unwrap(),
     );
     assert!((own.high - overall.high).abs() < 1e-9);
 }

@@ -2,13 +2,14 @@
 
 use result_tracker::{RunId, Series};
 
-use crate::number::rounded;
+use crate::number::Scale;
 
 pub(super) struct Chart {
     /// The points of the baseline, and of the candidate.
     pub(super) sides: [Option<String>; 2],
     pub(super) highest: String,
     pub(super) lowest: String,
+    pub(super) units: String,
     pub(super) runs: usize,
 }
 
@@ -50,10 +51,12 @@ impl Chart {
             });
             Vec::from_iter(points).join(" ")
         };
+        let scale = Scale::fitting(present().next_back()?.units(), lowest);
         Some(Self {
             sides: sides.map(|side| side.map(points)),
-            highest: rounded(highest),
-            lowest: rounded(lowest),
+            highest: scale.show(highest),
+            lowest: scale.show(lowest),
+            units: display_text::printable(&scale.units).into_owned(),
             runs,
         })
     }

@@ -21,9 +21,14 @@ pub const FOUND_PROGRAM: &str = "the program ";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Line {
-    PerfwrightJournal { version: u64, setup: Setup },
-    Origin(Origin),
+    PerfwrightJournal {
+        version: u64,
+        setup: Setup,
+    },
+    Origin(Box<Origin>),
     Run(FinishedRun),
+    /// A step of a search, whose runs are not known beforehand.
+    Step(serde_json::Value),
 }
 
 /// A run, or a pair, with all that it added to the results.
@@ -75,6 +80,9 @@ pub struct SideRun {
     /// What else is known of the values, likewise.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub remarks: BTreeMap<usize, Remarks>,
+    /// The graphs, units and value of each trace that a harness gave.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub found: Vec<(Vec<String>, String, f64)>,
     /// What went wrong in reading the values.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<String>,

@@ -8,6 +8,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use text_file::LockFile;
 
 pub use self::line::{FOUND_PROGRAM, FinishedRun, Setup, SideRun};
@@ -24,6 +25,7 @@ pub struct Journal {
     origins: Vec<Origin>,
     /// By [`FinishedRun::job`].
     earlier: HashMap<usize, Vec<FinishedRun>>,
+    steps: Vec<Value>,
 }
 
 /// Why a journal cannot be used.
@@ -72,8 +74,23 @@ impl Journal {
 
     /// Adds a run, and waits until it would survive a power cut.
     pub fn append(&mut self, run: &FinishedRun) -> Result<(), JournalError> {
-        self.write(&Line::Run(run.clone()))
-            .map_err(|cause| JournalError::Io { path: self.path.clone(), cause })
+        self.append_line(&Line::Run(run.clone()))
+    }
+
+    /// The steps of a search that earlier invocations finished, in order, as JSON.
+    pub fn earlier_steps(&self) -> impl Iterator<Item = String> {
+        self.steps.iter().map(Value::to_string)
+    }
+
+    /// Adds a step of a search, which does not know its runs beforehand.
+    pub fn append_step(&mut self, step: &impl serde::Serialize) -> Result<(), JournalError> {
+        let step = serde_json::to_value(step)
+            .map_err(|cause| JournalError::Io { path: self.path.clone(), cause: cause.into() })?;
+        self.append_line(&Line::Step(step))
+    }
+
+    fn append_line(&mut self, line: &Line) -> Result<(), JournalError> {
+        self.write(line).map_err(|cause| JournalError::Io { path: self.path.clone(), cause })
     }
 
     fn open(
@@ -114,8 +131,8 @@ impl Journal {
             drop(file);
             return Self::open(path, setup, origin, may_resume);
         }
-        let mut journal =
-            Self { path: path.to_owned(), file, origins: contents.origins, earlier: contents.runs };
+        let read::Contents { origins, runs: earlier, steps, .. } = contents;
+        let mut journal = Self { path: path.to_owned(), file, origins, earlier, steps };
         journal.begin_after(whole_lines, setup, origin).map_err(failed)?;
         Ok(journal)
     }
@@ -133,7 +150,7 @@ impl Journal {
             self.file.write_all(b"\n")?;
         }
         self.origins.push(origin.clone());
-        self.write(&Line::Origin(origin))
+        self.write(&Line::Origin(Box::new(origin)))
     }
 
     fn write(&mut self, line: &Line) -> io::Result<()> {

@@ -17,6 +17,7 @@ const DIFFERENCES_SHOWN: usize = 5;
 pub(super) struct Contents {
     pub(super) origins: Vec<Origin>,
     pub(super) runs: HashMap<usize, Vec<FinishedRun>>,
+    pub(super) steps: Vec<Value>,
     /// The bytes up to the end of the last whole line.
     pub(super) length: usize,
 }
@@ -54,7 +55,8 @@ pub(super) fn contents(
                 why_not_torn_header(text, line.ends_with('\n'))
                     .map_or(Ok(()), |cause| Err(invalid(number, &cause)))?;
             }
-            (Ok(Line::Origin(origin)), _) => contents.origins.push(origin),
+            (Ok(Line::Origin(origin)), _) => contents.origins.push(*origin),
+            (Ok(Line::Step(step)), _) => contents.steps.push(step),
             (Ok(Line::Run(run)), _) => {
                 let runs = contents.runs.entry(run.job).or_default();
                 if run.run != runs.len() as u64 {

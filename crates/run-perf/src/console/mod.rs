@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use cli_support::{Level, Progress, Stream, say};
+use result_tracker::Secrets;
 use suite_model::{Problem, Severity};
 use suite_runner::{Event, Schedule};
 
@@ -24,6 +25,10 @@ pub(crate) struct Console {
     /// Where no bar can be drawn, progress is a line for each runnable.
     has_progress_lines: bool,
     is_quiet: bool,
+    /// A bisection expects some commits to fail, and says so itself.
+    pub(crate) shows_errors: bool,
+    /// Each one's name, if it has one.
+    sides: Vec<Option<String>>,
     estimate: Estimate,
     last_run_ended: Instant,
     last_ending: String,
@@ -42,6 +47,8 @@ impl Console {
             has_progress_lines: flags.progress && progress.is_none(),
             progress: progress.filter(|_| !flags.dry_run),
             is_quiet: flags.quiet,
+            shows_errors: true,
+            sides: Vec::new(),
             estimate: Estimate::default(),
             last_run_ended: Instant::now(),
             last_ending: String::new(),
@@ -58,7 +65,32 @@ impl Console {
         }
     }
 
+    /// Says what is being done, unless all is to be quiet.
+    pub(crate) fn tell(&mut self, message: &str) {
+        if !self.is_quiet {
+            let line = format!("{}\n", display_text::printable(message));
+            let _ = Progress::aside(self.progress.as_ref(), || Stream::Stderr.write(&line));
+        }
+    }
+
+    /// Shows what a build prints: all of it in a log, and on a terminal its last line.
+    pub(crate) fn build_output(&mut self, bytes: &[u8]) {
+        let text = String::from_utf8_lossy(bytes);
+        if self.log.is_some() {
+            let _ = Stream::Stderr.write(&text);
+        } else if let (Some(progress), Some(line)) =
+            (&mut self.progress, text.trim_end().lines().last())
+        {
+            progress.show_text(line);
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.progress.iter_mut().for_each(Progress::clear);
+    }
+
     pub(crate) fn expect(&mut self, schedule: &Schedule) {
+        self.sides = schedule.sides().iter().map(|side| side.name.clone()).collect();
         self.estimate = Estimate::new(schedule.jobs().map(|job| u64::from(job.planned_runs)).sum());
     }
 
@@ -107,8 +139,13 @@ impl Console {
                     format!("{} {}; retrying", runnable.name(), self.last_ending),
                 );
             }
-            Event::Error { side, message, .. } if !self.said.contains(message) => {
-                let prefix = side.v8_suffix().map(|name| format!("on the {name} side: "));
+            Event::Error { side, message, .. }
+                if self.shows_errors && !self.said.contains(message) =>
+            {
+                let prefix = side.v8_suffix().map(|suffix| match &self.sides[side.place()] {
+                    Some(name) => format!("on {}: ", Secrets::default().mask(name)),
+                    None => format!("on the {suffix} side: "),
+                });
                 self.say(Level::Error, prefix.unwrap_or_default() + message);
             }
             Event::Note { message, .. } if !self.is_quiet => {

@@ -1,23 +1,28 @@
 //! The command line, as typed. `settings` checks it and makes it ready for use.
 
+mod lines;
 mod machine;
 mod report;
+mod revisions;
 mod run;
 mod session;
+mod sides;
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use cli_support::tool::{self, Format, count, seconds};
+use cli_support::tool::{self, Format};
 use suite_model::{Arch, UnknownArch};
 use trace_extract::NameFilter;
 
+pub(crate) use self::lines::{CommandsFlags, LineFlags};
 pub(crate) use self::machine::{AndroidFlags, DeviceFlags, DoctorFlags, TargetFlags};
 pub(crate) use self::report::{ReportFlags, ReportFormat};
+pub(crate) use self::revisions::{BisectFlags, RevisionsFlags, WorkFlags};
 pub(crate) use self::run::RunFlags;
 pub(crate) use self::session::{OrderName, SessionFlags};
+pub(crate) use self::sides::SideFlags;
 
 const AFTER_HELP: &str = "\
 Exit codes:
@@ -32,11 +37,12 @@ Examples:
   run-perf --d8-compat --filter JSTests/Array/ JSTests.json
   run-perf --d8-path new/d8 --binary-secondary old/d8 --together \\
       --fail-on-regression 2 --format markdown JSTests.json
-  run-perf --d8-path d8 --extra-flags --future --extra-flags-secondary '' JSTests.json
+  run-perf --d8-path d8 --parameter mb=8,16,32 --extra-flags '--max-semi-space-size={mb}' JSTests.json
   run-perf commands 'gzip -k -f big' 'zstd -f big'
+  run-perf revisions main --build make --read auto --command ./bench
   run-perf check JSTests.json";
 
-/// Runs V8-format benchmark suites, and says whether a change is real
+/// Runs benchmarks, V8's suites among them, and says whether a change is real
 #[derive(Parser)]
 #[command(version, after_help = AFTER_HELP, arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 pub(crate) struct Flags {
@@ -48,16 +54,36 @@ pub(crate) struct Flags {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Compare the wall time, CPU time and peak memory of two command lines
-    #[command(
-        after_help = "Examples:\n  run-perf commands --precision 2 'node app.js' 'node --jitless app.js'\n  \
-            run-perf commands --together --fail-on-regression 1 --gate-only cpu_time old/app new/app"
-    )]
+    /// Compare command lines, by their time and memory or by what their harness prints
+    #[command(after_help = "Examples:
+  run-perf commands --precision 2 'node app.js' 'node --jitless app.js'
+  run-perf commands --read auto old/bench new/bench
+  run-perf commands --parameter level=1,3,9 'zstd -f -{level} big' --html sweep.html
+  run-perf commands --together --fail-on-regression 1 --gate-only cpu_time old/app new/app")]
     Commands(Box<CommandsFlags>),
-    /// Compare two results files
+    /// Build revisions of a git repository apart, and compare them
+    #[command(after_help = "Examples:
+  run-perf revisions main --build make --command './app big.txt' --why
+  run-perf revisions v1.0 v1.1 main --build 'go test -c -o bench' --read go --command './bench -test.bench .'
+  run-perf revisions main --build 'tools/dev/gm.py x64.release.d8' --engine out/x64.release/d8 --suite JSTests.json")]
+    Revisions(Box<RevisionsFlags>),
+    /// Find the commit that changed a benchmark
     #[command(
-        after_help = "With a gate, exits 3 on a regression, 4 if it cannot decide, and 1 if results are missing.\n\n\
-            Examples:\n  run-perf compare --paired --fail-on-regression 2 old.json new.json"
+        after_help = "Exits 0 with a culprit, and 4 without. With a gate it exits as that does for the two ends.
+After a kill, the same command goes on where it was.
+
+Examples:
+  run-perf bisect v1.0 main --build make --command './app big.txt' --why
+  run-perf bisect v1.0 main --build make --read auto --command ./bench --trace BM_Parse"
+    )]
+    Bisect(Box<BisectFlags>),
+    /// Compare results files, or the saved output of a harness
+    #[command(
+        after_help = "With a gate, exits 3 on a regression, 4 if it cannot decide, and 1 if results are missing.
+
+Examples:
+  run-perf compare --paired --fail-on-regression 2 old.json new.json
+  run-perf compare old.txt new.txt"
     )]
     Compare(CompareFlags),
     /// Join the results files of shards
@@ -85,39 +111,19 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct CompareFlags {
-    /// The results before the change, ours or V8's
-    #[arg(value_name = "BASELINE.json")]
+    /// The file from before the change: our results, V8's, or a harness's output
     pub(crate) baseline: PathBuf,
-    /// The results after it
-    #[arg(value_name = "CANDIDATE.json")]
-    pub(crate) candidate: PathBuf,
+    /// Those to compare with it
+    #[arg(value_name = "CANDIDATE", required = true)]
+    pub(crate) candidates: Vec<PathBuf>,
+    /// Look only for this harness's results
+    #[arg(long, value_name = "FORMAT", default_value = "auto", value_parser = harness())]
+    pub(crate) read: harness_output::Format,
     /// The sides were measured in turn: match values by their recorded runs, or else by position
     #[arg(long)]
     pub(crate) paired: bool,
     #[command(flatten)]
     pub(crate) report: ReportFlags,
-}
-
-#[derive(Args)]
-pub(crate) struct CommandsFlags {
-    /// The command line before the change, as one argument
-    pub(crate) baseline: String,
-    /// The command line after it
-    pub(crate) candidate: String,
-    /// Run both lines through this shell. Otherwise /bin/sh is used, if either needs a shell
-    #[arg(long, value_name = "PROGRAM")]
-    pub(crate) shell: Option<PathBuf>,
-    /// Run this many pairs, or with --precision or a gate at least this many [default: 20]
-    #[arg(long, visible_aliases = ["repeat", "runs"], value_name = "N", value_parser = count::<NonZeroU32>, help_heading = "Runs")]
-    pub(crate) run_count: Option<NonZeroU32>,
-    /// First run each line this often, unmeasured
-    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Runs")]
-    pub(crate) warmup: u32,
-    /// Fail a run that takes longer
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Runs")]
-    pub(crate) timeout: Option<Duration>,
-    #[command(flatten)]
-    pub(crate) session: SessionFlags,
 }
 
 #[derive(Args)]
@@ -161,6 +167,10 @@ pub(crate) struct ListFlags {
 
 fn arch(name: &str) -> Result<Arch, UnknownArch> {
     if name == "auto" { Arch::host() } else { name.parse() }
+}
+
+fn harness() -> impl TypedValueParser<Value = harness_output::Format> {
+    PossibleValuesParser::new(harness_output::Format::names()).try_map(|name| name.parse())
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {

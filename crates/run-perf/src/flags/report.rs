@@ -6,7 +6,7 @@ use trace_extract::NameFilter;
 use super::percent;
 
 /// How to compare and what to show. Percentages are held as fractions.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(about = None, long_about = None)]
 pub(crate) struct ReportFlags {
     /// Put this report, and nothing else, on stdout

@@ -66,9 +66,6 @@ pub(crate) struct RunFlags {
     /// Repeat until this many standard errors fit within 0.1% of each mean; 1, 2 and 3 give 68%, 95% and 99.7%
     #[arg(long, value_name = "LEVEL", value_parser = finite, allow_negative_numbers = true, conflicts_with = "precision", help_heading = "Runs")]
     pub(crate) confidence_level: Option<f64>,
-    /// Add each runnable's wall time, CPU time and peak memory as traces
-    #[arg(long, help_heading = "Runs")]
-    pub(crate) measure: bool,
     /// Start no run once a suite file has taken this long
     #[arg(
         long,

@@ -6,13 +6,29 @@ use clap::{ArgGroup, Args, ValueEnum};
 use cli_support::tool::count;
 use platform_desktop::CpuList;
 
-use super::{ReportFlags, positive_percent};
+use super::{ReportFlags, SideFlags, harness, positive_percent};
 
-/// What suites and `commands` both take.
+/// What all that runs benchmarks takes.
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 #[command(group(ArgGroup::new("stopping_rule").args(["precision", "fail_on_regression"]).multiple(true)))]
 pub(crate) struct SessionFlags {
+    #[command(flatten)]
+    pub(crate) sides: SideFlags,
+
+    /// Take the traces from what this harness prints
+    #[arg(long, value_name = "FORMAT", value_parser = harness(), help_heading = "Traces")]
+    pub(crate) read: Option<harness_output::Format>,
+    /// Add each process's wall time, CPU time and peak memory. A line without --read always has them
+    #[arg(long, help_heading = "Traces")]
+    pub(crate) measure: bool,
+    /// Add this count, from the hardware's counters or else from valgrind's cachegrind
+    #[arg(long, value_name = "WHAT", value_parser = ["instructions"], help_heading = "Traces")]
+    pub(crate) count: Option<String>,
+    /// List the functions whose instructions moved most; needs valgrind
+    #[arg(long, help_heading = "Traces")]
+    pub(crate) why: bool,
+
     /// Repeat until each 95% interval is within ±PCT percent
     #[arg(long, value_name = "PCT", value_parser = positive_percent, help_heading = "Runs")]
     pub(crate) precision: Option<f64>,
@@ -26,13 +42,13 @@ pub(crate) struct SessionFlags {
         help_heading = "Runs"
     )]
     pub(crate) max_runs: NonZeroU32,
-    /// Run both sides at once on one core, so that they meet the same noise. Commands run more often than is counted
+    /// Run all sides at once on one core, so that they meet the same noise. Commands run more often than is counted
     #[arg(long, help_heading = "Runs")]
     pub(crate) together: bool,
-    /// Which side of each pair goes first: each equally often, or always the candidate
+    /// Which side goes first in each round: each equally often, or always the last
     #[arg(long, value_enum, default_value_t = OrderName::Balanced, help_heading = "Runs")]
     pub(crate) order: OrderName,
-    /// Random seed for the order within pairs
+    /// Random seed for the order within rounds
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Runs")]
     pub(crate) seed: u64,
     /// Add each finished run to this file, so that a kill loses none
@@ -41,7 +57,7 @@ pub(crate) struct SessionFlags {
     /// Go on from the journal, or start it if there is none
     #[arg(long, requires = "journal", help_heading = "Runs")]
     pub(crate) resume: bool,
-    /// Accept a run that exits with a code other than 0, if both sides give the same
+    /// Accept a run that exits with a code other than 0, if all sides give the same
     #[arg(long, help_heading = "Runs")]
     pub(crate) ignore_exit_code: bool,
     /// Print each command, and run nothing
@@ -54,6 +70,9 @@ pub(crate) struct SessionFlags {
     /// Write the baseline's results to this file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(crate) json_test_results_secondary: Option<OsString>,
+    /// Write a results file for each side to this folder
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    pub(crate) results_dir: Option<PathBuf>,
     /// Log each command too, and log even on a terminal
     #[arg(short, long, overrides_with = "quiet", help_heading = "Output")]
     pub(crate) verbose: bool,

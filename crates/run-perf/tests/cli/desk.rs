@@ -56,6 +56,13 @@ impl Desk {
         command
     }
 
+    /// Runs a shell's line that must succeed, and returns what it printed.
+    pub(crate) fn shell(&self, line: &str) -> String {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", line]).current_dir(&self.path);
+        Finished::of(&mut shell).worked().stdout.trim_end().to_owned()
+    }
+
     pub(crate) fn run(&self, line: &str) -> Finished {
         self.command(line).output().unwrap().into()
     }
@@ -82,3 +89,21 @@ impl Desk {
 }
 
 pub(crate) const MEASURE: &str = "--d8-path d8 --json-test-results r.json s.json";
+
+/// A script that prints its first argument as the milliseconds of `parse`.
+pub(crate) const BENCH: &str = r#"#!/bin/sh
+echo "[{\"name\": \"parse\", \"unit\": \"ms\", \"value\": $1}]"
+"#;
+
+/// Each comparison of a JSON report, as `name ratio`.
+pub(crate) fn ratios(finished: &Finished) -> Vec<String> {
+    let rows = finished.report()["comparisons"].take();
+    let line = |row: &Value| {
+        format!(
+            "{} {:.2}",
+            row["name"].as_str().unwrap(),
+            row["ratio"].as_f64().unwrap_or(f64::NAN)
+        )
+    };
+    rows.as_array().unwrap().iter().map(line).collect()
+}

@@ -3,12 +3,15 @@
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
 mod android;
+mod bisect;
 mod commands;
 mod compare;
 mod conformance;
+mod counting;
 mod desk;
 mod engines;
 mod gate;
+mod harnesses;
 mod inspection;
 mod limits;
 mod long_runs;
@@ -16,8 +19,11 @@ mod machine;
 mod output;
 mod page;
 mod phone;
+mod project;
 mod refusals;
+mod revisions;
 mod runs;
+mod sides;
 mod signals;
 #[cfg(target_os = "linux")]
 mod together;

@@ -7,6 +7,7 @@ mod traces;
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+use harness_output::Format;
 use indexmap::IndexMap;
 
 use self::scope::Scope;
@@ -15,7 +16,11 @@ use crate::problem::Problems;
 use crate::typed::At;
 use crate::{Located, Processor, Runnable, limits};
 
-pub(crate) fn runnables(root: &Node, problems: &mut Problems) -> Vec<Runnable> {
+pub(crate) fn runnables(
+    root: &Node,
+    read_all: Option<Format>,
+    problems: &mut Problems,
+) -> Vec<Runnable> {
     if let Err(excess) = size::check(root) {
         problems.error(root.offset, excess);
         return Vec::new();
@@ -29,6 +34,7 @@ pub(crate) fn runnables(root: &Node, problems: &mut Problems) -> Vec<Runnable> {
     };
     let mut expansion = Expansion {
         problems,
+        read_all,
         suite_folder,
         root_offset: root.offset,
         runnables: Vec::new(),
@@ -42,6 +48,8 @@ pub(crate) fn runnables(root: &Node, problems: &mut Problems) -> Vec<Runnable> {
 
 struct Expansion<'a> {
     problems: &'a mut Problems,
+    /// Replaces every runnable's `read`.
+    read_all: Option<Format>,
     suite_folder: PathBuf,
     root_offset: usize,
     runnables: Vec<Runnable>,
@@ -120,10 +128,11 @@ impl Expansion<'_> {
             return;
         }
         let mut runnable = self.command(scope);
-        if shape == Shape::Leaf {
-            self.add_leaf(&mut runnable, scope);
-        } else {
+        self.add_harness(&mut runnable, scope);
+        if shape != Shape::Leaf {
             self.add_group(&mut runnable, scope, tests);
+        } else if runnable.read.is_none() {
+            self.add_leaf(&mut runnable, scope);
         }
         runnable.processors = std::mem::take(&mut self.processors).into_values().collect();
         self.runnables.push(runnable);
@@ -165,12 +174,14 @@ impl Expansion<'_> {
             flags: gather(|node| &node.flags),
             main: scope.main.filter(|main| !main.is_empty()).map(str::to_owned),
             test_flags: gather(|node| &node.test_flags),
+            env: nodes.iter().flat_map(|node| node.env.iter().cloned()).collect(),
             resources,
             run_count: scope.run_count,
             retry_count: scope.retry_count,
             timeout: scope.timeout,
             process_size: scope.process_size,
             traces: Vec::new(),
+            read: None,
             processors: Vec::new(),
         }
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use harness_output::Format;
 use trace_extract::{Choice, TemplateError, fill_template};
 
 use crate::node::Node;
@@ -23,6 +24,7 @@ pub(super) struct Scope<'a, 'parent> {
     pub(super) total: bool,
     pub(super) process_size: bool,
     pub(super) processor: Option<&'a At<String>>,
+    pub(super) read: Option<Format>,
     pub(super) results_regexp: Option<Inherited<'a>>,
     pub(super) stddev_regexp: Option<Inherited<'a>>,
     pub(super) results_match: Option<Choice>,
@@ -66,6 +68,7 @@ impl Default for Scope<'_, '_> {
             total: false,
             process_size: false,
             processor: None,
+            read: None,
             results_regexp: None,
             stddev_regexp: None,
             results_match: None,
@@ -93,6 +96,8 @@ impl<'a> Scope<'a, '_> {
             total: node.total.unwrap_or(self.total),
             process_size: node.process_size.unwrap_or(self.process_size),
             processor: node.results_processor.as_ref().map_or(self.processor, Option::as_ref),
+            // An entry with a pattern of its own is read by that.
+            read: node.read.or(self.read.filter(|_| node.results_regexp.is_none())),
             results_regexp: match &node.results_regexp {
                 Some(own) => Some(written(own)),
                 None => self.hand_down(self.results_regexp.as_ref(), node),

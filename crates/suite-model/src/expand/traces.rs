@@ -69,6 +69,14 @@ impl Expansion<'_> {
         Some(index)
     }
 
+    pub(super) fn add_harness(&mut self, runnable: &mut Runnable, scope: &Scope) {
+        runnable.read = self.read_all.or(scope.read);
+        if let (Some(_), Some(script)) = (runnable.read, scope.processor) {
+            let processor = self.processor(runnable, script);
+            self.processors[processor].feeds_harness = true;
+        }
+    }
+
     /// Returns the script's index among the runnable's processors, adding it if it is new.
     fn processor(&mut self, runnable: &Runnable, script: &At<String>) -> usize {
         let path = runnable.folder.value.join(&script.value);
@@ -77,7 +85,8 @@ impl Expansion<'_> {
             return index;
         }
         let script = self.locate(path.clone(), script.offset);
-        self.processors.insert(path, Processor { script, traces: Vec::new() });
+        self.processors
+            .insert(path, Processor { script, traces: Vec::new(), feeds_harness: false });
         self.processors.len() - 1
     }
 
@@ -108,8 +117,10 @@ impl Expansion<'_> {
         match &scope.results_regexp {
             None => {
                 let name = scope.graphs().join("/");
-                self.problems
-                    .error(scope.offset, format_args!("the trace {name} needs a `results_regexp`"));
+                self.problems.error(
+                    scope.offset,
+                    format_args!("the trace {name} needs a `results_regexp`, or `read`"),
+                );
                 None
             }
             Some(Inherited { offset, text: Ok(text) }) if text.contains("%s") => {

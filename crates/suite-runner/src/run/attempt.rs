@@ -9,7 +9,7 @@ use supervise::{Ending, Invocation, Output, RunName};
 
 use super::{Halt, Runner};
 use crate::pipeline::lacks_a_command;
-use crate::{Attempt, Event, Job, Side, Stop, measure};
+use crate::{Attempt, Event, Job, Schedule, Side, Stop, measure};
 
 const TAIL_BYTES: usize = 2000;
 const TAIL_LINES: usize = 20;
@@ -21,6 +21,12 @@ pub(super) struct Tried {
     pub(super) duration: Duration,
     pub(super) cpu_time: Option<Duration>,
     pub(super) result: Result<Success, Failure>,
+}
+
+impl Tried {
+    fn unprepared(failure: Failure) -> Self {
+        Self { duration: Duration::ZERO, cpu_time: None, result: Err(failure) }
+    }
 }
 
 pub(super) struct Success {
@@ -46,6 +52,9 @@ impl Attempt<'_> {
 
 impl Runner<'_> {
     pub(super) fn attempt(&mut self, attempt: Attempt) -> Result<Tried, Halt> {
+        if let Some(failure) = self.prepare(attempt.runnable, attempt.side)? {
+            return Ok(Tried::unprepared(failure));
+        }
         let invocation = attempt.launch();
         self.ledger.emit(Event::AttemptStarting { attempt, invocation });
         if !attempt.is_warm_up {
@@ -58,8 +67,13 @@ impl Runner<'_> {
         self.judge(attempt, output)
     }
 
-    /// The platform must be able to share a core.
+    /// The platform must be able to share a core. If a preparation fails, only that is returned.
     pub(super) fn attempt_together(&mut self, attempts: &[Attempt]) -> Result<Vec<Tried>, Halt> {
+        for attempt in attempts {
+            if let Some(failure) = self.prepare(attempt.runnable, attempt.side)? {
+                return Ok(vec![Tried::unprepared(failure)]);
+            }
+        }
         let mut invocations = Vec::new();
         for &attempt in attempts {
             let mut invocation = attempt.launch().clone();
@@ -75,6 +89,16 @@ impl Runner<'_> {
         };
         let outputs = outputs.map_err(|error| self.halt(error))?;
         attempts.iter().zip(outputs).map(|(&attempt, output)| self.judge(attempt, output)).collect()
+    }
+
+    /// Runs a side's preparation, if it has one.
+    pub(super) fn prepare(&mut self, job: &Job, side: Side) -> Result<Option<Failure>, Halt> {
+        let Some(preparation) = &job.preparations[side.place()] else { return Ok(None) };
+        let output = supervise::run(preparation, self.cancel).map_err(|error| self.halt(error))?;
+        if self.cancel.is_cancelled() {
+            return Err(self.halt(Stop::Interrupted));
+        }
+        Ok(self.schedule.check_preparation(&output).err().map(|cause| Failure { side, cause }))
     }
 
     pub(super) fn judge(&mut self, attempt: Attempt, output: Output) -> Result<Tried, Halt> {
@@ -183,19 +207,23 @@ fn append_size(stdout: &mut String, mut stderr: String, peak_memory: Option<u64>
 
 impl Failure {
     /// What follows "The last attempt".
-    pub(super) fn describe(self, job: &Job) -> String {
+    pub(super) fn describe(self, job: &Job, schedule: &Schedule) -> String {
+        let (side, is_named) =
+            (schedule.name_of(self.side), schedule.sides()[self.side.place()].name.is_some());
         let v8_name = self.side.v8_suffix().unwrap_or("primary".to_owned());
         match (job.commands.len(), &job.runnable) {
             (1, _) => self.cause,
-            (2, Some(_)) => format!("of {}, on the {v8_name} side, {}", self.side, self.cause),
-            _ => format!("of {} {}", self.side, self.cause),
+            (2, Some(_)) if !is_named => {
+                format!("of {side}, on the {v8_name} side, {}", self.cause)
+            }
+            _ => format!("of {side} {}", self.cause),
         }
     }
 }
 
 /// How a process ended, and the end of its stderr. d8 reports exceptions on stdout, so that is
 /// the fallback.
-pub(super) fn last_words(ending: Ending, stdout: &str, stderr: &str, secrets: &Secrets) -> String {
+pub(crate) fn last_words(ending: Ending, stdout: &str, stderr: &str, secrets: &Secrets) -> String {
     let streams = [("stderr", stderr.trim_end()), ("stdout", stdout.trim_end())];
     let Some((stream, text)) = streams.into_iter().find(|(_, text)| !text.is_empty()) else {
         return format!("{ending}, and printed nothing");

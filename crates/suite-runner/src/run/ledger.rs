@@ -15,6 +15,10 @@ impl<'a> Ledger<'a> {
         let mut results = Results::default();
         schedule.traces().for_each(|(graphs, units)| results.plan_trace(graphs, units));
         schedule.twins_note.iter().for_each(|note| results.add_note(note));
+        if let Some(counter) = &schedule.options.counter {
+            results
+                .add_note(&format!("instructions were counted by {counter}, outside the kernel"));
+        }
         Self { sides: vec![results; schedule.options.sides.len()], run: RunId(0), on_event }
     }
 

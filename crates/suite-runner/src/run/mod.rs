@@ -1,6 +1,7 @@
 //! The loop over suites and runnables, and what ends it early.
 
 mod attempt;
+mod counting;
 mod deciding;
 mod ledger;
 mod near_miss;
@@ -18,6 +19,7 @@ use std::time::Instant;
 use result_tracker::{FinishedRun, Journal};
 use supervise::{CancelToken, Platform, Staging};
 
+pub(crate) use self::attempt::last_words;
 use self::ledger::Ledger;
 use self::reloading::Reloading;
 use self::stopping::Tally;

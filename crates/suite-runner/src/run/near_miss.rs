@@ -14,6 +14,7 @@ impl Runner<'_> {
     pub(super) fn show_lone_complaint(&mut self, job: &Job, side: Side, line: &str) {
         if job.commands.len() > 1 && self.explained.insert((job.name(), side)) {
             let line = self.schedule.secrets.mask(line);
+            let side = self.schedule.name_of(side);
             self.ledger.warn(&format!("only {side} wrote to stderr: {}", printable(&line)));
         }
     }
@@ -30,7 +31,7 @@ impl Runner<'_> {
             return;
         }
         let side = if attempt.runnable.commands.len() > 1 {
-            format!(" on {}", attempt.side)
+            format!(" on {}", self.schedule.name_of(attempt.side))
         } else {
             String::new()
         };

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use result_tracker::Results;
 use suite_model::{Processor, Runnable};
 use supervise::{CancelToken, Ending, Invocation};
 use trace_extract::{Extractor, Trace};
 
-use super::attempt::{Success, last_words};
+use super::attempt::{Failure, Success, last_words};
 use super::record::{NamedSample, Reading};
 use super::{Halt, Runner};
 use crate::{Attempt, Event, Job, Stop};
@@ -16,63 +17,97 @@ const LEAST_PROCESSOR_TIME: Duration = Duration::from_secs(60);
 
 const LAST_CHANCE: Duration = Duration::from_secs(2);
 
-/// What reads a job's attempts, in the order of its traces.
-pub(super) struct Readers<'a>(Vec<Reader<'a>>);
-
-enum Reader<'a> {
-    /// A suite's patterns, with any processors before them.
-    Patterns(&'a Runnable, Extractor<'a>),
-    /// The process's own measures, for these traces.
-    Process(&'a [(Vec<String>, String)]),
+/// What reads a job's attempts.
+pub(super) struct Readers<'a> {
+    /// A suite's patterns.
+    patterns: Option<(&'a Runnable, Extractor<'a>)>,
+    /// The traces of the process's own measures.
+    of_process: &'a [(Vec<String>, String)],
 }
 
 impl<'a> Readers<'a> {
     pub(super) fn of(job: &'a Job) -> Self {
-        let patterns =
-            job.runnable.as_ref().map(|own| Reader::Patterns(own, Extractor::new(&own.traces)));
         let of_suite = job.runnable.as_ref().map_or(0, |own| own.traces.len());
-        Self(patterns.into_iter().chain([Reader::Process(&job.traces[of_suite..])]).collect())
+        Self {
+            patterns: job.runnable.as_ref().map(|own| (own, Extractor::new(&own.traces))),
+            of_process: &job.traces[of_suite..],
+        }
     }
 }
 
 impl Runner<'_> {
+    /// An attempt in which a harness's results were expected fails without them.
     pub(super) fn read(
         &mut self,
         attempt: Attempt,
         success: &Success,
         readers: &mut Readers,
-    ) -> Result<Reading, Halt> {
+    ) -> Result<Result<Reading, Failure>, Halt> {
         let mut reading = Reading::default();
-        for reader in &mut readers.0 {
-            match reader {
-                Reader::Patterns(runnable, extractor) => {
-                    self.read_patterns(attempt, success, runnable, extractor, &mut reading)?;
-                }
-                Reader::Process(traces) => {
-                    for (trace, value) in traces.iter().zip(&success.measured) {
-                        reading.samples.extend(value.map(|value| NamedSample::new(trace, value)));
-                    }
-                }
-            }
+        let mut for_harness = None;
+        if let Some((runnable, extractor)) = &mut readers.patterns {
+            let processed: Vec<Result<String, String>> = (runnable.processors.iter())
+                .map(|processor| self.process(attempt, runnable, processor, &success.stdout))
+                .collect::<Result<_, Halt>>()?;
+            self.read_patterns(attempt, success, (runnable, &processed), extractor, &mut reading);
+            let mut texts = runnable.processors.iter().zip(processed);
+            for_harness =
+                texts.find(|(processor, _)| processor.feeds_harness).map(|(_, text)| text);
         }
-        Ok(reading)
+        for (trace, value) in readers.of_process.iter().zip(&success.measured) {
+            reading.samples.extend(value.map(|value| NamedSample::new(trace, value)));
+        }
+
+        let Some(format) = attempt.runnable.read else { return Ok(Ok(reading)) };
+        let text = match &for_harness {
+            None => &success.stdout,
+            Some(Ok(text)) => text,
+            // The processor's failure is among the errors.
+            Some(Err(_)) => return Ok(Ok(reading)),
+        };
+        Ok(match harness_output::read(text, format) {
+            Ok(found) => Ok(Reading { of_harness: Some(found), ..reading }),
+            Err(error) => {
+                let words =
+                    last_words(Ending::Exited(success.code), text, "", &self.schedule.secrets);
+                let is_on_stderr = harness_output::read(&success.stderr, format).is_ok();
+                let hint = if is_on_stderr { ", though its stderr has some; add 2>&1" } else { "" };
+                let cause = format!("gave a stdout that cannot be read: {error}{hint}. It {words}");
+                Err(Failure { side: attempt.side, cause })
+            }
+        })
     }
 
-    /// The errors are in V8's order.
+    /// Turns what the harness gave in one round into samples. `readings` has one for each side.
+    pub(super) fn add_harness_samples(&self, job: &Job, readings: &mut [Reading]) {
+        let found = readings.iter_mut().filter_map(|reading| reading.of_harness.as_mut());
+        harness_output::Reading::align(&mut Vec::from_iter(found));
+        let below_job = |graphs: Vec<String>| [job.harness_group(), &graphs].concat();
+        for reading in readings {
+            let Some(found) = reading.of_harness.take() else { continue };
+            for measurement in found.measurements {
+                let trace = (below_job(measurement.graphs()), measurement.units.clone());
+                reading.samples.push(NamedSample::new(&trace, measurement.value()));
+            }
+            for failure in found.failures {
+                let cause = self.schedule.secrets.mask(&failure.cause);
+                reading.errors.push(Results::failure_of(&below_job(failure.graphs()), &cause));
+            }
+        }
+    }
+
+    /// `processed` has what each of the runnable's processors gave. The errors are in V8's order.
     fn read_patterns(
         &mut self,
         attempt: Attempt,
         success: &Success,
-        runnable: &Runnable,
+        (runnable, processed): (&Runnable, &[Result<String, String>]),
         extractor: &mut Extractor,
         reading: &mut Reading,
-    ) -> Result<(), Halt> {
+    ) {
         let stdout = success.stdout.as_str();
-        let processed: Vec<Result<String, String>> = (runnable.processors.iter())
-            .map(|processor| self.process(attempt, runnable, processor, stdout))
-            .collect::<Result<_, Halt>>()?;
         let mut texts = vec![Some(stdout); runnable.traces.len()];
-        for (processor, text) in runnable.processors.iter().zip(&processed) {
+        for (processor, text) in runnable.processors.iter().zip(processed) {
             processor.traces.iter().for_each(|&trace| texts[trace] = text.as_deref().ok());
         }
         reading.errors.extend(processed.iter().filter_map(|text| text.clone().err()));
@@ -105,7 +140,6 @@ impl Runner<'_> {
             reading.samples.push(sample);
         }
         self.show_near_misses(attempt, &missed, &success.stderr);
-        Ok(())
     }
 
     /// It may be from an earlier run, or from a trace of the same name in this one.

@@ -41,8 +41,10 @@ pub(super) struct Share {
 /// What was read from one attempt.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reading {
-    /// In the order of the job's traces.
+    /// In the order of the job's traces, and then those that its harness gave.
     pub(super) samples: Vec<NamedSample>,
+    /// What its harness gave, until all sides' names have been made to agree.
+    pub(super) of_harness: Option<harness_output::Reading>,
     pub(super) errors: Vec<String>,
 }
 
@@ -69,7 +71,7 @@ impl Run {
         Self { number, shares, failure: None, method, looks: None }
     }
 
-    /// A journal leaves out the names, which its setup fixes. `place` is the job's in the schedule.
+    /// A journal leaves out the names that its setup fixes. `place` is the job's in the schedule.
     pub(super) fn to_journal(&self, job: &Job, place: usize) -> FinishedRun {
         let mut stored = FinishedRun::new(place, self.number, self.shares.len());
         for (side, share) in stored.sides.iter_mut().zip(self.shares.iter().rev()) {
@@ -100,8 +102,8 @@ impl Run {
         for (share, side) in run.shares.iter_mut().rev().zip(&stored.sides) {
             share.durations.clone_from(&side.durations);
             share.failed_attempts = side.failed_attempts;
-            share.reading =
-                Reading { samples: stored_samples(side, job), errors: side.errors.clone() };
+            share.reading.samples = stored_samples(side, job);
+            share.reading.errors.clone_from(&side.errors);
         }
         run.failure.clone_from(&stored.failure);
         run.looks = stored.looks;
@@ -120,6 +122,8 @@ fn store_samples(samples: &[NamedSample], job: &Job, side: &mut SideRun) {
             side.remarks.insert(place, sample.remarks.clone());
         }
     }
+    side.found
+        .extend(samples.map(|found| (found.graphs.clone(), found.units.clone(), found.value)));
 }
 
 fn stored_samples(side: &SideRun, job: &Job) -> Vec<NamedSample> {
@@ -132,6 +136,9 @@ fn stored_samples(side: &SideRun, job: &Job) -> Vec<NamedSample> {
         let own = job.runnable.as_ref().and_then(|runnable| runnable.traces.get(place));
         sample.remarks.units_are_assumed = own.is_some_and(|own| own.units_are_assumed());
         samples.push(sample);
+    }
+    for (graphs, units, value) in &side.found {
+        samples.push(NamedSample::new(&(graphs.clone(), units.clone()), *value));
     }
     samples
 }

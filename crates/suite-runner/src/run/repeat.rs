@@ -45,6 +45,7 @@ impl Runner<'_> {
         }
         let method = match &tally.method {
             Some(method) => method.clone(),
+            None if self.options.together && self.options.skips_trial => Method::Together,
             None if self.options.together => self.choose_method(job, readers)?,
             None => Method::InTurn,
         };
@@ -89,7 +90,9 @@ impl Runner<'_> {
         for retries_left in (0..=job.retry_count).rev() {
             match self.round(job, run, readers)? {
                 None => break,
-                Some(failure) if retries_left == 0 => run.failure = Some(failure.describe(job)),
+                Some(failure) if retries_left == 0 => {
+                    run.failure = Some(failure.describe(job, self.schedule))
+                }
                 Some(_) => {
                     self.ledger.emit(Event::Retrying { runnable: job });
                     self.may_start()?;

@@ -64,19 +64,26 @@ impl Runner<'_> {
             }
         }
 
-        if let (None, Some(failure)) = (&round.failure, odd_exit_code(round.codes)) {
+        if round.failure.is_some() {
+            return Ok(round.failure);
+        }
+        round.readings.sort_by_key(|(side, _)| *side);
+        let mut readings = Vec::from_iter(round.readings.into_iter().map(|(_, reading)| reading));
+        let failure = match odd_exit_code(round.codes) {
+            None => self.count_instructions(job, &mut readings)?,
+            odd => odd,
+        };
+        if let Some(failure) = failure {
             run.shares[failure.side.place()].failed_attempts += 1;
             return Ok(Some(failure));
         }
-        if round.failure.is_none() {
-            if let ([(side, line)], None) = (&round.complaints[..], &job.runnable) {
-                self.show_lone_complaint(job, *side, line);
-            }
-            for (side, reading) in round.readings {
-                run.shares[side.place()].reading = reading;
-            }
+        // A harness's results show that the work was done.
+        if let ([(side, line)], None, None) = (&round.complaints[..], &job.runnable, job.read) {
+            self.show_lone_complaint(job, *side, line);
         }
-        Ok(round.failure)
+        self.add_harness_samples(job, &mut readings);
+        run.shares.iter_mut().zip(readings).for_each(|(share, reading)| share.reading = reading);
+        Ok(None)
     }
 
     fn take_in(
@@ -87,19 +94,24 @@ impl Runner<'_> {
         run: &mut Run,
         readers: &mut Readers,
     ) -> Result<(), Halt> {
-        let share = &mut run.shares[attempt.side.place()];
+        let side = tried.result.as_ref().map_or_else(|failure| failure.side, |_| attempt.side);
+        let share = &mut run.shares[side.place()];
         share.durations.push(tried.duration);
-        match tried.result {
+        let reading = match tried.result {
+            Err(failure) => Err(failure),
+            Ok(_) if round.failure.is_some() => return Ok(()),
+            Ok(success) => {
+                let last_line = success.stderr.trim_end().lines().next_back();
+                round.complaints.extend(last_line.map(|line| (side, line.to_owned())));
+                round.codes.push((side, success.code));
+                self.read(attempt, &success, readers)?
+            }
+        };
+        match reading {
+            Ok(reading) => round.readings.push((side, reading)),
             Err(failure) => {
                 share.failed_attempts += 1;
                 round.failure.get_or_insert(failure);
-            }
-            Ok(_) if round.failure.is_some() => {}
-            Ok(success) => {
-                let last_line = success.stderr.trim_end().lines().next_back();
-                round.complaints.extend(last_line.map(|line| (attempt.side, line.to_owned())));
-                round.codes.push((attempt.side, success.code));
-                round.readings.push((attempt.side, self.read(attempt, &success, readers)?));
             }
         }
         Ok(())

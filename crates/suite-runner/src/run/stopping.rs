@@ -1,9 +1,9 @@
 //! Whether a job has had its planned runs.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use result_compare::PrecisionRule;
 use result_tracker::ConfidenceRule;
+use trace_extract::Trace;
 
 use super::Runner;
 use super::record::{Method, Run};
@@ -28,13 +28,13 @@ pub(super) struct Tally<'a> {
     /// Whether a gate has asked for any of its runs.
     pub(super) has_extra_runs: bool,
     lost_in_a_row: u32,
-    /// For each side and trace: how many runs were done when it last had a value.
-    last_values: Vec<HashMap<&'a [String], u64>>,
+    /// For each trace and side: how many runs were done when it last had a value.
+    last_values: IndexMap<Vec<String>, Vec<u64>>,
 }
 
 impl<'a> Tally<'a> {
     pub(super) fn new(job: &'a Job, place: usize) -> Self {
-        let last_values = job.traces.iter().map(|(graphs, _)| (&graphs[..], 0)).collect();
+        let never = |(graphs, _): &(Vec<String>, _)| (graphs.clone(), vec![0; job.commands.len()]);
         Self {
             job,
             place,
@@ -45,17 +45,16 @@ impl<'a> Tally<'a> {
             method: None,
             has_extra_runs: false,
             lost_in_a_row: 0,
-            last_values: vec![last_values; job.commands.len()],
+            last_values: job.traces.iter().map(never).collect(),
         }
     }
 
     pub(super) fn count(&mut self, run: &Run) {
         self.done += 1;
-        for (last_values, share) in self.last_values.iter_mut().zip(&run.shares) {
+        for (side, share) in run.shares.iter().enumerate() {
             for sample in &share.reading.samples {
-                if let Some(last) = last_values.get_mut(&sample.graphs[..]) {
-                    *last = self.done;
-                }
+                let last = self.last_values.entry(sample.graphs.clone());
+                last.or_insert_with(|| vec![0; run.shares.len()])[side] = self.done;
             }
         }
         self.method.get_or_insert_with(|| run.method.clone());
@@ -70,13 +69,23 @@ impl<'a> Tally<'a> {
     }
 
     fn is_given_up_on(&self, side: usize, trace: &[String]) -> bool {
-        let last = self.last_values[side].get(trace).copied().unwrap_or(0);
+        let last = self.last_values.get(trace).map_or(0, |sides| sides[side]);
         self.done - last >= RUNS_WITHOUT_VALUE
     }
 
-    /// Whether some side has stopped giving the trace a value.
-    pub(super) fn is_given_up(&self, trace: &[String]) -> bool {
-        (0..self.last_values.len()).any(|side| self.is_given_up_on(side, trace))
+    /// The job's traces, with those that its harness has given, but for any that some side has
+    /// stopped giving a value.
+    pub(super) fn live_traces(&self) -> impl Iterator<Item = &Vec<String>> {
+        let sides = 0..self.job.commands.len();
+        let traces = self.last_values.keys();
+        traces.filter(move |trace| !sides.clone().any(|side| self.is_given_up_on(side, trace)))
+    }
+
+    /// Those that only its harness has named.
+    pub(super) fn found_traces(&self) -> impl Iterator<Item = &[String]> {
+        let is_planned = |graphs: &[String]| self.job.traces.iter().any(|(own, _)| own == graphs);
+        let traces = self.last_values.keys().map(Vec::as_slice);
+        traces.filter(move |graphs| self.job.read.is_some() && !is_planned(graphs))
     }
 }
 
@@ -96,12 +105,16 @@ impl Runner<'_> {
     }
 
     fn is_confident(&mut self, tally: &Tally, rule: ConfidenceRule) -> bool {
-        let (mut is_met, mut lowest) = (true, Some(f64::INFINITY));
+        // A harness's traces are not known before it has run.
+        let (mut is_met, mut lowest) =
+            (tally.job.read.is_none() || tally.done > 0, Some(f64::INFINITY));
         for (side, results) in self.ledger.sides().iter().enumerate() {
-            // Only the suite's own traces count, and as in V8 not its totals.
-            for trace in tally.job.runnable.iter().flat_map(|runnable| &runnable.traces) {
-                if trace.rule().is_some() && !tally.is_given_up_on(side, trace.graphs()) {
-                    let series = results.trace(trace.graphs());
+            // Only what the benchmark prints counts, and as in V8 not its totals.
+            let own = tally.job.runnable.iter().flat_map(|runnable| &runnable.traces);
+            let own = own.filter(|trace| trace.rule().is_some()).map(Trace::graphs);
+            for graphs in own.chain(tally.found_traces()) {
+                if !tally.is_given_up_on(side, graphs) {
+                    let series = results.trace(graphs);
                     is_met &= series.is_some_and(|series| rule.is_met(series));
                     let level = series.and_then(ConfidenceRule::level_of);
                     lowest = lowest.zip(level).map(|(lowest, level)| lowest.min(level));
@@ -125,8 +138,7 @@ impl Runner<'_> {
             only => (None, only),
         };
         let (mut is_met, mut widest) = (true, (0.0, &tally.job.graphs));
-        for (graphs, _) in tally.job.traces.iter().filter(|(graphs, _)| !tally.is_given_up(graphs))
-        {
+        for graphs in tally.live_traces() {
             let old = baseline.and_then(|results| results.trace(graphs));
             if baseline.is_some() && old.is_none() {
                 continue;

@@ -7,7 +7,7 @@ use result_compare::chance_of_agreement;
 use supervise::CoreUse;
 
 use super::reading::Readers;
-use super::record::{Method, NamedSample};
+use super::record::{Method, Reading};
 use super::{Halt, Runner};
 use crate::{Attempt, Event, Job};
 
@@ -116,19 +116,24 @@ impl Runner<'_> {
         readers: &mut Readers,
         trial: &mut Trial,
     ) -> Result<bool, Halt> {
-        let mut samples = vec![Vec::new(); job.commands.len()];
+        let mut readings = vec![Reading::default(); job.commands.len()];
         for attempt in self.trial_attempts(job, round)? {
+            if self.prepare(job, attempt.side)?.is_some() {
+                return Ok(false);
+            }
             self.ledger.emit(Event::AttemptStarting { attempt, invocation: attempt.launch() });
             let Some(core) = self.platform.shared_core() else { return Ok(false) };
             let observed = core.run_observed(attempt.launch(), self.cancel);
             let (output, core_use) = observed.map_err(|error| self.halt(error))?;
             let tried = self.judge(attempt, output)?;
             let Ok(success) = tried.result else { return Ok(false) };
-            samples[attempt.side.place()] = self.read(attempt, &success, readers)?.samples;
+            let Ok(reading) = self.read(attempt, &success, readers)? else { return Ok(false) };
+            readings[attempt.side.place()] = reading;
             trial.core_uses.entry(attempt.side.place()).or_default().push(core_use);
             trial.durations.push(tried.duration);
         }
-        add_pairs(&samples, &mut trial.alone);
+        self.add_harness_samples(job, &mut readings);
+        add_pairs(&readings, &mut trial.alone);
         Ok(true)
     }
 
@@ -140,19 +145,21 @@ impl Runner<'_> {
         readers: &mut Readers,
         trial: &mut Trial,
     ) -> Result<bool, Halt> {
-        let mut samples = vec![Vec::new(); job.commands.len()];
+        let mut readings = vec![Reading::default(); job.commands.len()];
         let attempts = self.trial_attempts(job, round)?;
         let mut slowdowns = Vec::new();
         for (&attempt, tried) in attempts.iter().zip(self.attempt_together(&attempts)?) {
             slowdowns
                 .extend(tried.cpu_time.map(|cpu_time| tried.duration.div_duration_f64(cpu_time)));
             let Ok(success) = tried.result else { return Ok(false) };
-            samples[attempt.side.place()] = self.read(attempt, &success, readers)?.samples;
+            let Ok(reading) = self.read(attempt, &success, readers)? else { return Ok(false) };
+            readings[attempt.side.place()] = reading;
         }
         let least = slowdowns.iter().copied().fold(f64::INFINITY, f64::min);
         trial.unfair_rounds +=
             u64::from(slowdowns.iter().any(|&slowdown| slowdown > least * MOST_UNFAIRNESS));
-        add_pairs(&samples, &mut trial.together);
+        self.add_harness_samples(job, &mut readings);
+        add_pairs(&readings, &mut trial.together);
         Ok(trial.together.len() >= trial.alone.len())
     }
 }
@@ -203,12 +210,12 @@ fn objection(reason: &str) -> Result<Objection, Halt> {
     Ok(Some(reason.to_owned()))
 }
 
-/// `samples` has one round's, for each side.
-fn add_pairs(samples: &[Vec<NamedSample>], pairs: &mut Pairs) {
-    let baseline =
-        BTreeMap::from_iter(samples[0].iter().map(|sample| (&sample.graphs, sample.value)));
-    for (side, samples) in samples.iter().enumerate().skip(1) {
-        for sample in samples {
+/// `readings` has one round's, for each side.
+fn add_pairs(readings: &[Reading], pairs: &mut Pairs) {
+    let baseline = readings[0].samples.iter().map(|sample| (&sample.graphs, sample.value));
+    let baseline = BTreeMap::from_iter(baseline);
+    for (side, reading) in readings.iter().enumerate().skip(1) {
+        for sample in &reading.samples {
             if let Some(&old) = baseline.get(&sample.graphs) {
                 pairs.entry((sample.graphs.clone(), side)).or_default().push([old, sample.value]);
             }

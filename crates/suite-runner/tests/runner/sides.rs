@@ -57,7 +57,7 @@ fn gated() -> (Schedule, impl Fn(usize) -> f64) {
     let mut schedule = Schedule::new([suite], two_sides()).unwrap();
     let mut settings = Settings::new(Pairing::Paired);
     settings.gate = Some(Gate::new(0.03));
-    schedule.run_until_decided(settings, GateRule::new(40));
+    schedule.run_until_decided(move |_| settings.clone(), GateRule::new(40));
     let is_steady = |call| call <= 6 || (13..=38).contains(&call);
     (schedule, move |call| {
         100.0 + if is_steady(call) { 0.1 } else { 30.0 } * (call as f64 * 1.9).sin()
