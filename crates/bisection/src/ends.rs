@@ -47,6 +47,7 @@ pub(crate) fn compare<L: Lab>(
             ruling,
             followed,
             stretches: Vec::new(),
+            on_good_branch: None,
             skipped: Vec::new(),
         });
     }

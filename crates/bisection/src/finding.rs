@@ -19,6 +19,9 @@ pub struct Bisection {
     pub followed: Option<usize>,
     /// The stretches that the commits which were measured cut the history into, oldest first.
     pub stretches: Vec<Stretch>,
+    /// If the good commit is no ancestor of the bad one: the last commit that they have in common,
+    /// and how much of their difference arose between that and the good one.
+    pub on_good_branch: Option<(Revision, f64)>,
     /// The commits that could not be measured, each with the reason.
     pub skipped: Vec<(Revision, String)>,
 }

@@ -8,7 +8,7 @@ use result_tracker::{Results, Series};
 use crate::pairs::Pairs;
 
 /// A step that is a smaller part of the whole change is no answer.
-const LEAST_SHARE: f64 = 0.2;
+pub(crate) const LEAST_SHARE: f64 = 0.2;
 /// The parts of the whole change that a step may be, each with its chance. The ends' estimate
 /// tends to be too large, since their runs stopped when it was large enough.
 const SHARES: [(f64, f64); 5] = [(1.0, 0.45), (0.75, 0.3), (0.5, 0.15), (0.35, 0.05), (0.2, 0.05)];

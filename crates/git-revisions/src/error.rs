@@ -21,6 +21,18 @@ pub enum Error {
     /// The build's command failed.
     #[error("the build of {name} {ending}. Its log is {}, and ends:\n{tail}", log.display())]
     Build { name: String, ending: String, log: PathBuf, tail: String },
+    /// The build changed a file that all revisions share.
+    #[error(
+        "the build of {name} wrote {}, which every revision would share; have it build and install inside its own checkout, as into a virtual environment that it makes there",
+        path.display()
+    )]
+    WroteOutside { name: String, path: PathBuf },
+    /// The build compiled a source of the work tree, and none of its own.
+    #[error(
+        "the build of {name} compiled {} in place of its own sources; have it use relative paths",
+        path.display()
+    )]
+    ReadWorkTree { name: String, path: PathBuf },
     /// The system refused.
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },

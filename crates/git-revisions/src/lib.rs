@@ -19,19 +19,25 @@
 #![forbid(unsafe_code)]
 
 mod ancestry;
+mod build;
 mod checkout;
+mod confinement;
 mod error;
+mod isolation;
+mod opened;
 mod overlay;
 mod recipe;
 mod repository;
 mod source;
 mod store;
 
+pub use build::Build;
 pub use error::Error;
+pub use isolation::Isolation;
 pub use recipe::Recipe;
 pub use repository::Repository;
 pub use source::Source;
-pub use store::{Build, Event, Store};
+pub use store::{Event, Store};
 
 /// With these set, git and Cargo in every build would use one and the same folder. Whatever runs
 /// in a build's tree must not inherit them.

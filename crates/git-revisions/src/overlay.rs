@@ -70,15 +70,34 @@ impl Overlay {
 
     pub(crate) fn lay_over(&self, root: &Path, tree: &Path) -> Result<(), Error> {
         for (path, commit) in &self.submodules {
-            remove(&tree.join(path)).map_err(Error::at(&tree.join(path)))?;
+            clear(tree, path).map_err(Error::at(&tree.join(path)))?;
             Repository::around(&root.join(path))?.check_out(commit, &tree.join(path))?;
         }
         for (path, &is_source) in &self.files {
-            copy(&root.join(path), &tree.join(path), is_source)
-                .map_err(Error::at(&root.join(path)))?;
+            let (from, to) = (root.join(path), tree.join(path));
+            // A link in the tree may lead to the very folder that the file is in.
+            let folder = |path: &Path| path.parent()?.canonicalize().ok();
+            if folder(&from).is_none() || folder(&from) != folder(&to) {
+                clear(tree, path)
+                    .and_then(|()| copy(&from, &to, is_source))
+                    .map_err(Error::at(&from))?;
+            }
         }
         Ok(())
     }
+}
+
+/// Removes what is at `path` in `tree`. A link on the way there is removed in its place, since
+/// what it leads to is not ours.
+fn clear(tree: &Path, path: &Path) -> io::Result<()> {
+    let mut whole = tree.to_owned();
+    for name in path {
+        whole.push(name);
+        if whole.symlink_metadata().is_ok_and(|facts| !facts.is_dir()) {
+            break;
+        }
+    }
+    remove(&whole)
 }
 
 pub(crate) fn add_contents(path: &Path, digest: &mut Sha256) -> io::Result<()> {
@@ -99,7 +118,6 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
 }
 
 fn copy(from: &Path, to: &Path, is_source: bool) -> io::Result<()> {
-    remove(to)?;
     let Some(facts) = from.symlink_metadata().ok().filter(|facts| !facts.is_dir()) else {
         return Ok(());
     };

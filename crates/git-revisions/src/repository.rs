@@ -19,6 +19,8 @@ pub struct Repository {
     pub(crate) common_folder: PathBuf,
     /// Such as `sha1`.
     pub(crate) object_format: String,
+    /// What comes before a hash in the address of its page.
+    commit_pages: Option<String>,
 }
 
 impl Repository {
@@ -31,7 +33,9 @@ impl Repository {
         let mut next = || lines.next().unwrap_or_default();
         let (root, git_folder, common) = (next().into(), next().into(), folder.join(next()));
         let common_folder = common.canonicalize().map_err(Error::at(&common))?;
-        Ok(Self { root, git_folder, common_folder, object_format: next().to_owned() })
+        let origin = self::answer(&git(folder, ["config", "--get", "remote.origin.url"]));
+        let commit_pages = origin.ok().and_then(|address| commit_pages(address.trim()));
+        Ok(Self { root, git_folder, common_folder, object_format: next().to_owned(), commit_pages })
     }
 
     /// The top of its work tree.
@@ -61,9 +65,19 @@ impl Repository {
         Ok(!self.ask(["status", "--porcelain", "--untracked-files=no"])?.is_empty())
     }
 
-    /// The address of its remote `origin`, if it has one.
-    pub fn origin(&self) -> Option<String> {
-        self.ask(["remote", "get-url", "origin"]).ok().map(|address| address.trim().to_owned())
+    /// The commits that these hashes name. Those that it lacks are left out.
+    pub fn commits(&self, hashes: &[&str]) -> Result<Vec<Revision>, Error> {
+        let start = ["--no-walk=unsorted", "--ignore-missing", "--end-of-options"];
+        let parts = hashes.chunks(500).map(|some| self.log(&[&start, some].concat()));
+        Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    /// The top of its work tree, and those of its other worktrees.
+    pub(crate) fn work_trees(&self) -> Vec<PathBuf> {
+        let listed = self.ask(["worktree", "list", "--porcelain"]).unwrap_or_default();
+        let others =
+            listed.lines().filter_map(|line| line.strip_prefix("worktree ")).map(PathBuf::from);
+        [self.root.clone()].into_iter().chain(others.filter(|other| *other != self.root)).collect()
     }
 
     /// The commits that these arguments of `git log` list.
@@ -76,6 +90,7 @@ impl Repository {
             };
             let mut revision = Revision::new(hash, Some(date), Some(subject));
             revision.parents = parents.split_whitespace().map(str::to_owned).collect();
+            revision.url = self.commit_pages.as_ref().map(|pages| format!("{pages}{hash}"));
             Some(revision)
         };
         Ok(lines.lines().filter_map(revision).collect())
@@ -111,4 +126,35 @@ pub(crate) fn answer(git: &Invocation) -> Result<String, Error> {
         folder: git.folder.clone().unwrap_or_default(),
         message: stderr.lines().next().map_or_else(|| output.ending.to_string(), str::to_owned),
     })
+}
+
+/// A remote's address may hold a token, so only its host and path are kept.
+fn commit_pages(remote: &str) -> Option<String> {
+    let (is_web, rest) = match remote.split_once("://") {
+        Some(("file", _)) => return None,
+        Some((scheme, rest)) => (scheme.starts_with("http"), rest.to_owned()),
+        None => (false, remote.split_once(':').map(|(host, path)| format!("{host}/{path}"))?),
+    };
+    let (authority, path) = rest.split_once('/')?;
+    let host = authority.rsplit('@').next()?;
+    let host = if is_web { host } else { host.split(':').next()? };
+    let path = path.trim_matches('/').trim_end_matches(".git");
+    let page = if host.ends_with(".googlesource.com") { "+" } else { "commit" };
+    host.contains('.').then(|| format!("https://{host}/{path}/{page}/"))
+}
+
+#[cfg(test)]
+#[test]
+fn a_remote_gives_the_pages_of_its_commits() {
+    for remote in [
+        "git@example.org:a/b.git",
+        "https://me:token@example.org/a/b",
+        "ssh://git@example.org:22/a/b.git/",
+    ] {
+        assert_eq!(commit_pages(remote).unwrap(), "https://example.org/a/b/commit/");
+    }
+    assert_eq!(
+        ["/srv/a.git", "../a", "file:///srv/a", "box:a"].map(commit_pages),
+        [None, None, None, None]
+    );
 }

@@ -1,6 +1,6 @@
 //! What is built: a commit, and any files of the work tree that are laid over it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use result_tracker::Revision;
 
@@ -58,6 +58,25 @@ fn add_changes(
             let submodule = Repository::around(&whole)?;
             changes.add_submodule(prefix.join(path), submodule.commit("HEAD")?.commit);
             add_changes(&submodule, prefix.join(path), changes)?;
+        }
+    }
+    add_hidden_changes(repository, &prefix, changes)
+}
+
+/// git is told to assume that some files are unchanged, and then does not look.
+fn add_hidden_changes(
+    repository: &Repository,
+    prefix: &Path,
+    changes: &mut Overlay,
+) -> Result<(), Error> {
+    for entry in repository.ask(["ls-files", "-v", "--stage", "-z"])?.split('\0') {
+        let Some((facts, path)) = entry.split_once('\t') else { continue };
+        let is_assumed = facts.starts_with(|tag: char| tag == 'S' || tag.is_ascii_lowercase());
+        if is_assumed && repository.root().join(path).is_file() {
+            let hash = repository.ask(["hash-object", "--", path])?;
+            if !facts.contains(hash.trim()) {
+                changes.add(prefix.join(path), true);
+            }
         }
     }
     Ok(())

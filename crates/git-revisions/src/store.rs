@@ -1,28 +1,23 @@
 //! The folder of kept builds, and its bound.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use result_tracker::Secrets;
 use sha2::{Digest, Sha256};
-use supervise::{Activity, CancelToken, Ending};
+use supervise::CancelToken;
 use text_file::LockFile;
-use walkdir::WalkDir;
 
 use crate::overlay::remove;
-use crate::{Error, Recipe, Repository, Source};
+use crate::{Build, Error, Recipe, Repository, Source};
 
 /// In each build's folder. It is locked to be shared while the build is in use.
 const LOCK: &str = "lock";
 /// There once the build has succeeded.
-const BUILT: &str = "built";
+pub(crate) const BUILT: &str = "built";
 /// Holds the build's size in bytes, and is as old as its last use.
-const SIZE: &str = "size";
-const LOG: &str = "build.log";
-const TREES: &str = "tree";
-const LOG_LINES_SHOWN: usize = 15;
+pub(crate) const SIZE: &str = "size";
+pub(crate) const TREES: &str = "tree";
 
 /// Builds of any repository, of which those used longest ago make room.
 #[derive(Clone, Debug)]
@@ -39,21 +34,14 @@ pub struct Store {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event<'a> {
+    /// One was kept, and is used.
+    Kept,
     /// Another process is making it.
     Waiting,
     /// None was kept, so it is being made.
     Building,
     /// Its command has printed this.
     Printed(&'a [u8]),
-}
-
-/// A revision's tree, built. It is safe from removal while this lives.
-#[derive(Debug)]
-pub struct Build {
-    root: PathBuf,
-    entry: PathBuf,
-    store: Store,
-    lock: LockFile,
 }
 
 impl Store {
@@ -78,10 +66,13 @@ impl Store {
         let root = entry.join(TREES).join(repository.root().file_name().unwrap_or("root".as_ref()));
         let build = Build { root, entry, store: self.clone(), lock };
 
-        let (mut is_stale, mut has_waited) = (self.rebuilds, false);
+        let (mut is_stale, mut is_kept, mut has_waited) = (self.rebuilds, true, false);
         loop {
             if is_taken(build.lock.try_lock_shared()) {
                 if !is_stale && build.entry.join(BUILT).exists() && build.root.is_dir() {
+                    if is_kept {
+                        on_event(Event::Kept);
+                    }
                     build.note_use();
                     return Ok(build);
                 }
@@ -94,6 +85,7 @@ impl Store {
                 build.make(repository, source, recipe, cancel, &mut on_event)?;
                 let _ = build.lock.unlock();
                 is_stale = false;
+                is_kept = false;
             } else {
                 if !std::mem::replace(&mut has_waited, true) {
                     on_event(Event::Waiting);
@@ -121,7 +113,7 @@ impl Store {
     }
 
     /// A build that cannot be removed costs only room.
-    fn make_room(&self) {
+    pub(crate) fn make_room(&self) {
         let mut kept = Vec::new();
         for entry in self.folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()) {
             let used = entry.join(SIZE).metadata().and_then(|facts| facts.modified());
@@ -144,76 +136,6 @@ impl Store {
     }
 }
 
-impl Build {
-    /// The top of its tree.
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
-    fn make(
-        &self,
-        repository: &Repository,
-        source: &Source,
-        recipe: &Recipe,
-        cancel: &CancelToken,
-        on_event: &mut impl FnMut(Event),
-    ) -> Result<(), Error> {
-        for path in [BUILT, TREES].map(|name| self.entry.join(name)) {
-            remove(&path).map_err(Error::at(&path))?;
-        }
-        // If we are killed, what is left must still be found and removed.
-        self.note_use();
-        let name = source.name();
-        let checked_out = repository.check_out(&source.revision.commit, &self.root);
-        checked_out.map_err(|cause| Error::Checkout { name: name.clone(), cause: cause.into() })?;
-        source.changes.lay_over(repository.root(), &self.root)?;
-        recipe.copied.lay_over(repository.root(), &self.root)?;
-        let folder = self.root.join(&recipe.folder);
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-
-        if let Some(command) = recipe.invocation(&self.root) {
-            let log = self.entry.join(LOG);
-            let mut file = File::create(&log).map_err(Error::at(&log))?;
-            let output = supervise::run_watched(&command, cancel, |activity| {
-                if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = activity {
-                    let _ = file.write_all(bytes);
-                    on_event(Event::Printed(bytes));
-                }
-            })?;
-            if cancel.is_cancelled() {
-                return Err(Error::Interrupted);
-            } else if output.ending != Ending::Exited(0) {
-                return Err(Error::Build {
-                    name,
-                    ending: output.ending.to_string(),
-                    tail: tail_of(&log),
-                    log,
-                });
-            }
-        }
-        fs::write(self.entry.join(BUILT), "").map_err(Error::at(&self.entry))?;
-        self.note_use();
-        self.store.make_room();
-        Ok(())
-    }
-
-    /// Benchmarks may add files too, so the size is taken each time.
-    fn note_use(&self) {
-        let files = WalkDir::new(&self.entry).into_iter().flatten();
-        let sizes =
-            files.filter_map(|file| Some(file.metadata().ok()?.len().next_multiple_of(4096)));
-        let _ = fs::write(self.entry.join(SIZE), sizes.sum::<u64>().to_string());
-    }
-}
-
-impl Drop for Build {
-    fn drop(&mut self) {
-        self.note_use();
-        let _ = self.lock.unlock();
-        self.store.make_room();
-    }
-}
-
 fn open_lock(entry: &Path) -> std::io::Result<LockFile> {
     File::options()
         .read(true)
@@ -227,11 +149,4 @@ fn open_lock(entry: &Path) -> std::io::Result<LockFile> {
 /// Some cluster file systems have no locks, and builds are still of use there.
 fn is_taken(attempt: Result<(), TryLockError>) -> bool {
     !matches!(attempt, Err(TryLockError::WouldBlock))
-}
-
-fn tail_of(log: &Path) -> String {
-    let bytes = fs::read(log).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(4000)..]);
-    let lines = Vec::from_iter(text.trim_end().lines().map(display_text::printable));
-    Secrets::default().mask(&lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n"))
 }

@@ -1,6 +1,6 @@
 //! Crashes and time-outs. Retries hide them, which is right only if both sides have them alike.
 
-use result_tracker::{Results, RunnableTimes};
+use result_tracker::Results;
 
 use crate::modes::at_least;
 
@@ -33,19 +33,9 @@ impl Failures {
     }
 }
 
-/// The runnable whose output feeds a trace.
-pub(crate) fn runnable_of<'a>(results: &'a Results, trace: &[String]) -> Option<&'a RunnableTimes> {
-    let above = (1..=trace.len()).rev().find_map(|depth| results.runnable(&trace[..depth]));
-    match results.runnables() {
-        // What a harness finds in the output of a command line is not named after that.
-        [only] => above.or(Some(only)),
-        _ => above,
-    }
-}
-
 /// Failed attempts, and all attempts.
 fn counts(results: &Results, trace: &[String]) -> Option<(u64, u64)> {
-    let runnable = runnable_of(results, trace)?;
+    let runnable = results.runnable_of(trace)?;
     let attempts = runnable.durations.len() as u64;
     // A file may give only the sum for all its runnables, which says enough if it has one.
     let retries = if results.runnables().len() == 1 { results.retries() } else { 0 };

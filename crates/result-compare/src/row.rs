@@ -3,7 +3,6 @@
 use result_tracker::{Results, Series};
 
 use crate::effect::{Effect, Scale};
-use crate::failures::runnable_of;
 use crate::rare::Evidence;
 use crate::samples::{Sample, Samples};
 use crate::{Change, Direction, Failures, Note, Row, Settings, UnequalCounts, Verdict};
@@ -52,7 +51,7 @@ fn bare_row(
     let of_units = || Direction::of_units(units).filter(|_| !has_assumed_units(series));
     let mut change = Change::missing(settings.directions.get(&name).copied().or_else(of_units));
     let together =
-        sides.map(|results| runnable_of(results, graphs).is_some_and(|own| own.ran_together));
+        sides.map(|results| results.runnable_of(graphs).is_some_and(|own| own.ran_together));
     let note = match series {
         [None, None] => Some(Note::NoValues),
         [None, _] => Some(Note::NoBaseline),

@@ -106,7 +106,8 @@ fn averaged(overall: &Overall) -> Line {
 
 fn compared(row: &Row) -> Line {
     let has_one_unit = !matches!(row.note, Some(Note::OtherUnits(_)));
-    let typical = row.baseline.or(row.candidate).filter(|_| has_one_unit);
+    let typical =
+        row.baseline.filter(|side| side.level != 0.0).or(row.candidate).filter(|_| has_one_unit);
     let scale = Scale::fitting(&row.units, typical.map_or(0.0, |side| side.level));
     let level =
         |side: Option<Summary>| side.map_or("none".to_owned(), |side| scale.show(side.level));

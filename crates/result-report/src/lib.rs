@@ -28,6 +28,10 @@ mod section;
 mod text;
 mod wording;
 
-pub use number::{Scale, percent_change, rounded};
+pub use markdown::MOST_MARKDOWN_BYTES;
+pub use number::{Scale, as_given, percent_change, rounded};
 pub use report::Report;
 pub use section::Section;
+
+/// The colours, type and tables of a page, for other pages to match.
+pub const PAGE_STYLE: &str = include_str!("../templates/base.css");

@@ -9,7 +9,7 @@ use crate::{Report, Section};
 const MOST_UNFOLDED: usize = 25;
 const ERRORS_SHOWN: usize = 10;
 /// GitHub takes 65,536 characters in a comment. The rest is for the words around the report.
-const MOST_BYTES: usize = 60_000;
+pub const MOST_MARKDOWN_BYTES: usize = 60_000;
 /// A longer name, error or note is cut.
 const LONGEST_TEXT: usize = 1000;
 /// No more lines than this can fit.
@@ -32,7 +32,7 @@ impl Report<'_> {
             self.sections().into_iter().map(|section| format!("\n{}", section.markdown()));
         let ending = String::from_iter(sections) + &self.list_of_errors();
 
-        let mut room = MOST_BYTES.saturating_sub(text.len() + ending.len());
+        let mut room = MOST_MARKDOWN_BYTES.saturating_sub(text.len() + ending.len());
         let mut lines = Vec::new();
         for place in self.by_attention(MOST_LINES).into_iter().take(MOST_LINES) {
             let Some(left) = room.checked_sub(row(&grid.lines[place]).len()) else { break };
@@ -92,6 +92,14 @@ impl Section {
         if lines.len() < self.grid.lines.len() {
             let rest = counted(self.grid.lines.len() - lines.len(), "more row");
             text += &format!("\nThere is no room here for {rest}.\n");
+        }
+        // Unlike a fence, an indent cannot be closed by what is in it.
+        let commands = self.commands.iter().take(MOST_SECTION_LINES);
+        let block = String::from_iter(
+            commands.map(|line| format!("    {}\n", shortened(line, LONGEST_TEXT))),
+        );
+        if !block.is_empty() {
+            text += &format!("\n{block}");
         }
         text
     }

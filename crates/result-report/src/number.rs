@@ -29,7 +29,7 @@ pub(crate) fn signed(value: f64) -> String {
 }
 
 /// A fraction that a user gave in percent, without the noise of having been divided.
-pub(crate) fn as_given(fraction: f64) -> String {
+pub fn as_given(fraction: f64) -> String {
     format!("{}%", (fraction * 1e10).round() / 1e8)
 }
 

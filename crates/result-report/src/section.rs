@@ -19,6 +19,7 @@ pub struct Section {
     pub(crate) heading: String,
     pub(crate) sentences: Vec<String>,
     pub(crate) grid: Grid,
+    pub(crate) commands: Vec<String>,
 }
 
 impl Section {
@@ -28,6 +29,7 @@ impl Section {
             heading: printable(heading).into_owned(),
             sentences: sentences.iter().map(|sentence| printable(sentence).into_owned()).collect(),
             grid: Grid::default(),
+            commands: Vec::new(),
         }
     }
 
@@ -39,6 +41,12 @@ impl Section {
     ) -> Self {
         self.grid.columns = columns.to_vec();
         self.grid.lines = rows.into_iter().map(|cells| Line::new(cells, None)).collect();
+        self
+    }
+
+    /// Adds lines for a shell, below the table.
+    pub fn with_commands(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.commands = lines.into_iter().map(|line| printable(&line).into_owned()).collect();
         self
     }
 

@@ -46,6 +46,7 @@ impl Section {
         if !self.grid.lines.is_empty() {
             text += &laid_out(&self.grid, &|_| None);
         }
+        text.extend(self.commands.iter().map(|line| format!("  {line}\n")));
         text
     }
 }

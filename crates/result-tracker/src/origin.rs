@@ -35,6 +35,9 @@ pub struct Origin {
     /// The commit that was measured, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<Revision>,
+    /// The flags with which `run-perf` built and ran that, if it did.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recipe: Vec<String>,
 }
 
 impl Origin {
@@ -59,6 +62,8 @@ pub struct Machine {
 impl Machine {
     /// The label of the fact that names the processor.
     pub const CPU: &str = "CPU";
+    /// That of the number of cores.
+    pub const CORES: &str = "Cores";
 }
 
 /// One of two sides.

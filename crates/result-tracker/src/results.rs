@@ -89,6 +89,16 @@ impl Results {
         self.runnables.get(graphs)
     }
 
+    /// The runnable whose output feeds a trace.
+    pub fn runnable_of(&self, trace: &[String]) -> Option<&RunnableTimes> {
+        let above = (1..=trace.len()).rev().find_map(|depth| self.runnable(&trace[..depth]));
+        match self.runnables() {
+            // What a harness finds in the output of a command line is not named after that.
+            [only] => above.or(Some(only)),
+            _ => above,
+        }
+    }
+
     /// How many chances a gate had to stop the runs. Each is a chance of a false alarm.
     pub fn looks(&self) -> u32 {
         self.looks.max(1)

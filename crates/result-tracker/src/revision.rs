@@ -18,6 +18,9 @@ pub struct Revision {
     /// The hashes of its parents, which order commits where dates do not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parents: Vec<String>,
+    /// Its page on the web.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// Whether the files had changes that are not in the commit.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_modified: bool,

@@ -6,7 +6,7 @@ use suite_runner::Schedule;
 use crate::exit::Exit;
 use crate::flags::CommandsFlags;
 use crate::session::{Session, Subject};
-use crate::{lines, settings, sides};
+use crate::{lines, provenance, settings, sides};
 
 pub(crate) fn commands(flags: &CommandsFlags) -> Result<Exit> {
     let texts = Vec::from_iter(flags.lines.iter().map(String::as_str));
@@ -18,7 +18,9 @@ pub(crate) fn commands(flags: &CommandsFlags) -> Result<Exit> {
     let shell = lines::shell_for(&filled, &flags.running)?;
     let engines =
         filled.iter().zip(&sketches).map(|(line, it)| lines::engine(line, shell.as_deref(), it));
-    let options = lines::options(engines.collect::<Result<_>>()?, &flags.running, &flags.session)?;
+    let mut engines = engines.collect::<Result<Vec<_>>>()?;
+    provenance::record_revisions(&mut engines, &flags.session)?;
+    let options = lines::options(engines, &flags.running, &flags.session)?;
     let schedule =
         Schedule::of_commands(options, &settings::current_folder()?, flags.running.timeout);
     match session.check(schedule) {

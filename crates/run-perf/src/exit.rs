@@ -1,3 +1,5 @@
+use result_compare::Decision;
+
 /// The exit codes of V8's runner, which build bots tell apart, and the gate's. A later one
 /// outranks an earlier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -7,6 +9,17 @@ pub(crate) enum Exit {
     Regressed,
     BenchmarkFailed,
     CouldNotRun,
+}
+
+impl From<Decision> for Exit {
+    fn from(decision: Decision) -> Self {
+        match decision {
+            Decision::Passes => Self::Fine,
+            Decision::Regressed => Self::Regressed,
+            Decision::Incomplete => Self::BenchmarkFailed,
+            _ => Self::Undecided,
+        }
+    }
 }
 
 impl Exit {

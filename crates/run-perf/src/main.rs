@@ -14,17 +14,20 @@ mod engines;
 mod exit;
 mod flags;
 mod gate;
+mod history;
 mod lines;
 mod list;
 mod merge;
 mod outputs;
 mod problem;
+mod provenance;
 mod restore;
 mod revisions;
 mod run;
 mod session;
 mod settings;
 mod sides;
+mod slurm;
 mod verdicts;
 mod why;
 
@@ -39,6 +42,7 @@ const SCHEMAS: &[Schema] = &[
     Schema::of_output::<result_tracker::Results>("results"),
     Schema::of_output::<result_report::Report>("run-perf-report"),
     Schema::of_output::<bisect::Answer>("run-perf-bisect"),
+    Schema::of_output::<history_report::Report>("run-perf-history"),
     Schema::of_output::<list::Listing>("run-perf-list"),
     Schema::of_output::<doctor::Checkup>("run-perf-doctor"),
 ];
@@ -47,13 +51,17 @@ fn main() -> ExitCode {
     let codes = ExitCodes { usage: Exit::CouldNotRun.code(), error: Exit::CouldNotRun.code() };
     tool::main(codes, SCHEMAS, abbreviations::expand, |flags: Flags| {
         let exit = match &flags.command {
-            None => run::run(&flags.run),
+            None => match flags.run.task_folder.clone() {
+                Some(folder) => slurm::run_as_task(flags.run, &folder),
+                None => run::run(&flags.run),
+            },
             Some(Command::Check(flags)) => check::check(flags),
             Some(Command::List(flags)) => list::list(flags),
             Some(Command::Commands(flags)) => commands::commands(flags),
             Some(Command::Revisions(flags)) => revisions::revisions(flags),
             Some(Command::Bisect(flags)) => bisect::bisect(flags),
             Some(Command::Compare(flags)) => compare::compare(flags),
+            Some(Command::History(flags)) => history::history(flags),
             Some(Command::Merge(flags)) => merge::merge(flags),
             Some(Command::Doctor(flags)) => doctor::doctor(flags),
             Some(Command::Restore(flags)) => restore::restore(flags),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use suite_model::{Plan, Problem, Severity};
 use suite_runner::{Schedule, Suite};
 
@@ -10,7 +10,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::flags::RunFlags;
 use crate::session::{Session, Subject};
-use crate::{android, engines, settings};
+use crate::{android, engines, settings, slurm};
 
 pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
     let engines = flags.binary_override_path.iter().chain(&flags.binary_secondary);
@@ -35,7 +35,11 @@ pub(crate) fn run(flags: &RunFlags) -> Result<Exit> {
     if android.is_some() {
         android::refuse_scripts(&schedule)?;
     }
-    let exit = session.finish(schedule, flags.shard.is_none(), android)?;
+    let exit = match flags.slurm.filter(|_| !flags.session.dry_run) {
+        Some(_) if android.is_some() => bail!("--slurm does not work with an Android build"),
+        Some(shards) => slurm::run(flags, shards, session, &schedule)?,
+        None => session.finish(schedule, flags.shard.is_none(), android)?,
+    };
     Ok(if lacks_a_suite { exit.max(Exit::BenchmarkFailed) } else { exit })
 }
 

@@ -7,7 +7,7 @@ use cli_support::Signals;
 use instruction_count::Counter;
 use result_compare::{GateRule, Pairing, Settings};
 use result_report::Report;
-use result_tracker::JournalError;
+use result_tracker::{JournalError, Results};
 use suite_runner::{Device, Experiment, Outcome, Refusal, Schedule, StartError, Stop};
 use supervise::CancelToken;
 
@@ -15,6 +15,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::flags::{AndroidFlags, SessionFlags};
 use crate::outputs::Outputs;
+use crate::revisions::Guard;
 use crate::sides::Sketch;
 use crate::verdicts::{Judge, Judgement, traces_of};
 use crate::{android, dry_run, restore, settings, why};
@@ -35,6 +36,8 @@ pub(crate) struct Session<'a> {
     pub(crate) judge: Judge,
     /// Set under `--why`.
     pub(crate) profiler: Option<Counter>,
+    /// Watches the next runs, if they are of revisions.
+    pub(crate) guard: Option<Guard>,
     flags: &'a SessionFlags,
     signals: Signals,
 }
@@ -75,6 +78,7 @@ impl<'a> Session<'a> {
             experiment: settings::experiment(flags)?,
             profiler: flags.why.then(settings::profiler).transpose()?,
             outputs: Outputs::new(flags, inputs, is_for_bots, sides)?,
+            guard: None,
             judge,
             flags,
         })
@@ -101,14 +105,8 @@ impl<'a> Session<'a> {
     ) -> Result<Exit> {
         self.judge.is_whole = is_whole;
         self.judge.suggests_together &= android.is_none();
-        let knows_traces = schedule.jobs().all(|job| job.read.is_none());
-        if knows_traces {
-            let traces =
-                schedule.traces().map(|(graphs, units)| (graphs.join("/"), units.to_owned()));
-            self.judge.check(&Vec::from_iter(traces))?;
-        }
-        let has_gate = self.flags.report.fail_on_regression.is_some();
-        if has_gate {
+        self.check_flags(&schedule)?;
+        if self.flags.report.fail_on_regression.is_some() {
             let judge = self.judge.clone();
             // Flags that prove faulty ask for no more runs, and are reported with the results.
             let settings = move |traces: &[_]| {
@@ -119,36 +117,52 @@ impl<'a> Session<'a> {
         if self.flags.dry_run {
             return dry_run::print(&schedule).map(|()| Exit::Fine);
         }
-
         let mut outcome = self.run(&schedule, android)?;
-        let (is_success, stop) = (outcome.is_success(), outcome.stop.take());
-        let sides = outcome.into_sides();
-        let saved = self.outputs.save(&sides);
-        let checked = if knows_traces { Ok(()) } else { self.judge.check(&traces_of(&sides)) };
-        let judgement = match checked.and_then(|()| self.judge.judge(&sides)) {
+        let stop = outcome.stop.take();
+        self.deliver(&schedule, &outcome.into_sides(), stop)
+    }
+
+    /// Holds the flags that name traces against those that are known before the runs.
+    pub(crate) fn check_flags(&self, schedule: &Schedule) -> Result<()> {
+        let traces = schedule.traces().map(|(graphs, units)| (graphs.join("/"), units.to_owned()));
+        if has_harness(schedule) { Ok(()) } else { self.judge.check(&Vec::from_iter(traces)) }
+    }
+
+    /// Saves, judges and reports the results of `schedule`.
+    pub(crate) fn deliver(
+        mut self,
+        schedule: &Schedule,
+        sides: &[Results],
+        stop: Option<Stop>,
+    ) -> Result<Exit> {
+        let saved = self.outputs.save(sides);
+        let checked =
+            if has_harness(schedule) { self.judge.check(&traces_of(sides)) } else { Ok(()) };
+        let judgement = match checked.and_then(|()| self.judge.judge(sides)) {
             Ok(judgement) => judgement,
             Err(error) => return self.outputs.print(saved).and(Err(error)),
         };
         let explanations = match (&judgement, &stop) {
             (Some(judgement), None) => {
-                why::explain(&mut self, &schedule, &judgement.comparison.rows)
+                why::explain(&mut self, schedule, &judgement.comparison.rows)
             }
             _ => Vec::new(),
         };
         let report = match &judgement {
-            Some(judgement) => judgement.report(&sides).with_explanations(&explanations),
+            Some(judgement) => judgement.report(sides).with_explanations(&explanations),
             None => Report::of_one_side(&sides[0]),
         };
         drop(self.console);
         self.outputs.present(saved, &report, &report)?;
+        // A gate weighs the errors itself: a baseline may lack a new benchmark.
+        let has_gate = self.flags.report.fail_on_regression.is_some();
         Ok(match stop {
             Some(stop @ Stop::Governors(_)) => bail!("{stop}; `run-perf restore` tries again"),
             Some(_) => Exit::CouldNotRun,
-            // A gate weighs the errors itself: a baseline may lack a new benchmark.
-            None if has_gate || is_success => {
-                judgement.as_ref().map_or(Exit::Fine, Judgement::exit)
+            None if !has_gate && sides.iter().any(|side| !side.errors().is_empty()) => {
+                Exit::BenchmarkFailed
             }
-            None => Exit::BenchmarkFailed,
+            None => judgement.as_ref().map_or(Exit::Fine, Judgement::exit),
         })
     }
 
@@ -163,11 +177,28 @@ impl<'a> Session<'a> {
             phone.as_mut().map(|it| Device::new(it.serial().to_owned(), it.facts().to_vec(), it));
         self.console.expect(schedule);
         let cancel = self.cancel_token();
-        let outcome =
-            self.experiment.run(schedule, device, &cancel, |event| self.console.event(event));
+        let (mut guard, mut refusal) = (self.guard.take(), None);
+        let outcome = self.experiment.run(schedule, device, &cancel, |event| {
+            match guard.as_mut().map(|guard| guard.hear(&event)) {
+                None | Some(Ok(false)) => {}
+                Some(Ok(true)) => guard = None,
+                Some(Err(error)) => {
+                    refusal = Some(error);
+                    cancel.cancel();
+                }
+            }
+            if refusal.is_none() {
+                self.console.event(event);
+            }
+        });
         self.console.clear();
+        refusal.map_or(Ok(()), Err)?;
         outcome.map_err(with_next_step)
     }
+}
+
+fn has_harness(schedule: &Schedule) -> bool {
+    schedule.jobs().any(|job| job.read.is_some())
 }
 
 pub(crate) fn with_next_step(error: StartError) -> anyhow::Error {

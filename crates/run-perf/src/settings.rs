@@ -12,12 +12,12 @@ use anyhow::{Context, Result, anyhow};
 use instruction_count::Counter;
 use platform_desktop::{Desktop, Tuning};
 use result_compare::PrecisionRule;
-use result_tracker::ConfidenceRule;
+use result_tracker::{ConfidenceRule, Shard};
 use suite_runner::{Engine, Experiment, Options, Order, WarmUp};
 
-use crate::engines;
 use crate::flags::{OrderName, RunFlags, SessionFlags};
 use crate::sides::Sketch;
+use crate::{engines, provenance};
 
 /// A bot that shards its own tests must not shard a benchmark that is a gtest binary.
 const HIDDEN_VARIABLES: [&str; 2] = ["GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"];
@@ -27,6 +27,7 @@ pub(crate) fn options(flags: &RunFlags, sketches: &[Sketch]) -> Result<Options> 
     let engines = sketches.iter().rev().map(|sketch| engines::find(flags, sketch));
     let mut engines = engines.collect::<Result<Vec<_>>>()?;
     engines.reverse();
+    provenance::record_revisions(&mut engines, &flags.session)?;
     let mut options = shared_options(engines, &flags.session)?;
     options.shard = flags.shard;
     options.filter.clone_from(&flags.filter);
@@ -141,4 +142,10 @@ fn search_path() -> OsString {
 /// The value of a flag for which an empty text stands for none.
 pub(crate) fn given(flag: &Option<OsString>) -> Option<&Path> {
     flag.as_ref().filter(|value| !value.is_empty()).map(Path::new)
+}
+
+/// The shard that this task of a Slurm job array is.
+pub(crate) fn slurm_shard() -> Option<Shard> {
+    let number = |name| env::var(name).ok()?.parse().ok();
+    Shard::new(number("SLURM_ARRAY_TASK_ID")?, number("SLURM_ARRAY_TASK_MAX")?).ok()
 }

@@ -39,9 +39,14 @@ pub(crate) fn sketch(
             let own = |values: &[String]| {
                 values.get(base).or(values.first()).map(|it| fill(it, &parameters))
             };
+            // A line that holds a value needs it no second time.
+            let is_shown =
+                |name: &String| labels.len() > 1 && label.contains(&format!("{{{name}}}"));
+            let unshown =
+                Vec::from_iter(parameters.iter().filter(|(name, _)| !is_shown(name)).cloned());
             let label = (labels.len() > 1).then(|| fill(label, &parameters));
             let name =
-                own(&flags.name).or(are_named.then(|| default_name(label, &parameters)).flatten());
+                own(&flags.name).or(are_named.then(|| default_name(label, &unshown)).flatten());
             let variables =
                 flags.env.iter().filter(|it| it.side.is_none_or(|side| side == base + 1));
             sketches.push(Sketch {

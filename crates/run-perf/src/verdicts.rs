@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, anyhow, bail};
 use cli_support::tool::json_text;
 use cli_support::{Stream, warn};
-use result_compare::{
-    Caveat, Comparison, Decision, Direction, Pairing, Ruling, Settings, compare_sides,
-};
+use result_compare::{Caveat, Comparison, Direction, Pairing, Ruling, Settings, compare_sides};
 use result_report::Report;
 use result_tracker::Results;
 use serde::Serialize;
@@ -105,12 +103,7 @@ impl Judgement {
     }
 
     pub(crate) fn exit(&self) -> Exit {
-        match self.ruling.as_ref().map(Ruling::decision) {
-            None | Some(Decision::Passes) => Exit::Fine,
-            Some(Decision::Regressed) => Exit::Regressed,
-            Some(Decision::Incomplete) => Exit::BenchmarkFailed,
-            Some(_) => Exit::Undecided,
-        }
+        self.ruling.as_ref().map_or(Exit::Fine, |ruling| ruling.decision().into())
     }
 }
 

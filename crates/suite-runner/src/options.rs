@@ -144,6 +144,8 @@ pub struct Engine {
     pub parameters: Vec<(String, String)>,
     /// For the results: the commit that it was built from.
     pub revision: Option<Revision>,
+    /// For the results: the flags that would build and run that commit again.
+    pub recipe: Vec<String>,
 }
 
 impl Engine {
@@ -158,6 +160,7 @@ impl Engine {
             name: None,
             parameters: Vec::new(),
             revision: None,
+            recipe: Vec::new(),
         }
     }
 }

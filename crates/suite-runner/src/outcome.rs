@@ -55,6 +55,7 @@ impl Outcome {
                 origin.side = engine.name.as_ref().map(|_| schedule.name_of(side));
                 origin.parameters = engine.parameters.iter().map(masked).collect();
                 origin.revision.clone_from(&engine.revision);
+                origin.recipe = schedule.secrets.mask_arguments(&engine.recipe);
                 origin.role = (count > 1).then_some(role);
                 origin.commands = std::mem::take(&mut commands);
                 results.add_origin(origin);

@@ -42,3 +42,11 @@ fn a_good_commit_on_another_branch_is_compared_from_where_they_parted() {
     let faster_main = branch_alone([100.0, 100.0, 80.0, 100.0, 100.0, 100.0, 100.0, 100.0]);
     assert!(matches!(faster_main.finding, Finding::NotSince(base) if base.commit == "1"));
 }
+
+#[test]
+fn a_branch_that_left_before_a_speed_up_is_still_searched() {
+    let mut world = with_a_branch(&[]);
+    world.noise = 0.002;
+    world.costs = vec![1000.0, 1000.0, 100.0, 1000.0, 1000.0, 1000.0, 1050.0, 1050.0, 150.0, 150.0];
+    assert_eq!(culprit(&world.bisect_from(2)), Some(6));
+}

@@ -70,3 +70,11 @@ fn broken_commits_are_passed_over_or_make_a_range() {
         assert_eq!(culprit(&found).is_some(), candidates.len() == 1);
     }
 }
+
+#[test]
+fn a_change_that_was_reverted_gives_way_to_the_one_that_stayed() {
+    let is_slow = |commit| (15..24).contains(&commit) || commit >= 30;
+    let mut world = World::line(41, |commit| if is_slow(commit) { 150.0 } else { 100.0 }, 0.005, 1);
+    world.subjects.extend([(15, "Cache less"), (24, "Revert \"Cache less\"")]);
+    assert_eq!(culprit(&world.bisect()), Some(30));
+}

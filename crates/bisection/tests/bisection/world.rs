@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 
 use bisection::{Bisection, Lab, Measured, Options, bisect};
@@ -8,6 +8,7 @@ use result_tracker::{Results, Revision, RunId, Sample};
 pub(crate) struct World {
     pub(crate) costs: Vec<f64>,
     pub(crate) parents: Vec<Vec<usize>>,
+    pub(crate) subjects: BTreeMap<usize, &'static str>,
     pub(crate) broken: BTreeSet<usize>,
     /// The standard deviation of a run's logarithm.
     pub(crate) noise: f64,
@@ -24,6 +25,7 @@ impl World {
         Self {
             costs: (0..commits).map(cost).collect(),
             parents: (0..commits).map(|commit| Vec::from_iter(commit.checked_sub(1))).collect(),
+            subjects: BTreeMap::new(),
             broken: BTreeSet::new(),
             noise,
             disturbed: None,
@@ -44,7 +46,8 @@ impl World {
     }
 
     fn revision(&self, commit: usize) -> Revision {
-        let mut revision = Revision::new(&commit.to_string(), None, None);
+        let mut revision =
+            Revision::new(&commit.to_string(), None, self.subjects.get(&commit).copied());
         revision.parents = self.parents[commit].iter().map(usize::to_string).collect();
         revision
     }

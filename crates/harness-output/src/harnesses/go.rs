@@ -27,19 +27,16 @@ fn read_text(text: &str, sheet: &mut Sheet) {
     let mut running = None;
     let mut failed: Vec<&str> = Vec::new();
     for line in text.lines() {
-        let first = line.split_whitespace().next().unwrap_or_default();
-        let starts_with_name = is_benchmark(first) && line.starts_with(first);
-        if starts_with_name && line.len() > first.len() {
-            running = Some(first);
-        }
+        let name = name_in(line);
+        running = name.or(running);
         let failure = line.split_once("--- FAIL: ").and_then(|(_, rest)| rest.split(' ').next());
         if let Some(name) = failure.filter(|name| is_benchmark(name)) {
             failed.push(name);
             running = None;
-        } else if let (Some(name), Some((iterations, metrics))) = (running, result(line)) {
-            if starts_with_name || line.contains('\t') {
+        } else if let Some((iterations, metrics)) = result(line) {
+            let is_result = name.is_some() || line.contains('\t');
+            if let Some(name) = running.take_if(|_| is_result) {
                 add(name, iterations, &metrics, sheet);
-                running = None;
             }
         } else if let Some(package) = line.strip_prefix("pkg: ") {
             sheet.group = Some(package.trim().to_owned());
@@ -84,6 +81,14 @@ fn fail_package(line: &str, sheet: &mut Sheet) {
     sheet.group = None;
     let package = line.split_whitespace().next().unwrap_or_default();
     sheet.fail(package, "the package did not build, or did not finish");
+}
+
+/// The name that announces a result. What was printed without a line's end may come before it.
+fn name_in(line: &str) -> Option<&str> {
+    let start = line.find("Benchmark")?;
+    let (name, rest) = line[start..].split_at(line[start..].find([' ', '\t'])?);
+    let is_announced = start == 0 || rest.trim_start_matches(' ').starts_with('\t');
+    (is_announced && is_benchmark(name)).then_some(name)
 }
 
 fn is_benchmark(word: &str) -> bool {

@@ -1,10 +1,11 @@
 //! Google Benchmark's table and its JSON.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::{Output, items, number};
+use super::{Output, items, number, numbered};
 use crate::sheet::Sheet;
 
 /// The keys of a row that are no counters.
@@ -42,18 +43,20 @@ pub(crate) fn read(output: &Output, sheet: &mut Sheet) {
     sheet.tell_programs_apart();
 }
 
-fn add(row: &Row, sheet: &mut Sheet) {
+/// Several benchmarks may have one name. `number` says which this is, from 1.
+fn add(row: &Row, number: usize, sheet: &mut Sheet) {
+    let benchmark = &numbered(row.name, number);
     sheet.count_iterations(row.iterations);
-    sheet.add(row.name, "", row.real_time, row.time_unit);
+    sheet.add(benchmark, "", row.real_time, row.time_unit);
     // Such a benchmark times work that happens elsewhere, as on a GPU.
     if !row.name.contains("/manual_time") {
-        sheet.add(row.name, "cpu_time", row.cpu_time, row.time_unit);
+        sheet.add(benchmark, "cpu_time", row.cpu_time, row.time_unit);
     }
     for (name, value, units) in &row.counters {
         match *name {
-            "bytes_per_second" => sheet.add(row.name, name, *value, "B/s"),
-            "items_per_second" => sheet.add(row.name, name, *value, "items/s"),
-            _ => sheet.add(row.name, name, *value, units),
+            "bytes_per_second" => sheet.add(benchmark, name, *value, "B/s"),
+            "items_per_second" => sheet.add(benchmark, name, *value, "items/s"),
+            _ => sheet.add(benchmark, name, *value, units),
         }
     }
 }
@@ -61,21 +64,24 @@ fn add(row: &Row, sheet: &mut Sheet) {
 fn read_json(file: &Value, sheet: &mut Sheet) {
     sheet.begin(file["context"]["executable"].as_str());
     sheet.machine.host = file["context"]["host_name"].as_str().unwrap_or_default().to_owned();
-    let mut repeated = HashSet::new();
+    let (mut repeated, mut namesakes) = (HashSet::new(), HashMap::<_, IndexSet<_>>::new());
     for entry in items(&file["benchmarks"]) {
         let Some(name) = entry["run_name"].as_str().or(entry["name"].as_str()) else { continue };
+        let identity = ["family_index", "per_family_instance_index"].map(|key| entry[key].as_u64());
+        let number = namesakes.entry(name).or_default().insert_full(identity).0 + 1;
         if entry["error_occurred"] == true {
-            sheet.fail(name, entry["error_message"].as_str().unwrap_or_default());
+            sheet
+                .fail(&numbered(name, number), entry["error_message"].as_str().unwrap_or_default());
             continue;
         }
         let is_aggregate = entry["run_type"] == "aggregate";
         // Some benchmarks report only their aggregates.
-        let stands_in = entry["aggregate_name"] == "median" && !repeated.contains(name);
+        let stands_in = entry["aggregate_name"] == "median" && !repeated.contains(&(name, number));
         if entry["skipped"] == true || (is_aggregate && !stands_in) {
             continue;
         }
-        repeated.insert(name);
-        add(&json_row(name, entry), sheet);
+        repeated.insert((name, number));
+        add(&json_row(name, entry), number, sheet);
     }
 }
 
@@ -107,7 +113,9 @@ fn read_table(text: &str, sheet: &mut Sheet) {
         return;
     }
     let mut columns: Option<Vec<&str>> = None;
-    let (mut program, mut repeated) = (None, HashSet::new());
+    // For each name: how many benchmarks of it have ended, and whether another has had a row.
+    let mut names: HashMap<&str, (usize, bool)> = HashMap::new();
+    let mut program = None;
     // A benchmark may itself be named `running_mean`, but only repetitions have a deviation.
     let summed_up: HashSet<&str> = text
         .lines()
@@ -121,7 +129,7 @@ fn read_table(text: &str, sheet: &mut Sheet) {
             let goes_on = columns.as_ref().is_some_and(|earlier| *earlier != counters);
             if !goes_on || program.is_some() {
                 sheet.begin(program.take());
-                repeated.clear();
+                names.clear();
             }
             columns = Some(counters);
         } else if let (Some(_), Some((name, cause))) =
@@ -130,14 +138,20 @@ fn read_table(text: &str, sheet: &mut Sheet) {
             sheet.fail(name.trim_end(), cause.trim().trim_matches('\''));
         } else if let Some(mut row) = columns.as_ref().and_then(|columns| table_row(line, columns))
         {
-            match row.name.rsplit_once('_').filter(|(name, _)| summed_up.contains(name)) {
-                None => {}
-                Some((name, "median")) if !repeated.contains(name) => row.name = name,
-                Some((_, statistic)) if STATISTICS.contains(&statistic) => continue,
-                Some(_) => {}
+            let aggregate = row.name.rsplit_once('_').filter(|(name, statistic)| {
+                summed_up.contains(name) && STATISTICS.contains(statistic)
+            });
+            row.name = aggregate.map_or(row.name, |(name, _)| name);
+            let (ended, has_rows) = names.entry(row.name).or_default();
+            let statistic = aggregate.map(|(_, statistic)| statistic);
+            if statistic.is_none() || (statistic == Some("median") && !*has_rows) {
+                add(&row, *ended + 1, sheet);
+                *has_rows = true;
             }
-            repeated.insert(row.name);
-            add(&row, sheet);
+            if statistic == Some("stddev") || !summed_up.contains(row.name) {
+                *ended += 1;
+                *has_rows = false;
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Output, items};
+use super::{Output, items, numbered};
 use crate::Work;
 use crate::sheet::Sheet;
 
@@ -30,7 +30,7 @@ fn read_results(results: &[Value], sheet: &mut Sheet) {
         // One command may be there twice, with different preparations.
         let count = seen.entry(command).or_default();
         *count += 1;
-        let name = if *count == 1 { command.to_owned() } else { format!("{command} #{count}") };
+        let name = numbered(command, *count);
 
         let runs = items(&result["measurements"]);
         let mut codes =

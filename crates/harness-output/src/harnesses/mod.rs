@@ -43,3 +43,8 @@ fn program_run_by_cargo(line: &str) -> Option<&str> {
     let running = line.trim_start().strip_prefix("Running ")?.strip_suffix(')')?;
     Some(running.rsplit_once(" (")?.1)
 }
+
+/// What the second and later benchmarks of one name are called. `number` is from 1.
+fn numbered(name: &str, number: usize) -> String {
+    if number == 1 { name.to_owned() } else { format!("{name} #{number}") }
+}

@@ -41,7 +41,9 @@ fn a_benchmark_that_is_named_like_a_statistic_is_kept() {
 fn appended_outputs_are_runs_of_their_own() {
     for (once, expected) in [
         (
-            format!("{HEADING}\nA/manual_time N ns 1 ns 9\nA/manual_time N ns 1 ns 9\n"),
+            format!(
+                "{HEADING}\nA/manual_time N ns 1 ns 9\nA/manual_time N ns 1 ns 9\nA/manual_time_stddev 0 ns 0 ns 2\n"
+            ),
             "A/manual_time [5.0, 7.0] ns",
         ),
         (
@@ -82,7 +84,7 @@ fn one_name_in_two_programs_is_two_benchmarks() {
 
 #[test]
 fn a_go_benchmark_may_print_and_a_package_may_crash() {
-    let output = "pkg: p\nBenchmarkA-2 \tloading 3 files\nloading 3 files\n  100\t  5.5 ns/op\t 2 hits/op\n\
+    let output = "pkg: p\n..BenchmarkA-2 \tloading 3 files\nloading 3 files\n  100\t  5.5 ns/op\t 2 hits/op\n\
         BenchmarkB/x-2 \t9\t1 ns/op\n--- FAIL: BenchmarkB/x-2\n--- FAIL: BenchmarkB\nFAIL\nFAIL\tp\t0.1s\n\
         pkg: q\nBenchmarkC-2 \tpanic: boom\nFAIL\tq\t0.1s\n";
     assert_eq!(
@@ -170,4 +172,16 @@ fn other_text_and_other_harnesses_are_not_read() {
     ] {
         assert_eq!(read(output, format), Err(Error::NothingFound(format)));
     }
+}
+
+#[test]
+fn google_benchmarks_of_one_name_stay_apart() {
+    let name = "A/manual_time";
+    let table = format!("{HEADING}\n{name} 1 ns 1 ns 9\n{name} 2 ns 1 ns 9\n");
+    let row = |family: u32| serde_json::json!({"name": name, "family_index": family, "real_time": family});
+    let file = serde_json::json!({"context": {}, "benchmarks": [row(1), row(1), row(2)]});
+    assert_eq!(
+        [found(&table), found(&file.to_string())],
+        [["A/manual_time [1.0] ns", "A/manual_time #2 [2.0] ns"]; 2]
+    );
 }

@@ -140,6 +140,12 @@ pub(super) fn conclusion(found: &Bisection, [good, bad]: [&Revision; 2]) -> Sect
         ),
         Finding::UnusableEnd(cause) => ("An end cannot be measured".to_owned(), cause.lines().map(Into::into).collect()),
     };
+    if let Some((base, share)) = found.on_good_branch.as_ref().filter(|(_, share)| *share > 0.2) {
+        let (base, share) = (base.short(), 100.0 * share);
+        sentences.push(format!(
+            "Another {share:.0}% of the change is for `run-perf bisect {base} {old}` to find."
+        ));
+    }
     sentences.extend(other_traces(found));
     if !found.skipped.is_empty() {
         let names = first_few(found.skipped.iter().map(|(it, _)| it.short()), NAMES_SHOWN);

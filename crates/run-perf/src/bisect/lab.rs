@@ -69,6 +69,7 @@ impl<'a> Lab<'a> {
                 counted(steps.earlier(), "earlier measurement")
             ));
         }
+        session.guard = workshop.guard(&built, &schedule).filter(|_| steps.earlier() == 0);
         session.experiment.journal = None;
         session.console.shows_errors = false;
         session.console.tell(&format!("Comparing {} with {}", ends[0].short(), ends[1].short()));
@@ -215,7 +216,8 @@ fn build(
         Err(
             error @ (git_revisions::Error::Build { .. } | git_revisions::Error::Checkout { .. }),
         ) => Ok(Err(error)),
-        other => other.map(Ok).context(STOPPED),
+        Err(error @ git_revisions::Error::Interrupted) => Err(error).context(STOPPED),
+        other => Ok(Ok(other?)),
     }
 }
 

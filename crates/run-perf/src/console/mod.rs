@@ -85,6 +85,15 @@ impl Console {
         }
     }
 
+    /// Shows how something stands: in place on a terminal, and else as a line if it `is_news`.
+    pub(crate) fn show_state(&mut self, state: &str, is_news: bool) {
+        match &mut self.progress {
+            Some(progress) => progress.show_text(state),
+            None if is_news => self.tell(state),
+            None => {}
+        }
+    }
+
     pub(crate) fn clear(&mut self) {
         self.progress.iter_mut().for_each(Progress::clear);
     }

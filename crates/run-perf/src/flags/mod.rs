@@ -8,11 +8,12 @@ mod run;
 mod session;
 mod sides;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use cli_support::tool::{self, Format};
+use cli_support::tool::{self, Format, count};
 use suite_model::{Arch, UnknownArch};
 use trace_extract::NameFilter;
 
@@ -64,6 +65,7 @@ pub(crate) enum Command {
     /// Build revisions of a git repository apart, and compare them
     #[command(after_help = "Examples:
   run-perf revisions main --build make --command './app big.txt' --why
+  run-perf revisions main~100..main --build make --read auto --command ./bench --history results
   run-perf revisions v1.0 v1.1 main --build 'go test -c -o bench' --read go --command './bench -test.bench .'
   run-perf revisions main --build 'tools/dev/gm.py x64.release.d8' --engine out/x64.release/d8 --suite JSTests.json")]
     Revisions(Box<RevisionsFlags>),
@@ -86,6 +88,16 @@ Examples:
   run-perf compare old.txt new.txt"
     )]
     Compare(CompareFlags),
+    /// Find the steps in a folder of results, one or more for each commit
+    #[command(
+        after_help = "With a gate, exits 3 on a regression among the latest commits, and 4 if it cannot decide.
+Exits 1 if a results file is damaged.
+
+Examples:
+  run-perf history results --html history.html
+  run-perf history results --fail-on-regression 3 --latest 10"
+    )]
+    History(HistoryFlags),
     /// Join the results files of shards
     #[command(
         after_help = "Exits 1 if a shard is lacking.\n\nExamples:\n  run-perf merge -o new.json shards/new-*.json"
@@ -124,6 +136,26 @@ pub(crate) struct CompareFlags {
     pub(crate) paired: bool,
     #[command(flatten)]
     pub(crate) report: ReportFlags,
+}
+
+#[derive(Args)]
+#[command(mut_arg("html", |flag| flag.help("Also write a page with the steps, and each trace's chart")))]
+#[command(mut_arg("tolerance", |flag| flag.help("Report no step within ±PCT percent")))]
+pub(crate) struct HistoryFlags {
+    /// Our results files, V8's, or the output of harnesses, at any depth
+    #[arg(value_name = "DIR")]
+    pub(crate) folder: PathBuf,
+    /// Look only for this harness's results
+    #[arg(long, value_name = "FORMAT", default_value = "auto", value_parser = harness())]
+    pub(crate) read: harness_output::Format,
+    #[command(flatten)]
+    pub(crate) report: ReportFlags,
+    /// Gate on the steps at so many of the newest commits
+    #[arg(long, value_name = "N", default_value = "5", value_parser = count::<NonZeroUsize>, requires = "fail_on_regression", help_heading = "Gate")]
+    pub(crate) latest: NonZeroUsize,
+    /// Link each commit to this address, with its hash added [default: what the files record]
+    #[arg(long, value_name = "URL", help_heading = "Output")]
+    pub(crate) commit_url: Option<String>,
 }
 
 #[derive(Args)]

@@ -7,13 +7,16 @@ use trace_extract::NameFilter;
 use super::{LineFlags, SessionFlags, finite};
 
 #[derive(Args)]
-#[command(mut_arg("folder", |flag| flag.hide(true)))]
+#[command(mut_arg("folder", |flag| flag.hide(true)), mut_arg("revision", |flag| flag.hide(true)))]
 pub(crate) struct RevisionsFlags {
-    /// The baseline: a branch, a tag or a commit
+    /// The baseline: a branch, a tag or a commit. A..B is A, and each commit up to B
     pub(crate) base: String,
     /// The candidates [default: the work tree as it is]
     #[arg(value_name = "REV")]
     pub(crate) candidates: Vec<String>,
+    /// Compare nothing, but add a results file for each commit that this folder lacks
+    #[arg(long, value_name = "DIR", help_heading = "Revisions", conflicts_with_all = ["parameter", "name", "journal", "json_test_results", "results_dir", "html", "format"])]
+    pub(crate) history: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) work: WorkFlags,
 }
@@ -22,7 +25,7 @@ pub(crate) struct RevisionsFlags {
 #[command(mut_arg("max_runs", |flag| flag.requires(Resettable::Reset).help("The most pairs that go into proving that two commits differ")))]
 #[command(mut_arg("run_count", |flag| flag.help("Run the ends at least this often [default: 6]")))]
 #[command(mut_arg("journal", |flag| flag.help("Keep the search's progress in this file [default: one in the cache, which is always resumed]")))]
-#[command(mut_args(|flag| if ["folder", "name", "parameter", "precision"].contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }))]
+#[command(mut_args(|flag| if ["folder", "name", "parameter", "precision", "revision"].contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }))]
 pub(crate) struct BisectFlags {
     /// A commit before the change
     pub(crate) good: String,
@@ -85,4 +88,34 @@ pub(crate) struct WorkFlags {
     pub(crate) running: LineFlags,
     #[command(flatten)]
     pub(crate) session: SessionFlags,
+}
+
+impl WorkFlags {
+    /// The flags with which a bisection would build and run the same.
+    pub(crate) fn as_words(&self) -> Vec<String> {
+        let session = &self.session;
+        let text = |path: &PathBuf| path.display().to_string();
+        let variables = session.sides.env.iter().map(|it| format!("{}={}", it.name, it.value));
+        let given: [(&str, Vec<String>); 10] = [
+            ("--build", Vec::from_iter(self.build.clone())),
+            ("--command", Vec::from_iter(self.command.clone())),
+            ("--suite", self.suite.iter().map(text).collect()),
+            ("--engine", Vec::from_iter(self.engine.clone())),
+            ("--extra-flags", Vec::from_iter(self.extra_flags.clone())),
+            ("--copy", self.copy.iter().map(text).collect()),
+            ("--read", Vec::from_iter(session.read.map(|format| format.to_string()))),
+            ("--count", Vec::from_iter(session.count.clone())),
+            ("--prepare", session.sides.prepare.clone()),
+            ("--env", variables.collect()),
+        ];
+        let mut words = Vec::new();
+        for (flag, values) in given {
+            words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
+        }
+        let switches = [("--measure", session.measure), ("--d8-compat", self.d8_compat)];
+        words.extend(
+            switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()),
+        );
+        words
+    }
 }

@@ -1,7 +1,9 @@
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::Args;
+use cli_support::tool::{Words, count, words};
 use result_tracker::Shard;
 use suite_model::Arch;
 use trace_extract::NameFilter;
@@ -81,6 +83,16 @@ pub(crate) struct RunFlags {
 
     #[command(flatten)]
     pub(crate) session: SessionFlags,
+
+    /// Run N shards as a Slurm job array, then merge them and report once
+    #[arg(long, value_name = "N", value_parser = count::<NonZeroU32>, conflicts_with = "shard", help_heading = "Slurm")]
+    pub(crate) slurm: Option<NonZeroU32>,
+    /// More flags for sbatch, such as '--partition=bench --time=60'
+    #[arg(long, value_name = "FLAGS", value_parser = words, allow_hyphen_values = true, requires = "slurm", help_heading = "Slurm")]
+    pub(crate) sbatch: Option<Words>,
+    /// Be one task of that array, with its files in this folder
+    #[arg(long, hide = true, requires = "slurm")]
+    pub(crate) task_folder: Option<PathBuf>,
 
     #[command(flatten)]
     pub(crate) android: AndroidFlags,

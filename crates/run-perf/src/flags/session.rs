@@ -73,6 +73,9 @@ pub(crate) struct SessionFlags {
     /// Write a results file for each side to this folder
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     pub(crate) results_dir: Option<PathBuf>,
+    /// Record this commit in the results [default: git's HEAD for the engine, or for the current folder]
+    #[arg(long, value_name = "REV", help_heading = "Output")]
+    pub(crate) revision: Option<String>,
     /// Log each command too, and log even on a terminal
     #[arg(short, long, overrides_with = "quiet", help_heading = "Output")]
     pub(crate) verbose: bool,

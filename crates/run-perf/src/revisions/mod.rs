@@ -1,12 +1,17 @@
 //! `run-perf revisions`.
 
+mod filling;
+mod guard;
+mod python;
 mod search_paths;
 mod workshop;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cli_support::warn;
-use git_revisions::Source;
+use git_revisions::{Repository, Source};
+use result_tracker::Revision;
 
+pub(crate) use self::guard::Guard;
 pub(crate) use self::workshop::{Side, Workshop};
 use crate::exit::Exit;
 use crate::flags::RevisionsFlags;
@@ -15,11 +20,14 @@ pub(crate) fn revisions(flags: &RevisionsFlags) -> Result<Exit> {
     let mut workshop = Workshop::open(&flags.work)?;
     let (mut sources, mut labels) = (Vec::new(), Vec::new());
     for name in [&flags.base].into_iter().chain(&flags.candidates) {
-        let revision = workshop.repository.commit(name)?;
-        labels.push(if *name == revision.commit { revision.short() } else { name }.to_owned());
-        sources.push(Source::of_commit(revision));
+        for (revision, label) in commits_of(name, &workshop.repository)? {
+            sources.push(Source::of_commit(revision));
+            labels.push(label);
+        }
     }
-    if flags.candidates.is_empty() {
+    if let Some(folder) = &flags.history {
+        return filling::fill(flags, folder, workshop, &sources);
+    } else if flags.candidates.is_empty() && !flags.base.contains("..") {
         sources.push(workshop.work_tree()?);
         labels.push("the work tree".to_owned());
     }
@@ -42,11 +50,34 @@ pub(crate) fn revisions(flags: &RevisionsFlags) -> Result<Exit> {
     let sides = Vec::from_iter(&sides);
     let exit =
         workshop.schedule(&sides, |_| {}).and_then(|schedule| match session.check(schedule) {
-            Some(schedule) => session.finish(schedule, true, None),
+            Some(schedule) => {
+                session.guard = workshop.guard(&sides, &schedule);
+                session.finish(schedule, true, None)
+            }
             None => Ok(Exit::CouldNotRun),
         });
     if !matches!(exit, Ok(Exit::Fine | Exit::Regressed | Exit::Undecided)) {
         workshop.suggest_copies(&sides);
     }
     exit
+}
+
+/// Each with what to call it. `A..B` is A, and the commits that lead from there to B.
+fn commits_of(name: &str, repository: &Repository) -> Result<Vec<(Revision, String)>> {
+    let labelled = |revision: Revision| {
+        let label =
+            if name == revision.commit || name.contains("..") { revision.short() } else { name };
+        (revision.clone(), label.to_owned())
+    };
+    let Some((old, new)) = name.split_once("..") else {
+        return Ok(vec![labelled(repository.commit(name)?)]);
+    };
+    let [old, new] = [old, new.trim_start_matches('.')]
+        .map(|end| repository.commit(if end.is_empty() { "HEAD" } else { end }));
+    let line = repository.line(&old?.commit, &new?.commit)?;
+    ensure!(
+        line.len() > 1,
+        "{name} has no commits; give the older end first, in a clone that has both"
+    );
+    Ok(line.into_iter().map(labelled).collect())
 }

@@ -1,17 +1,23 @@
 //! Flags to built revisions, and those to a schedule.
 
 use std::collections::{BTreeSet, HashSet};
+use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cli_support::{Level, say, warn};
+use cli_support::{Level, say};
 use display_text::{printable, shell_word};
-use git_revisions::{Build, Event, Recipe, Repository, SHARED_FOLDER_VARIABLES, Source, Store};
+use git_revisions::{
+    Build, Event, Isolation, Recipe, Repository, SHARED_FOLDER_VARIABLES, Source, Store,
+};
 use result_tracker::Revision;
 use suite_model::{Arch, Plan};
 use suite_runner::{Engine, Options, Refusal, Schedule};
 use text_file::normal_path;
 
+use super::Guard;
+use super::python::Python;
 use super::search_paths::SearchPaths;
 use crate::exit::Exit;
 use crate::flags::WorkFlags;
@@ -27,6 +33,8 @@ pub(crate) struct Workshop<'a> {
     here: PathBuf,
     recipe: Recipe,
     search_paths: SearchPaths,
+    /// The files that the command names by absolute paths.
+    named: Vec<PathBuf>,
     plans: Vec<Plan>,
     /// Under `--rebuild`, what has been built anew already.
     rebuilt: HashSet<String>,
@@ -46,6 +54,10 @@ impl<'a> Workshop<'a> {
             flags.session.sides.folder.is_empty(),
             "each revision has a folder of its own; write `cd DIR && ...` in place of --folder"
         );
+        ensure!(
+            flags.session.revision.is_none(),
+            "each side records its own revision, so --revision has no place here"
+        );
         let here = settings::current_folder()?;
         let repository = Repository::around(&here).context("this needs a git repository")?;
         let root = repository.root();
@@ -64,20 +76,25 @@ impl<'a> Workshop<'a> {
             .copy(&repository, &flags.copy.iter().map(inside).collect::<Result<Vec<_>>>()?)
             .context("--copy")?;
         let inherited = settings::variables();
-        recipe.note_surroundings(&inherited);
+        recipe.note_surroundings(&here, &inherited);
 
         let program = flags.command.as_ref().or(flags.engine.as_ref()).map_or("", String::as_str);
-        if program.contains(&format!("{}/", root.display())) {
-            warn(
-                "the command names files of the work tree, which are the same for every revision; a relative path names the revision's own",
-            );
-        }
+        let words = shlex::split(program).unwrap_or_default().into_iter().map(PathBuf::from);
+        let named = Vec::from_iter(words.filter(|word| word.is_absolute() && !word.is_dir()));
+        let python = Python::survey([root, &here], program);
+        let programs = inherited.get(OsStr::new("PATH")).into_iter().flat_map(env::split_paths);
+        recipe.shared = programs
+            .filter(|it| it.is_absolute())
+            .chain(python.sites)
+            .chain(named.clone())
+            .collect();
         let arch = Arch::host().unwrap_or(Arch::X64);
         let plans =
             flags.suite.iter().map(|path| Plan::load_reading(path, arch, flags.session.read));
         Ok(Self {
             plans: plans.collect::<Result<_, _>>()?,
-            search_paths: SearchPaths::new(root, program, &inherited),
+            search_paths: SearchPaths::new(root, &python.editable, &inherited),
+            named,
             rebuilt: HashSet::new(),
             repository,
             cache,
@@ -154,6 +171,9 @@ impl<'a> Workshop<'a> {
             Event::Building if recipe.command.is_some() => {
                 console.tell(&format!("Building {name}{subject}"))
             }
+            Event::Kept if recipe.command.is_some() => {
+                console.tell(&format!("Using the kept build of {name}"))
+            }
             Event::Printed(bytes) => console.build_output(bytes),
             _ => {}
         });
@@ -161,6 +181,7 @@ impl<'a> Workshop<'a> {
         let build = build?;
         sketch.folder = Some(build.root().join(&self.recipe.folder));
         sketch.env.splice(..0, self.search_paths.variables_for(build.root()));
+        sketch.env.splice(..0, recipe.variables_for(build.root()));
         Ok(Side { revision: source.revision.clone(), sketch, build })
     }
 
@@ -185,7 +206,7 @@ impl<'a> Workshop<'a> {
             "revisions cannot run on a device; build them yourself, and use --binary-secondary"
         );
         options.home = Some(self.repository.root().to_owned());
-        let is_set = |name: &&str| options.inherited.contains_key(std::ffi::OsStr::new(name));
+        let is_set = |name: &&str| options.inherited.contains_key(OsStr::new(name));
         options.env = SHARED_FOLDER_VARIABLES
             .into_iter()
             .filter(is_set)
@@ -200,6 +221,12 @@ impl<'a> Workshop<'a> {
         } else {
             Schedule::new(self.plans.clone(), options)
         })
+    }
+
+    pub(crate) fn guard(&self, sides: &[&Side], schedule: &Schedule) -> Option<Guard> {
+        let builds = Vec::from_iter(sides.iter().map(|side| &side.build));
+        let isolation = Isolation::watch(&self.repository, &builds)?;
+        Some(Guard::new(isolation, self.named.clone(), schedule.jobs().count()))
     }
 
     fn engine(&self, side: &Side, shell: Option<&Path>) -> Result<Engine> {
@@ -219,6 +246,7 @@ impl<'a> Workshop<'a> {
         engine.path = self.search_paths.moved(&engine.path, tree);
         engine.folder = Some(tree.to_owned());
         engine.revision = Some(side.revision.clone());
+        engine.recipe = self.flags.as_words();
         Ok(engine)
     }
 
@@ -234,10 +262,12 @@ impl<'a> Workshop<'a> {
         for file in files.iter().filter(|file| file.is_file()) {
             let Ok(inside) = file.strip_prefix(self.repository.root()) else { continue };
             if let Some(side) = sides.iter().find(|side| !side.build.root().join(inside).exists()) {
-                let (path, name) = (
-                    shell_word(file.strip_prefix(&self.here).unwrap_or(file)),
-                    side.revision.short(),
-                );
+                // A folder that is lacking whole, such as a virtual environment, is needed whole.
+                let lacking =
+                    inside.ancestors().take_while(|it| !side.build.root().join(it).exists()).last();
+                let lacking = self.repository.root().join(lacking.unwrap_or(inside));
+                let path = shell_word(lacking.strip_prefix(&self.here).unwrap_or(&lacking));
+                let name = side.revision.short();
                 let message = format!(
                     "{path} is in the work tree, and not in {name}; unless --build should make it, add --copy {path}"
                 );

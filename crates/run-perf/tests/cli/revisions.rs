@@ -122,3 +122,69 @@ fn a_suite_runs_in_each_revision_and_parameters_reach_the_build() {
         ["parse 1.50", "parse 1.00", "parse 1.50"]
     );
 }
+
+#[test]
+fn copying_through_a_link_leaves_what_it_leads_to_alone() {
+    let Some(project) = Project::new() else { return };
+    project.desk.write("data/corpus/file", "outside");
+    project.git("ln -s \"$PWD/../data\" data");
+    project.commit("100");
+    let line = "revisions main --runs 1 --copy data/corpus --command 'test -s data/corpus/file'";
+    project.run(line).worked();
+    project.git("rm data; mkdir -p data/corpus; echo inside > data/corpus/file");
+    project.run(line).worked();
+    assert_eq!(project.desk.text("data/corpus/file"), "outside");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sides_that_would_share_their_code_are_refused() {
+    let Some(project) = Project::new() else { return };
+    project.desk.write("repo/main.c", "");
+    project.commit("100 200");
+    let shared = project.desk.path.join("shared").display().to_string();
+    for (how, cause) in [
+        (r#"--command 'cd "$DESK/repo" && ./bench $(cat cost)'"#, "the runs use "),
+        (
+            r#"--build 'cat "$DESK/repo/main.c"' --command './bench 1'"#,
+            "in place of its own sources",
+        ),
+        (
+            &format!(r#"--build 'cp cost "$DESK/shared"' --command 'cat "{shared}"'"#),
+            "which every revision would share",
+        ),
+    ] {
+        for task in ["revisions", "bisect"] {
+            let finished = project.run(&format!("{task} main~1 main --read auto --rebuild {how}"));
+            assert!(finished.code == Some(87) && finished.stderr.contains(cause), "{finished:?}");
+        }
+    }
+    let doubt = "no run used a file in which the revisions differ";
+    assert!(
+        project
+            .run("revisions main~1 main --runs 2 --command './bench 1'")
+            .worked()
+            .stderr
+            .contains(doubt)
+    );
+    assert!(
+        !project
+            .run(&format!("revisions main~1 main --runs 2 {HOW}"))
+            .worked()
+            .stderr
+            .contains(doubt)
+    );
+}
+
+#[test]
+fn a_variable_that_the_makefile_names_and_a_change_that_git_is_told_to_ignore_count() {
+    let Some(project) = Project::new() else { return };
+    project.desk.write("repo/Makefile", "LEVEL ?= 1\n");
+    project.commit("100");
+    project.git("git update-index --assume-unchanged cost; echo 150 > cost");
+    for level in ["1", "2"] {
+        let mut command = project.command(&format!("revisions main {HOW} --runs 3"));
+        assert_eq!(ratios(&Finished::of(command.env("LEVEL", level))), ["parse 1.50"]);
+    }
+    assert_eq!(project.builds(), 4);
+}

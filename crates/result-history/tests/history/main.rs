@@ -1,0 +1,5 @@
+//! Steps in made-up histories, with seeded noise.
+#![allow(clippy::unwrap_used)]
+
+mod rates;
+mod world;

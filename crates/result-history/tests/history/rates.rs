@@ -1,0 +1,82 @@
+//! How many steps are found, and how many are made up.
+
+use std::collections::BTreeMap;
+
+use result_compare::Verdict;
+
+use crate::world::World;
+
+const COMMITS: usize = 200;
+
+/// One to three steps of 2% to 30%, as logarithms by commit. Some are shared, late, or taken back.
+fn steps(world: &mut World, shared: [usize; 2]) -> BTreeMap<usize, f64> {
+    let (count, mut steps) = (world.random.usize(1..=3), BTreeMap::<usize, f64>::new());
+    while steps.len() < count {
+        let kind = world.random.usize(..20);
+        let (at, is_worse) = match kind {
+            0..7 => (shared[kind % 2], kind % 2 == 0),
+            7..9 => (COMMITS - world.random.usize(2..=5), world.random.usize(..3) > 0),
+            _ => (world.random.usize(10..COMMITS - 20), world.random.usize(..3) > 0),
+        };
+        let size = world.between(0.02, 0.3).ln_1p() * if is_worse { 1.0 } else { -1.0 };
+        let mut new = vec![(at, size)];
+        if kind >= 15 && steps.len() + 2 <= count {
+            new.push((at + world.random.usize(5..=15), -size));
+        }
+        if new.iter().all(|(at, _)| steps.keys().all(|old| old.abs_diff(*at) >= 5)) {
+            steps.extend(new);
+        }
+    }
+    steps
+}
+
+#[test]
+fn most_steps_are_found_on_a_shared_machine_and_few_are_made_up() {
+    let (mut reports, mut wanted, mut hits, mut exact, mut covered, mut in_all) =
+        (0, 0, 0, 0, 0, 0);
+    for seed in 0..20 {
+        let mut world = World::noisy(COMMITS, seed);
+        let shared = [world.random.usize(20..100), world.random.usize(105..180)];
+        let mut truth = Vec::new();
+        for number in 0..120 {
+            let steps = if number % 4 < 2 { steps(&mut world, shared) } else { BTreeMap::new() };
+            let jitter = world.between(0.004, 0.04);
+            world.add(number, jitter, |commit| {
+                Some(steps.range(..=commit).map(|(_, size)| size).sum::<f64>().exp())
+            });
+            truth.push(steps);
+        }
+        let (history, analysis) = world.analyse();
+        reports += analysis.changes.len();
+        wanted += truth.iter().map(BTreeMap::len).sum::<usize>();
+        for change in &analysis.changes {
+            let Some(trace) = change.trace else {
+                in_all += 1;
+                continue;
+            };
+            let number: usize = history.traces[trace].name.parse().unwrap();
+            let mut near = truth[number].range(change.at.saturating_sub(2)..=change.at + 2);
+            let Some((&at, size)) =
+                near.find(|(_, size)| (**size > 0.0) == (change.verdict == Verdict::Regressed))
+            else {
+                continue;
+            };
+            let (ratio, ends) =
+                (if number % 2 == 1 { -size } else { *size }.exp(), change.size.interval.unwrap());
+            hits += 1;
+            exact += usize::from(at == change.at);
+            covered += usize::from((ends.low..=ends.high).contains(&ratio));
+        }
+    }
+    let [precision, recall, exact, covered] =
+        [(hits, reports), (hits, wanted), (exact, hits), (covered, hits)]
+            .map(|(part, all)| 100.0 * part as f64 / all as f64);
+    let figures = format!(
+        "precision {precision:.1}, recall {recall:.1}, exact {exact:.1}, covered {covered:.1}, in all {in_all}"
+    );
+    println!("{figures}");
+    assert!(
+        precision > 95.0 && recall > 78.0 && exact > 94.0 && covered > 90.0 && in_all <= 2,
+        "{figures}"
+    );
+}
