@@ -12,10 +12,11 @@ const C_FOLDERS: [&str; 4] = [
     "fixtures/c-consumer",
     "fixtures/pgo",
 ];
-const SHELL_SCRIPTS: [&str; 4] = [
+const SHELL_SCRIPTS: [&str; 5] = [
     ".ci/run",
     "fixtures/android/with-adbd",
     "fixtures/c-consumer/check",
+    "fixtures/slurm/with-slurm",
     "fixtures/trace-peers/with-lttng",
 ];
 

@@ -33,7 +33,7 @@ const PROGRAMS: [(&str, &str); 21] = [
     ("valgrind", "valgrind"),
 ];
 /// LLVM 14 and 19 write raw profiles of versions 8 and 10. PoCL runs OpenCL with no GPU.
-const PACKAGES: [&str; 11] = [
+const PACKAGES: [&str; 15] = [
     "clang-14",
     "clang-19",
     "llvm-14",
@@ -41,10 +41,14 @@ const PACKAGES: [&str; 11] = [
     "libbenchmark-dev",
     "libclang-rt-14-dev",
     "libclang-rt-19-dev",
+    "munge",
     "pocl-opencl-icd",
     "ocl-icd-opencl-dev",
     "python3-dev",
     "python3-setuptools",
+    "slurm-client",
+    "slurmctld",
+    "slurmd",
 ];
 
 /// Installs all that it can, and then names whatever is left.

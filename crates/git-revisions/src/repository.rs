@@ -72,6 +72,15 @@ impl Repository {
         Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
+    /// Adds a commit's depth, which takes a walk over all its ancestors.
+    pub fn with_depth(&self, mut revision: Revision) -> Revision {
+        if !self.is_shallow() {
+            let count = self.ask(["rev-list", "--count", &revision.commit, "--"]);
+            revision.depth = count.ok().and_then(|count| count.trim().parse().ok());
+        }
+        revision
+    }
+
     /// The top of its work tree, and those of its other worktrees.
     pub(crate) fn work_trees(&self) -> Vec<PathBuf> {
         let listed = self.ask(["worktree", "list", "--porcelain"]).unwrap_or_default();

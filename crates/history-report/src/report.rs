@@ -2,7 +2,7 @@
 
 use display_text::{counted, first_few, printable, shell_word};
 use result_compare::{Gate, Verdict};
-use result_history::{Analysis, Change, History, Ruling};
+use result_history::{Analysis, Change, Curve, History, Ruling};
 use result_report::percent_change;
 use schemars::JsonSchema;
 
@@ -57,20 +57,24 @@ impl<'a> Report<'a> {
         for (setting, gap) in self.history.settings.iter().zip(&self.analysis.two_speeds) {
             let machine = if self.history.settings.len() > 1 { setting } else { "the machine" };
             warnings.extend(gap.map(|gap| {
-                format!("{machine} flips between two speeds ({}), so a step of that size in every trace is not seen", percent_change(gap))
+                format!("{machine} flips between two speeds ({}), which can hide a recent step of that size in every trace", percent_change(gap))
             }));
         }
-        let traces = self.history.traces.iter().zip(&self.analysis.curves);
-        let flipping = traces.filter_map(|(trace, curve)| {
-            Some(format!("{} ({})", trace.name, percent_change(curve.two_levels?)))
-        });
-        let flipping = first_few(Vec::from_iter(flipping).into_iter(), 5);
-        if !flipping.is_empty() {
-            warnings.push(format!(
-                "these flip between two levels, and steps of that size are not reported: {}",
-                flipping.join(", ")
-            ));
-        }
+        let list = |lead: &str, ratio: fn(&Curve) -> Option<f64>| {
+            let traces = self.history.traces.iter().zip(&self.analysis.curves);
+            let mut ratios = Vec::from_iter(
+                traces.filter_map(|(trace, curve)| Some((&trace.name, ratio(curve)?))),
+            );
+            ratios.sort_by(|a, b| b.1.ln().abs().total_cmp(&a.1.ln().abs()));
+            let names =
+                ratios.iter().map(|(name, ratio)| format!("{name} ({})", percent_change(*ratio)));
+            (!ratios.is_empty()).then(|| format!("{lead}: {}", first_few(names, 5).join(", ")))
+        };
+        warnings.extend(list(
+            "these flip between two levels, and steps of that size are not reported",
+            |it| it.two_levels,
+        ));
+        warnings.extend(list("apart from any steps, these have crept", |it| it.trend));
         warnings.iter().map(|warning| printable(warning).into_owned()).collect()
     }
 

@@ -9,6 +9,8 @@ use crate::series::{Event, Fit, Series};
 const LAG: usize = 8;
 /// A lasting step is so many times nine in ten of those.
 const BEYOND_USUAL: f64 = 2.0;
+/// Fewer traces could lie on a line by chance.
+const LEAST_ON_A_LINE: usize = 4;
 /// A step is in every trace if it is in this share of those that feel the machine.
 pub(crate) const NEARLY_ALL: f64 = 0.85;
 
@@ -74,15 +76,15 @@ impl Slowness {
         let least = (traces.len() / 20).max(2);
         let mut found = Vec::new();
         for (place, &commit) in self.commits.iter().enumerate().skip(1) {
-            let undone = &by_commit[commit];
             let jump = self.values[place] - self.values[place - 1];
-            if undone.len() < least || jump * median(undone.iter().copied()) <= 0.0 {
-                continue;
-            }
-            let size = self.series().step_at(place, &self.fit);
-            let fitting =
-                undone.iter().filter(|&&own| (own - size).abs() < 0.35 * own.abs()).count();
-            if fitting >= least && 3 * fitting >= 2 * undone.len() {
+            // The machine may have flipped the other way at the same commit.
+            let undone = Vec::from_iter(
+                by_commit[commit].iter().copied().filter(|own| (0.45..2.0).contains(&(jump / own))),
+            );
+            let usual = median(undone.iter().copied());
+            let fitting = undone.iter().filter(|&&own| (own / usual - 1.0).abs() < 0.25).count();
+            if fitting >= least && 3 * fitting >= by_commit[commit].len() {
+                let size = self.series().step_at(place, &self.fit).map_or(jump, |step| step.size);
                 found.push(self.common(Event { place, range: [place; 2], size, error: 0.0 }));
             }
         }
@@ -112,7 +114,7 @@ impl Common {
             if expected > 3.0 * step.error {
                 telling += 1;
                 let whole = (step.size + load * size) * size.signum();
-                unmoved.extend((whole < 0.35 * expected).then_some(-step.size / load));
+                unmoved.extend((whole < expected / 2.0).then_some(-step.size / load));
             }
         }
         self.is_in_all = unmoved.len() as f64 <= (1.0 - NEARLY_ALL) * f64::from(telling);
@@ -120,4 +122,34 @@ impl Common {
             self.event.size = median(unmoved);
         }
     }
+}
+
+/// Steps of one size in every trace. The machine would have moved each by its load, so taking it out
+/// has left steps that fall on a line against the loads. That shows the code even beside a flip.
+pub(crate) fn steps_of_one_size(machine: &Machine, traces: &[Scaled], fits: &[Fit]) -> Vec<Common> {
+    let mut by_commit = vec![Vec::new(); machine.slowness.len()];
+    for ((trace, fit), &load) in traces.iter().zip(fits).zip(&machine.loads) {
+        for step in fit.steps.iter().filter(|_| load > 0.0) {
+            by_commit[trace.commits[step.place]].push((load, step.size));
+        }
+    }
+    let least = (traces.len() / 12).max(LEAST_ON_A_LINE);
+    let on_a_line = |(commit, steps): (usize, &Vec<(f64, f64)>)| {
+        let count = Some(steps.len()).filter(|&count| count >= least)? as f64;
+        let mean = |of: &dyn Fn(f64, f64) -> f64| {
+            steps.iter().map(|&(load, size)| of(load, size)).sum::<f64>() / count
+        };
+        let (load, size) = (mean(&|load, _| load), mean(&|_, size| size));
+        let (of_loads, of_sizes) =
+            (mean(&|own, _| (own - load).powi(2)), mean(&|_, own| (own - size).powi(2)));
+        let slope = mean(&|a, b| (a - load) * (b - size)) / of_loads;
+        let explained = slope * slope * of_loads / of_sizes;
+        let error = (of_sizes * (1.0 - explained).max(0.0) / of_loads / (count - 2.0)).sqrt();
+        // What is left is nothing for a trace of the usual load.
+        let crosses_near_one = (load - size / slope - 1.0).abs() < 0.3;
+        let event = Event { place: commit, range: [commit; 2], size: -slope, error };
+        (explained > 0.75 && slope.abs() > 6.0 * error && crosses_near_one)
+            .then_some(Common { event, is_in_all: true })
+    };
+    by_commit.iter().enumerate().filter_map(on_a_line).collect()
 }

@@ -36,7 +36,7 @@ pub(crate) fn by_commit(mut entries: Vec<Entry>) -> Vec<Vec<Entry>> {
     commits
 }
 
-/// Each after its parents, and otherwise by date. A rebase gives many commits one date.
+/// Each after its parents, and otherwise by date and depth. A rebase gives many commits one date.
 fn by_ancestry(dated: &[(usize, i64, Revision)]) -> Vec<usize> {
     let clean = dated.iter().enumerate().filter(|(_, (.., revision))| !revision.is_modified);
     let places: HashMap<&str, usize> =
@@ -51,13 +51,14 @@ fn by_ancestry(dated: &[(usize, i64, Revision)]) -> Vec<usize> {
         }
     }
     let ready = (0..dated.len()).filter(|&place| waits_for[place] == 0);
-    let mut ready = BinaryHeap::from_iter(ready.map(|place| Reverse((dated[place].1, place))));
+    let key = |place: usize| Reverse((dated[place].1, dated[place].2.depth, place));
+    let mut ready = BinaryHeap::from_iter(ready.map(key));
     let mut order = Vec::new();
-    while let Some(Reverse((_, place))) = ready.pop() {
+    while let Some(Reverse((.., place))) = ready.pop() {
         order.push(place);
         for &child in &children[place] {
             waits_for[child] -= 1;
-            ready.extend((waits_for[child] == 0).then_some(Reverse((dated[child].1, child))));
+            ready.extend((waits_for[child] == 0).then(|| key(child)));
         }
     }
     // Only an edited file can make a cycle.

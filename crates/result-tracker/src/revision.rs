@@ -18,6 +18,9 @@ pub struct Revision {
     /// The hashes of its parents, which order commits where dates do not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parents: Vec<String>,
+    /// How many commits lead up to it. That orders those of one date, where a parent is lacking.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<u64>,
     /// Its page on the web.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,

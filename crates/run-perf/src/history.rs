@@ -8,6 +8,7 @@ use git_revisions::Repository;
 use history_report::Report;
 use result_compare::Pairing;
 use result_history::{Entry, Folder, History};
+use result_tracker::Revision;
 
 use crate::exit::Exit;
 use crate::flags::{HistoryFlags, ReportFormat};
@@ -74,7 +75,7 @@ fn date_by_git(entries: &mut [Entry]) -> Result<()> {
     let hashes = Vec::from_iter(entries.iter().filter_map(Entry::undated_hash));
     let repository = (!hashes.is_empty()).then(settings::current_folder).transpose()?;
     let repository = repository.and_then(|here| Repository::around(&here).ok());
-    let mut commits = repository.and_then(|it| it.commits(&hashes).ok()).unwrap_or_default();
+    let mut commits = repository.map(|it| placed_commits(&it, &hashes)).unwrap_or_default();
     commits.sort_by(|a, b| a.commit.cmp(&b.commit));
     for entry in entries.iter_mut() {
         let Some(hash) = entry.undated_hash() else { continue };
@@ -91,4 +92,16 @@ fn date_by_git(entries: &mut [Entry]) -> Result<()> {
         unordered[0].file
     );
     Ok(())
+}
+
+/// A depth is slow to get, and only commits that share their date need one.
+fn placed_commits(repository: &Repository, hashes: &[&str]) -> Vec<Revision> {
+    let mut commits = repository.commits(hashes).unwrap_or_default();
+    commits.sort_by_key(Revision::timestamp);
+    for tied in
+        commits.chunk_by_mut(|a, b| a.timestamp() == b.timestamp()).filter(|it| it.len() > 1)
+    {
+        tied.iter_mut().for_each(|commit| *commit = repository.with_depth(commit.clone()));
+    }
+    commits
 }

@@ -55,14 +55,15 @@ fn repository_of(side: &Engine, here: &Path) -> Option<Repository> {
 fn head_of(repository: &Repository) -> Option<Revision> {
     let mut head = repository.commit("HEAD").ok()?;
     head.is_modified = repository.is_modified().ok()?;
-    Some(head)
+    Some(repository.with_depth(head))
 }
 
 /// A name that git does not know, such as a build's number, is recorded as it is.
 fn named(name: &str, repository: Option<&Repository>) -> Revision {
     // git would take a number of four digits for the start of a hash.
     let is_number = name.len() < 10 && name.bytes().all(|byte| byte.is_ascii_digit());
-    let known =
-        repository.filter(|_| !is_number).and_then(|repository| repository.commit(name).ok());
+    let known = repository
+        .filter(|_| !is_number)
+        .and_then(|repository| Some(repository.with_depth(repository.commit(name).ok()?)));
     known.unwrap_or_else(|| Revision::new(name, None, None))
 }

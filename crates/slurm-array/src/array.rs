@@ -89,8 +89,8 @@ impl Array {
 
     /// Asks Slurm how the tasks stand.
     pub fn refresh(&mut self) -> Result<(), Error> {
-        let question =
-            ["--noheader", "--array", "--all", "--states=all", "--format=%K|%T|%R|%N", "--jobs"];
+        let format = "--Format=ArrayTaskID:|,State:|,ReasonList:|,NodeList:|,RestartCnt:";
+        let question = ["--noheader", "--array", "--all", "--states=all", format, "--jobs"];
         let answer = match self.ask_about("squeue", &question) {
             // Slurm forgets a job some minutes after its end.
             Err(Error::Refused { message, .. }) if message.contains("Invalid job id") => {
@@ -100,8 +100,11 @@ impl Array {
         };
         let mut seen = HashMap::new();
         for line in answer.lines() {
-            if let [number, state, reason, node] = Vec::from_iter(line.trim().split('|'))[..] {
-                seen.insert(number, (state, if node.is_empty() { reason } else { node }));
+            if let [number, state, reason, node, requeues] =
+                Vec::from_iter(line.split('|').map(str::trim))[..]
+            {
+                let detail = if node.is_empty() { reason } else { node };
+                seen.insert(number, (state, detail, requeues.parse().unwrap_or(0)));
             }
         }
         for (number, task) in (1..).zip(&mut self.tasks) {

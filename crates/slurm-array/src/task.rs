@@ -22,7 +22,7 @@ pub struct Task {
     pub state: String,
     /// The node that it runs on or ran on, or why it waits.
     pub detail: String,
-    /// How often it was seen to go back to waiting.
+    /// How often it was put back in the queue.
     pub requeues: u32,
     seems_ended: bool,
 }
@@ -41,8 +41,8 @@ pub enum Phase {
 
 impl Task {
     /// Takes in what `squeue` says of it, if anything.
-    pub(crate) fn update(&mut self, seen: Option<(&str, &str)>) {
-        let (state, detail) = seen.unwrap_or_default();
+    pub(crate) fn update(&mut self, seen: Option<(&str, &str, u32)>) {
+        let (state, detail, requeues) = seen.unwrap_or_default();
         let is_final = state.is_empty() || FINAL.contains(&state);
         let is_waiting = state == "PENDING"
             || state.starts_with("REQUEUE")
@@ -50,7 +50,7 @@ impl Task {
             || state == "SPECIAL_EXIT";
         // On its way back into the queue, a task may show a final state for a moment.
         let has_ended = std::mem::replace(&mut self.seems_ended, is_final) && is_final;
-        self.requeues += u32::from(is_waiting && self.phase != Phase::Waiting);
+        self.requeues = self.requeues.max(requeues);
         self.phase = match self.phase {
             _ if has_ended => Phase::Ended,
             phase if is_final => phase,
@@ -70,7 +70,7 @@ fn a_task_has_ended_only_once_it_stays_so() {
     let mut task = Task::default();
     let states = ["PENDING", "RUNNING", "PREEMPTED", "PENDING", "RUNNING", "TIMEOUT", ""];
     let phases = states.map(|state| {
-        task.update((!state.is_empty()).then_some((state, "node")));
+        task.update((!state.is_empty()).then_some((state, "node", 1)));
         task.phase
     });
     let (waiting, running) = (Phase::Waiting, Phase::Running);

@@ -11,9 +11,11 @@ use crate::setting::{Findings, spans};
 use crate::{Change, Curve, Size};
 
 /// Whatever other traces did there, a step needs so many standard errors of its own.
-const LEAST_ERRORS: f64 = 3.0;
+const LEAST_ERRORS: f64 = 2.5;
 /// A level beside a step is the median of at most so many values.
 const LEVEL_VALUES: usize = 30;
+/// A smaller trend over the whole history is not worth a word.
+const LEAST_TREND: f64 = 0.05;
 /// With fewer traces, a step in all is reported for each.
 const LEAST_FOR_ALL: usize = 3;
 /// A jump is one of the usual spikes if more than this share of commits has one nearly as large.
@@ -148,6 +150,10 @@ impl Changes<'_> {
             steadied: values.iter().map(|&value| scale.undo(value)).collect(),
             levels: bounds.windows(2).map(level).collect(),
             two_levels: fit.mode_gap.map(f64::exp),
+            trend: fit
+                .trend
+                .filter(|trend| trend.abs() > LEAST_TREND.max(self.tolerance))
+                .and_then(|trend| scale.ratio(values[0], trend)),
         }
     }
 
@@ -174,7 +180,10 @@ impl Changes<'_> {
     }
 
     fn of_all(&self, common: &Event, steps: &[(usize, Event)]) -> Change {
-        let size = Scale::of_all(self.scales).size(0.0, common);
+        let of_times = steps.iter().filter(|(trace, _)| self.scaled[*trace].is_logarithmic);
+        let usual =
+            if steps.is_empty() { common.size } else { median(of_times.map(|(_, it)| it.size)) };
+        let size = Scale::of_all(self.scales).size(0.0, &Event { size: usual, ..*common });
         let before = self
             .scaled
             .iter()

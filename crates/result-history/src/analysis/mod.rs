@@ -37,6 +37,8 @@ pub struct Curve {
     pub levels: Vec<(usize, f64)>,
     /// How many times worse its worse level is, if it flips between two by itself.
     pub two_levels: Option<f64>,
+    /// Last / first apart from its steps, if it creeps steadily one way.
+    pub trend: Option<f64>,
 }
 
 impl History {

@@ -55,14 +55,20 @@ impl Scale {
         self.linear_unit.map_or(value.exp(), |unit| value * unit).clamp(f64::MIN, f64::MAX)
     }
 
+    /// What a move from `level` comes to, as after / before. Both are on this scale.
+    pub(super) fn ratio(self, level: f64, size: f64) -> Option<f64> {
+        let before = self.undo(level);
+        (before > 0.0).then(|| (self.undo(level + size) / before).clamp(0.0, f64::MAX))
+    }
+
     /// `level` is the one before the step, on this scale.
     pub(super) fn size(self, level: f64, step: &Event) -> Size {
         let before = self.undo(level);
-        let ratio = |size: f64| (self.undo(level + size) / before).clamp(0.0, f64::MAX);
-        let [a, b] = [-REACH, REACH].map(|errors| ratio(step.size + errors * step.error));
+        let [a, b] =
+            [-REACH, REACH].map(|errors| self.ratio(level, step.size + errors * step.error));
         Size {
-            ratio: (before > 0.0).then(|| ratio(step.size)),
-            interval: (before > 0.0).then(|| Interval { low: a.min(b), high: a.max(b) }),
+            ratio: self.ratio(level, step.size),
+            interval: a.zip(b).map(|(a, b)| Interval { low: a.min(b), high: a.max(b) }),
             levels: [before, self.undo(level + step.size)],
             direction: self.direction,
         }

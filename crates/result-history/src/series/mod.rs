@@ -8,6 +8,7 @@ mod kalman;
 mod modes;
 mod noise;
 mod search;
+mod trend;
 
 use self::kalman::{Events, Pass};
 use self::noise::Noise;
@@ -24,9 +25,9 @@ pub(crate) struct Series<'a> {
     pub(crate) values: &'a [f64],
     /// The standard deviation that repeats of one commit show. The noise is no less.
     pub(crate) least_noise: f64,
-    /// For each commit of the history, the logarithm of how much likelier a step is there than
-    /// usual. An infinite one gets a step in any case.
-    pub(crate) hints: &'a [f64],
+    /// For each commit of the history, the logarithm of how much likelier a fall and a rise are
+    /// there than usual.
+    pub(crate) hints: &'a [[f64; 2]],
 }
 
 /// What was found in a series.
@@ -34,11 +35,13 @@ pub(crate) struct Series<'a> {
 pub(crate) struct Fit {
     pub(crate) steps: Vec<Event>,
     pub(crate) spikes: Vec<Event>,
-    /// The standard deviation of one value about the drifting level.
-    pub(crate) noise: f64,
+    /// Nothing, for too few values.
+    noise: Option<Noise>,
     /// If it flips between two levels: how far apart those are. Such flips are not among the steps.
     pub(crate) mode_gap: Option<f64>,
     pub(crate) flips: Vec<Event>,
+    /// How far it has moved apart from its steps, if it does so steadily.
+    pub(crate) trend: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +60,10 @@ impl Series<'_> {
         if self.values.len() < 3 {
             return Fit::default();
         }
+        trend::take_out(self, self.fit_events())
+    }
+
+    fn fit_events(&self) -> Fit {
         let mut noise = Noise::first_guess(self);
         let mut events = Search::new(self, noise).run();
         // Steps pass for drift, and drift for steps, so each is estimated given the other.
@@ -70,35 +77,57 @@ impl Series<'_> {
         }
 
         let (search, pass) = (Search::new(self, noise), Pass::over(self, .., noise, &events));
-        let mut fit = Fit { noise: noise.white, ..Fit::default() };
+        let mut fit = Fit { noise: Some(noise), ..Fit::default() };
         for &place in &events.steps {
             let range = search.range_of(place, &events, NEARLY_AS_GOOD);
             fit.steps.push(Event { range, ..pass.step(place).event(place, noise) });
         }
         fit.spikes.extend(events.spikes.iter().map(|&place| pass.spike(place).event(place, noise)));
-        modes::set_flips_aside(&mut fit, self);
+        modes::set_flips_aside(&mut fit, self.values, noise.white);
         fit
     }
 
-    /// The size of a step at this place, whether or not there is one.
-    pub(crate) fn step_at(&self, place: usize, fit: &Fit) -> f64 {
-        let all = fit.steps.iter().chain(&fit.flips).map(|step| step.place);
-        let events = Events {
-            steps: all.filter(|own| own.abs_diff(place) > 1).chain([place]).collect(),
-            spikes: fit.spikes.iter().map(|spike| spike.place).collect(),
-        };
-        let noise = Noise::given(self, &events);
-        Pass::over(self, .., noise, &events).step(place).event(place, noise).size
+    /// The step at this place, whether or not one was found. It stands for any that may be there.
+    pub(crate) fn step_at(&self, place: usize, fit: &Fit) -> Option<Event> {
+        let (mut events, mut range) = (Events::default(), [place; 2]);
+        events.spikes.extend(fit.spikes.iter().map(|spike| spike.place));
+        for step in fit.steps.iter().chain(&fit.flips) {
+            if !step.may_be_at(place) {
+                events.steps.insert(step.place);
+            } else if step.place.abs_diff(place) == 1 {
+                events.spikes.insert(step.place.min(place));
+                range = [range[0].min(step.place), range[1].max(step.place)];
+            }
+        }
+        events.steps.insert(place);
+        let noise = fit.noise?;
+        Some(Event {
+            range,
+            ..Pass::over(self, .., noise, &events).step(place).event(place, noise)
+        })
     }
 
     /// The strongest hint for any commit since the value before.
-    fn hint(&self, place: usize) -> f64 {
+    fn hint(&self, place: usize, is_rise: bool) -> f64 {
         let since = self.hints.get(self.commits[place - 1] + 1..=self.commits[place]);
-        since.unwrap_or_default().iter().copied().fold(0.0, f64::max)
+        since.unwrap_or_default().iter().map(|it| it[usize::from(is_rise)]).fold(0.0, f64::max)
+    }
+}
+
+impl Event {
+    /// A spike beside a step makes it seem one value earlier or later.
+    fn may_be_at(&self, place: usize) -> bool {
+        self.place.abs_diff(place) <= 1 || (self.range[0]..=self.range[1]).contains(&place)
     }
 }
 
 impl Fit {
+    /// Adds a step, in place of those that may be the same.
+    pub(crate) fn impose(&mut self, step: Event) {
+        self.steps.retain(|own| !own.may_be_at(step.place));
+        self.steps.insert(self.steps.partition_point(|own| own.place < step.place), step);
+    }
+
     /// Each value less the mean of its stretch between steps, or nothing for a spike.
     pub(crate) fn residuals(&self, values: &[f64]) -> Vec<Option<f64>> {
         let mut residuals = Vec::from_iter(values.iter().copied().map(Some));

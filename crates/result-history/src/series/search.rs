@@ -7,15 +7,15 @@ use super::kalman::{Estimate, Events, Pass};
 use super::noise::Noise;
 
 /// What each event costs, as the logarithm of the odds against it.
-const STEP_COST: f64 = 5.2;
-const SPIKE_COST: f64 = 4.0;
+const STEP_COST: f64 = 5.4;
+const SPIKE_COST: f64 = 4.5;
 /// A machine is seldom faster for one run.
-const DIP_COST: f64 = 6.5;
+const DIP_COST: f64 = 9.0;
 /// A smaller step is more often drift and seldom matters, so it costs up to so much more.
 const SMALL_STEP: f64 = 0.02;
 const SMALL_STEP_COST: f64 = 6.0;
 /// A step that takes back the one before costs so much less, since its size was to be expected.
-const REVERT_BONUS: f64 = 1.0;
+const REVERT_BONUS: f64 = 2.0;
 /// Either edge of a change that was taken back may be so far short of paying for itself alone.
 const BENEFIT_OF_DOUBT: f64 = 3.0;
 /// Events that are further apart hardly bear on each other.
@@ -45,11 +45,11 @@ impl<'a> Search<'a> {
 
     pub(super) fn run(&self) -> Events {
         let mut events = Events::default();
-        events.steps.extend((1..self.len()).filter(|&place| self.is_forced(place)));
         self.add(&mut events, -BENEFIT_OF_DOUBT);
         for _ in 0..3 {
             let before = events.clone();
-            for place in before.steps.iter().copied().filter(|&place| !self.is_forced(place)) {
+            self.join_spikes(&mut events);
+            for &place in &before.steps {
                 if events.steps.contains(&place) {
                     self.reconsider(place, &mut events);
                 }
@@ -76,10 +76,6 @@ impl<'a> Search<'a> {
 
     fn len(&self) -> usize {
         self.series.values.len()
-    }
-
-    fn is_forced(&self, place: usize) -> bool {
-        self.series.hint(place).is_infinite()
     }
 
     /// Each pass adds the strongest events that are far apart, so that passes do not grow with the length.
@@ -142,7 +138,7 @@ impl<'a> Search<'a> {
         }
 
         let next = without.steps.range(place..).next().copied();
-        if let Some(next) = next.filter(|&next| next - place <= NEAR && !self.is_forced(next)) {
+        if let Some(next) = next.filter(|&next| next - place <= NEAR) {
             let mut neither = without.clone();
             neither.steps.remove(&next);
             options.push(neither.clone());
@@ -172,6 +168,30 @@ impl<'a> Search<'a> {
                 all.remove(&old);
             }
             all.extend(chosen);
+        }
+    }
+
+    /// A short change that was taken back is first found as a row of spikes.
+    fn join_spikes(&self, events: &mut Events) {
+        let spikes = Vec::from_iter(events.spikes.iter().copied());
+        for row in spikes.chunk_by(|a, b| b - a <= LONGEST_BURST).filter(|row| row.len() > 1) {
+            let edges = [row[0], row[row.len() - 1] + 1].into_iter();
+            let edges = Vec::from_iter(edges.filter(|&place| self.may_step(place, events)));
+            let join = |events: &mut Events| {
+                events.spikes.retain(|spike| !row.contains(spike));
+                events.steps.extend(&edges);
+            };
+            let window = self.window(row[0]);
+            let current = within(events, &window);
+            let mut joined = current.clone();
+            join(&mut joined);
+            let is_long = row[row.len() - 1] - row[0] >= LONGEST_BURST;
+            if is_long
+                && row[row.len() - 1] < window.end
+                && self.score(&window, &joined) > self.score(&window, &current)
+            {
+                join(events);
+            }
         }
     }
 
@@ -239,7 +259,7 @@ impl<'a> Search<'a> {
     fn step_cost(&self, place: usize, step: Estimate) -> f64 {
         let smallness = (1.0 - (step.size * self.noise.white).abs() / SMALL_STEP).max(0.0);
         let cost = STEP_COST + SMALL_STEP_COST * smallness + step.errors().max(1.0).ln();
-        cost - self.series.hint(place).min(STEP_COST)
+        cost - self.series.hint(place, step.size > 0.0)
     }
 }
 

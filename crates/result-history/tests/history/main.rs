@@ -1,5 +1,8 @@
 //! Steps in made-up histories, with seeded noise.
 #![allow(clippy::unwrap_used)]
 
+mod every_trace;
+mod files;
 mod rates;
+mod shapes;
 mod world;

@@ -74,7 +74,6 @@ fn most_steps_are_found_on_a_shared_machine_and_few_are_made_up() {
     let figures = format!(
         "precision {precision:.1}, recall {recall:.1}, exact {exact:.1}, covered {covered:.1}, in all {in_all}"
     );
-    println!("{figures}");
     assert!(
         precision > 95.0 && recall > 78.0 && exact > 94.0 && covered > 90.0 && in_all <= 2,
         "{figures}"

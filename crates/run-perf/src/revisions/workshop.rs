@@ -182,7 +182,7 @@ impl<'a> Workshop<'a> {
         sketch.folder = Some(build.root().join(&self.recipe.folder));
         sketch.env.splice(..0, self.search_paths.variables_for(build.root()));
         sketch.env.splice(..0, recipe.variables_for(build.root()));
-        Ok(Side { revision: source.revision.clone(), sketch, build })
+        Ok(Side { revision: self.repository.with_depth(source.revision.clone()), sketch, build })
     }
 
     /// The outer error is a program that is lacking.

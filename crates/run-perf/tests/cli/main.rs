@@ -12,10 +12,12 @@ mod desk;
 mod engines;
 mod gate;
 mod harnesses;
+mod history;
 mod inspection;
 mod limits;
 mod long_runs;
 mod machine;
+mod namespaces;
 mod output;
 mod page;
 mod phone;
@@ -25,6 +27,8 @@ mod revisions;
 mod runs;
 mod sides;
 mod signals;
+#[cfg(target_os = "linux")]
+mod slurm;
 #[cfg(target_os = "linux")]
 mod together;
 mod two_sides;

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use serde_json::{Value, json};
-use test_rig::{fixture, skip, tool, write_executable};
+use test_rig::{tool, write_executable};
 
 use crate::desk::Desk;
+use crate::namespaces::run_again_inside;
 
 /// The governors of CPUs 0, 1 and 4. The last offers no other.
 pub(crate) const OWN_GOVERNORS: &str = "schedutil powersave fixed";
@@ -32,19 +33,7 @@ impl Phone {
             return Some(phone);
         }
         ["adb", "ip", "mksh", "toybox"].into_iter().try_for_each(|name| tool(name).map(drop))?;
-        if !Command::new("unshare")
-            .args(["--net", "--mount", "true"])
-            .output()
-            .is_ok_and(|it| it.status.success())
-        {
-            skip("root, for adbd's namespaces");
-            return None;
-        }
-        let mut again = Command::new(fixture("android/with-adbd"));
-        again.arg(env::current_exe().unwrap()).args(["--exact", thread::current().name().unwrap()]);
-        let output = again.output().unwrap();
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(output.status.success() && said.contains(" 1 passed"), "{said}");
+        run_again_inside("android/with-adbd");
         None
     }
 
