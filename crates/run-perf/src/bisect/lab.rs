@@ -115,7 +115,7 @@ impl<'a> Lab<'a> {
     ) -> Result<Result<Schedule, (String, String)>> {
         let mut has_new_side = self.measurements == 0;
         for &revision in commits {
-            if self.sides.iter().all(|side| side.revision != *revision) {
+            if self.sides.iter().all(|side| side.revision.commit != revision.commit) {
                 match build(&mut self.workshop, &mut self.session, revision)? {
                     Ok(side) => self.sides.push(side),
                     Err(error) => return Ok(Err((revision.commit.clone(), first_line(&error)))),
@@ -123,8 +123,9 @@ impl<'a> Lab<'a> {
                 has_new_side = true;
             }
         }
-        self.sides.retain(|side| commits.contains(&&side.revision));
-        self.sides.sort_by_key(|side| commits.iter().position(|it| **it == side.revision));
+        let place = |side: &Side| commits.iter().position(|it| it.commit == side.revision.commit);
+        self.sides.retain(|side| place(side).is_some());
+        self.sides.sort_by_key(place);
 
         let adjust = |options: &mut Options| self.adjust(options, rounds, trace, has_new_side);
         let fault = |sides: &[&Side]| match self.workshop.schedule(sides, adjust) {
