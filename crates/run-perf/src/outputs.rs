@@ -68,7 +68,8 @@ impl<'a> Outputs<'a> {
     pub(crate) fn save(&self, sides: &[Results]) -> Saved {
         let mut saved = Saved::default();
         for (place, (results, paths)) in sides.iter().zip(&self.results).enumerate().rev() {
-            let error = paths.iter().filter_map(|path| results.save(path).err()).last();
+            let error =
+                Vec::from_iter(paths.iter().filter_map(|path| results.save(path).err())).pop();
             if error.is_some() || (paths.is_empty() && self.format.is_none()) {
                 let side = if place + 1 == sides.len() { "Primary" } else { "Secondary" };
                 saved.text += &format!("{side} results: {}\n", results.to_v8_json());

@@ -12,7 +12,7 @@ use supervise::Invocation;
 use super::hangs;
 use super::measure::{medians_of, milliseconds, peak_megabytes};
 use super::neuron_ingest::write_tree;
-use super::run_perf::{large_suite, many_results};
+use super::run_perf::{large_suite, many_results, write_history};
 use crate::workspace::{release_binary, root, run};
 
 const ROUNDS: usize = 5;
@@ -23,7 +23,7 @@ const MOST: f64 = 13.0;
 type Prepare = fn(&Path, u32) -> Result<String>;
 
 /// A package, the job, its usual size, its exit code, and its input.
-const JOBS: [(&str, &str, u32, i32, Prepare); 20] = [
+const JOBS: [(&str, &str, u32, i32, Prepare); 21] = [
     ("run-perf", "Running, runnables of 2 pairs", 100, 0, runnables),
     ("run-perf", "Resuming, pairs in the journal", 500, 0, journal),
     ("run-perf", "`list`, runnables of 7 traces", 100, 0, |at, count| suite(at, count, "list")),
@@ -31,6 +31,9 @@ const JOBS: [(&str, &str, u32, i32, Prepare); 20] = [
     ("run-perf", "`compare --html`, traces of 20 pairs", 500, 0, |at, count| sides(at, count, 20)),
     ("run-perf", "`compare --html`, pairs of 50 traces", 100, 0, |at, count| sides(at, 50, count)),
     ("run-perf", "`merge`, shards", 500, 0, shards),
+    ("run-perf", "`history --html`, commits of 1,000 traces", 100, 0, |at, count| {
+        write_history(at, count).map(|_| "history . --html page.html".to_owned())
+    }),
     ("pgo-train", "`merge`, profiles", 2500, 0, profiles),
     ("fr-read", "Diagnosing, ranks", 256, 1, |at, count| dumps(at, count, 66, "")),
     ("fr-read", "Diagnosing, steps of 64 ranks", 66, 1, |at, count| dumps(at, 64, count, "")),

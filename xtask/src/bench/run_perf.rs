@@ -1,13 +1,13 @@
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use supervise::Invocation;
 
-use super::measure::{medians, milliseconds, peak_megabytes, real_python};
+use super::measure::{medians, medians_of, milliseconds, peak_megabytes, real_python};
 use super::{Figure, Target};
 use crate::workspace::{find_tool, release_binary};
 
@@ -15,7 +15,7 @@ use crate::workspace::{find_tool, release_binary};
 const CAPTURE: &str = "import re, subprocess, sys; \
     out = subprocess.run(sys.argv[1:], capture_output=True).stdout.decode('utf-8', 'replace'); \
     float(re.search('^A: (.+)$', out, re.M)[1])";
-const READ_JSON: &str = "import json, sys; [json.load(open(path)) for path in sys.argv[1:]]";
+const READ_JSON: &str = "import json, sys\nfor path in sys.argv[1:]: json.load(open(path))";
 
 pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
     let hyperfine = find_tool("hyperfine").context("the benchmark needs hyperfine")?;
@@ -71,6 +71,11 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
         command(&python, &[&"-c", &READ_JSON, &sides[0], &sides[1]]),
     ];
 
+    let history = folder.path().join("history");
+    let mut load = command(&python, &[&"-c", &READ_JSON]);
+    load.0.args(write_history(&history, 1000)?);
+    let steps = [command(&run_perf, &[&"history", &history, &"--format=json"]), load];
+
     Ok(vec![
         Figure {
             what: "1,000 runs of `/bin/echo`",
@@ -102,6 +107,13 @@ pub(super) fn figures(suite: Option<&Path>) -> Result<Vec<Figure>> {
             unit: "ms",
             medians: medians(comparisons, milliseconds)?,
             target: Target::Under(1000.0),
+        },
+        Figure {
+            what: "`history` of 1,000 commits of 1,000 traces",
+            peer: "Python's `json.load` of the files",
+            unit: "ms",
+            medians: medians_of(3, steps, milliseconds)?,
+            target: Target::Under(10_000.0),
         },
     ])
 }
@@ -137,4 +149,25 @@ pub(super) fn many_results(seed: u64, traces: u32, runs: u32) -> Value {
     });
     let (traces, planned): (Vec<Value>, Vec<Value>) = traces.unzip();
     json!({"traces": traces, "perfwright": {"version": 1, "traces": planned}})
+}
+
+/// A file of 1,000 traces for each commit, from a machine that jitters. A trace steps every 200 commits.
+pub(super) fn write_history(folder: &Path, commits: u32) -> Result<Vec<PathBuf>> {
+    fs::create_dir_all(folder)?;
+    let (mut rng, mut levels) = (fastrand::Rng::with_seed(1), [100.0; 1000]);
+    let write = |commit: u32| {
+        let machine = 1.0 + 0.04 * rng.f64();
+        let traces = levels.iter_mut().enumerate().map(|(trace, level)| {
+            if rng.u32(..200) == 0 {
+                *level *= 0.8 + 0.4 * rng.f64();
+            }
+            let usual = *level * machine * (1.0 + 0.02 * (rng.f64() + rng.f64()));
+            let values = Value::from_iter((0..5).map(|_| usual * (1.0 + 0.02 * rng.f64())));
+            json!({"graphs": ["Suite", format!("Trace{trace}")], "units": "ms", "results": values})
+        });
+        let path = folder.join(format!("{commit}.json"));
+        fs::write(&path, json!({"traces": Value::from_iter(traces)}).to_string())?;
+        Ok(path)
+    };
+    (0..commits).map(write).collect()
 }

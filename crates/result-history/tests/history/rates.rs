@@ -14,7 +14,7 @@ fn steps(world: &mut World, shared: [usize; 2]) -> BTreeMap<usize, f64> {
     while steps.len() < count {
         let kind = world.random.usize(..20);
         let (at, is_worse) = match kind {
-            0..7 => (shared[kind % 2], kind % 2 == 0),
+            0..7 => (shared[kind % 2], kind.is_multiple_of(2)),
             7..9 => (COMMITS - world.random.usize(2..=5), world.random.usize(..3) > 0),
             _ => (world.random.usize(10..COMMITS - 20), world.random.usize(..3) > 0),
         };
