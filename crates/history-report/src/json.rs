@@ -92,8 +92,8 @@ impl Serialize for Report<'_> {
             changes: changes(&self.analysis.changes),
             unconfirmed: changes(&self.analysis.unconfirmed),
             gate: self.gating.map(|gating| Gate {
-                passes: gating.ruling.decision == Decision::Passes,
-                decision: gating.ruling.decision,
+                passes: gating.ruling.decision() == Decision::Passes,
+                decision: gating.ruling.decision(),
                 message: self.gate_line().unwrap_or_default(),
             }),
             warnings: self.warnings(),

@@ -111,7 +111,7 @@ impl Report<'_> {
             headline: self.headline(),
             gate: self
                 .gate_line()
-                .zip(self.gating.map(|it| it.ruling.decision == Decision::Passes)),
+                .zip(self.gating.map(|it| it.ruling.decision() == Decision::Passes)),
             warnings: self.warnings(),
             commits,
             steps_left_out: changes.len() + self.analysis.unconfirmed.len() - steps,

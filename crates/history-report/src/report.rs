@@ -54,10 +54,16 @@ impl<'a> Report<'a> {
     /// What weakens the answer, each as a sentence without its full stop.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = [self.further_warnings, &self.history.notes].concat();
-        for (setting, gap) in self.history.settings.iter().zip(&self.analysis.two_speeds) {
+        for (place, setting) in self.history.settings.iter().enumerate() {
             let machine = if self.history.settings.len() > 1 { setting } else { "the machine" };
-            warnings.extend(gap.map(|gap| {
+            warnings.extend(self.analysis.two_speeds[place].map(|gap| {
                 format!("{machine} flips between two speeds ({}), which can hide a recent step of that size in every trace", percent_change(gap))
+            }));
+            warnings.extend(self.analysis.shared_trends[place].map(|trend| {
+                format!(
+                    "every trace's cost has crept by {}, which may be the code or {machine}",
+                    percent_change(trend)
+                )
             }));
         }
         let list = |lead: &str, ratio: fn(&Curve) -> Option<f64>| {
@@ -145,6 +151,7 @@ impl<'a> Report<'a> {
             self.history.commits[commit]
                 .revision
                 .as_ref()
+                .filter(|it| it.is_hash())
                 .map_or(unknown.to_owned(), |it| it.short().to_owned())
         };
         let mut words = vec![end(change.bounds[0], "GOOD"), end(change.bounds[1], "BAD")];

@@ -13,6 +13,8 @@ pub struct Entry {
     pub file: String,
     /// The commit that it measured, if that is known.
     pub revision: Option<Revision>,
+    /// What orders it if no date does. Files with no revision are of one build if it is the same.
+    pub(crate) build: String,
     pub(crate) recipe: Vec<String>,
     pub(crate) errors: usize,
     /// Its processor and cores, where it says.
@@ -68,6 +70,7 @@ impl Entry {
             });
         }
         Self {
+            build: file.clone(),
             file,
             errors: results.errors().len(),
             hardware: Vec::from_iter(hardware.into_iter().flatten()).join(", "),
@@ -85,11 +88,17 @@ impl Entry {
     pub fn undated_hash(&self) -> Option<&str> {
         match &self.revision {
             Some(revision) => Some(revision.commit.as_str())
-                .filter(|_| revision.is_hash() && revision.date.is_none()),
+                .filter(|_| is_hash(&revision.commit) && revision.date.is_none()),
             None => {
                 self.file.split(|it: char| !it.is_ascii_alphanumeric()).find(|word| is_hash(word))
             }
         }
+    }
+
+    /// Its revision, if that is a number or a version that git does not know.
+    pub(crate) fn build_number(&self) -> Option<&str> {
+        let name = &self.revision.as_ref().filter(|it| it.date.is_none())?.commit;
+        (!is_hash(name) && name.contains(|it: char| it.is_ascii_digit())).then_some(name)
     }
 
     /// Whether only a hash would place it: one is in its name, with no number before it.
@@ -100,7 +109,7 @@ impl Entry {
 }
 
 /// A date or a build's number has only digits.
-fn is_hash(word: &str) -> bool {
+pub(crate) fn is_hash(word: &str) -> bool {
     let has_letter = word.bytes().any(|byte| byte.is_ascii_alphabetic());
     Revision::new(word, None, None).is_hash() && (has_letter || word.len() >= 40)
 }

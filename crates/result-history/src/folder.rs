@@ -1,6 +1,6 @@
 //! Reading a folder of results.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -9,7 +9,7 @@ use harness_output::{Error, Format, LoadError, Saved};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use crate::{Entry, order};
+use crate::{Entry, names, order};
 
 /// What is published beside a history, and never holds results.
 const OTHER_SUFFIXES: [&str; 9] = ["css", "html", "ico", "js", "md", "png", "svg", "yaml", "yml"];
@@ -32,7 +32,7 @@ pub struct Unread {
     pub error: LoadError,
     /// Whether it holds results that are damaged. Otherwise it may be something else.
     pub is_damaged: bool,
-    /// Whether its name is after that of every file that was read.
+    /// Whether it may be the newest: no file that was read has a name like it with a later number.
     pub is_last: bool,
 }
 
@@ -75,20 +75,26 @@ impl Folder {
             let results = Saved::into_results(vec![Saved::load(&path, format)?]).remove(0);
             Ok(sharing_keys(Entry::new(name, &results), &keys))
         };
+        let patterns = Vec::from_iter(files.iter().map(|(name, _)| names::pattern_of(name)));
         let loaded: Vec<Result<Entry, LoadError>> = files.into_par_iter().map(load).collect();
-        let last_read = loaded.iter().rposition(Result::is_ok);
+        let read = loaded.iter().enumerate().filter(|(_, file)| file.is_ok());
+        let last_read =
+            HashMap::<_, _>::from_iter(read.map(|(place, _)| (&patterns[place], place)));
         let mut folder = Self { entries: Vec::new(), unread: Vec::new() };
         for (place, file) in loaded.into_iter().enumerate() {
             match file {
                 Ok(entry) => folder.entries.push(entry),
                 Err(error) => {
-                    let is_damaged =
-                        !matches!(error, LoadError::Harness { cause: Error::NothingFound(_), .. });
-                    folder.unread.push(Unread {
-                        error,
-                        is_damaged,
-                        is_last: Some(place) > last_read,
-                    });
+                    // One that is named like the results is of a run that gave none.
+                    let last_alike = last_read.get(&patterns[place]);
+                    let is_damaged = last_alike.is_some()
+                        || !matches!(
+                            error,
+                            LoadError::Harness { cause: Error::NothingFound(_), .. }
+                        );
+                    let is_last = last_alike.is_none_or(|&last| place > last)
+                        || names::is_led_by_hash(&patterns[place]);
+                    folder.unread.push(Unread { error, is_damaged, is_last });
                 }
             }
         }

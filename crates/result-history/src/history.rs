@@ -9,7 +9,7 @@ use result_tracker::Revision;
 
 use crate::entry::Point;
 use crate::robust::median;
-use crate::{Entry, order};
+use crate::{Entry, names, order};
 
 /// Up to so many hosts of one kind are each a machine. More are a pool, as of a CI service.
 const MOST_HOSTS: usize = 4;
@@ -26,6 +26,8 @@ pub struct History {
     pub traces: Vec<Trace>,
     /// What a reader should know, each a sentence without its full stop.
     pub notes: Vec<String>,
+    /// Files that were left out, since nothing places them among the others.
+    pub strays: Vec<String>,
 }
 
 /// The files of one revision, or one file that names none.
@@ -74,8 +76,8 @@ struct Gathered {
 
 impl History {
     /// Orders the files by commit where they record it, and else by name. Those of one revision are pooled.
-    pub fn new(entries: Vec<Entry>) -> Self {
-        let mut history = Self::default();
+    pub fn new(mut entries: Vec<Entry>) -> Self {
+        let mut history = Self { strays: names::assign_builds(&mut entries), ..Self::default() };
         let pools = pools_of(&entries);
         history.note_on_files(&entries, &pools);
         let mut settings = IndexSet::new();
@@ -120,7 +122,20 @@ impl History {
         history
     }
 
+    /// The place of the first of so many latest commits. A modified work tree counts as its commit.
+    pub(crate) fn start_of_latest(&self, count: usize) -> usize {
+        let are_one = |a: &Commit, b: &Commit| {
+            a.revision.as_ref().zip(b.revision.as_ref()).is_some_and(|(a, b)| a.commit == b.commit)
+        };
+        self.commits.len()
+            - self.commits.chunk_by(are_one).rev().take(count).map(<[_]>::len).sum::<usize>()
+    }
+
     fn note_on_files(&mut self, entries: &[Entry], pools: &HashMap<String, usize>) {
+        if !self.strays.is_empty() {
+            let names = first_few(self.strays.iter(), 5).join(", ");
+            self.notes.push(format!("left out, with no number to place them by: {names}"));
+        }
         let dated = entries
             .iter()
             .filter(|it| it.revision.as_ref().and_then(Revision::timestamp).is_some())
@@ -149,6 +164,15 @@ impl History {
                 "these are searched apart, so a step between them is not seen: {names}"
             ));
         }
+        let last = self.commits.len().saturating_sub(1);
+        let mut stopped =
+            Vec::from_iter(self.traces.iter().filter(|trace| trace.has_stopped(last)));
+        stopped.sort_by_key(|trace| std::cmp::Reverse(trace.commits.last()));
+        let names = first_few(stopped.iter().map(|trace| &trace.name), 5);
+        if !names.is_empty() {
+            self.notes
+                .push(format!("these have no values in the newest results: {}", names.join(", ")));
+        }
         let mut seen = BTreeSet::new();
         let twice = self.traces.iter().filter(|trace| !seen.insert((trace.setting, &trace.name)));
         let names = first_few(BTreeSet::from_iter(twice.map(|trace| &trace.name)).into_iter(), 5);
@@ -158,6 +182,14 @@ impl History {
                 names.join(", ")
             ));
         }
+    }
+}
+
+impl Trace {
+    /// Whether it has been absent, up to the commit `last`, for longer than ever before.
+    pub(crate) fn has_stopped(&self, last: usize) -> bool {
+        let longest = self.commits.windows(2).map(|pair| pair[1] - pair[0] - 1).max();
+        longest.zip(self.commits.last()).is_some_and(|(longest, own)| last - own > longest)
     }
 }
 
@@ -173,6 +205,7 @@ fn pools_of(entries: &[Entry]) -> HashMap<String, usize> {
 fn setting_of(entry: &Entry, ran_together: bool, pools: &HashMap<String, usize>) -> String {
     let host = if pools.contains_key(&entry.hardware) { "" } else { &entry.host };
     let machine = match (host, entry.hardware.as_str()) {
+        ("", "") if !entry.variant.is_empty() => String::new(),
         ("", "") => "an unnamed machine".to_owned(),
         ("", only) | (only, "") => only.to_owned(),
         (host, hardware) => format!("{host} ({hardware})"),

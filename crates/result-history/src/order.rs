@@ -11,13 +11,23 @@ use crate::Entry;
 /// The files of each commit, oldest first. All go by name, and then those with a date are put in
 /// the order of their commits, in the places that they had.
 pub(crate) fn by_commit(mut entries: Vec<Entry>) -> Vec<Vec<Entry>> {
-    entries.sort_by(|a, b| by_name(&a.file, &b.file));
-    let mut commits: IndexMap<(bool, String), Vec<Entry>> = IndexMap::new();
+    entries.sort_by(|a, b| by_name(&a.build, &b.build).then_with(|| by_name(&a.file, &b.file)));
+    let mut commits: IndexMap<(&str, String, usize), Vec<Entry>> = IndexMap::new();
+    let mut repeats: HashMap<_, usize> = HashMap::new();
     for entry in entries {
-        // Two modified work trees are not the same code.
-        let commit = entry.revision.as_ref().filter(|revision| !revision.is_modified);
-        let key =
-            commit.map_or((false, entry.file.clone()), |revision| (true, revision.commit.clone()));
+        let key = match &entry.revision {
+            None => ("build", entry.build.clone(), 0),
+            Some(revision) if !revision.is_modified => ("commit", revision.commit.clone(), 0),
+            // When a modified work tree gives a trace again, the code may have changed.
+            Some(revision) => {
+                let trace = entry.points.first().map(|point| point.key.clone());
+                let count = repeats
+                    .entry((revision.commit.clone(), entry.host.clone(), trace))
+                    .or_default();
+                *count += 1;
+                ("commit", revision.commit.clone(), *count)
+            }
+        };
         commits.entry(key).or_default().push(entry);
     }
     let mut commits = Vec::from_iter(commits.into_values());

@@ -57,7 +57,7 @@ pub(crate) fn history(flags: &HistoryFlags) -> Result<Exit> {
         ReportFormat::Markdown => report.markdown(),
         ReportFormat::Json => json_text(&report),
     })?;
-    let exit = gating.as_ref().map_or(Exit::Fine, |(_, ruling)| ruling.decision.into());
+    let exit = gating.as_ref().map_or(Exit::Fine, |(_, ruling)| ruling.decision().into());
     if format != ReportFormat::Text || !Stream::are_both_one() {
         report.warnings().iter().for_each(|warning| warn(warning));
         if let Some(line) = report.gate_line().filter(|_| exit != Exit::Fine) {

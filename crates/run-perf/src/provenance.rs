@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use display_text::shell_word;
 use git_revisions::Repository;
 use result_tracker::Revision;
 use suite_runner::Engine;
@@ -21,7 +22,7 @@ pub(crate) fn record_revisions(sides: &mut [Engine], flags: &SessionFlags) -> Re
     let of_last = repository_of(&last, &here);
     let revision = match (&flags.revision, &of_last) {
         (None, repository) => repository.as_ref().and_then(head_of),
-        (Some(name), repository) => Some(named(name, repository.as_ref())),
+        (Some(name), repository) => Some(named(name, repository.as_ref())?),
     };
     for side in sides {
         let is_swept =
@@ -59,11 +60,13 @@ fn head_of(repository: &Repository) -> Option<Revision> {
 }
 
 /// A name that git does not know, such as a build's number, is recorded as it is.
-fn named(name: &str, repository: Option<&Repository>) -> Revision {
+fn named(name: &str, repository: Option<&Repository>) -> Result<Revision> {
     // git would take a number of four digits for the start of a hash.
     let is_number = name.len() < 10 && name.bytes().all(|byte| byte.is_ascii_digit());
     let known = repository
         .filter(|_| !is_number)
         .and_then(|repository| Some(repository.with_depth(repository.commit(name).ok()?)));
-    known.unwrap_or_else(|| Revision::new(name, None, None))
+    let is_a_name = !name.trim().is_empty() && name != "HEAD" && !name.contains(['~', '^']);
+    ensure!(known.is_some() || is_a_name, "--revision {} names no commit", shell_word(name));
+    Ok(known.unwrap_or_else(|| Revision::new(name, None, None)))
 }

@@ -15,7 +15,7 @@ const LEAST_ERRORS: f64 = 2.5;
 /// A level beside a step is the median of at most so many values.
 const LEVEL_VALUES: usize = 30;
 /// A smaller trend over the whole history is not worth a word.
-const LEAST_TREND: f64 = 0.05;
+pub(super) const LEAST_TREND: f64 = 0.05;
 /// With fewer traces, a step in all is reported for each.
 const LEAST_FOR_ALL: usize = 3;
 /// A jump is one of the usual spikes if more than this share of commits has one nearly as large.
@@ -108,7 +108,8 @@ impl Changes<'_> {
         let mut jumps = Vec::new();
         for (trace, fit) in self.found.fits.iter().enumerate() {
             let is_last = |spike: &&Event| self.scaled[trace].commits[spike.place] == last;
-            jumps.extend(fit.spikes.last().filter(is_last).map(|spike| (trace, *spike)));
+            let spike = fit.spikes.last().filter(is_last);
+            jumps.extend(spike.map(|spike| (trace, self.as_measured(trace, spike))));
         }
         let commits = self.scaled.iter().map(|trace| trace.commits.len()).max().unwrap_or(0) as f64;
         let is_unusual = |spike: &Event| {
@@ -138,6 +139,14 @@ impl Changes<'_> {
         changes
     }
 
+    /// In one commit, a move of most traces may be the code's. It must not be laid on the others.
+    fn as_measured(&self, trace: usize, spike: &Event) -> Event {
+        let values = &self.scaled[trace].values;
+        let before = median(values[spike.place.saturating_sub(5)..spike.place].iter().copied());
+        let measured = values[spike.place] - before;
+        Event { size: spike.size.clamp(measured.min(0.0), measured.max(0.0)), ..*spike }
+    }
+
     pub(super) fn curve(&self, trace: usize) -> Curve {
         let (values, scale, fit) =
             (&self.found.steadied[trace], self.scales[trace], &self.found.fits[trace]);
@@ -149,6 +158,8 @@ impl Changes<'_> {
         Curve {
             steadied: values.iter().map(|&value| scale.undo(value)).collect(),
             levels: bounds.windows(2).map(level).collect(),
+            badness: [values.clone(), self.scaled[trace].values.clone()],
+            has_direction: scale.has_direction(),
             two_levels: fit.mode_gap.map(f64::exp),
             trend: fit
                 .trend

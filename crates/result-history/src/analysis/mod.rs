@@ -5,7 +5,7 @@ mod scale;
 
 use result_compare::Settings;
 
-use self::changes::Changes;
+use self::changes::{Changes, LEAST_TREND};
 use self::scale::Scale;
 use crate::robust::median;
 use crate::{Change, History, setting};
@@ -25,6 +25,8 @@ pub struct Analysis {
     pub machines: Vec<Vec<(usize, f64)>>,
     /// For each setting, how many times slower the machine's slow speed is, if it flips between two.
     pub two_speeds: Vec<Option<f64>>,
+    /// For each setting, how many times slower all traces have become by creeping, if they have.
+    pub shared_trends: Vec<Option<f64>>,
 }
 
 /// A trace, as its steps were found in it.
@@ -39,6 +41,9 @@ pub struct Curve {
     pub two_levels: Option<f64>,
     /// Last / first apart from its steps, if it creeps steadily one way.
     pub trend: Option<f64>,
+    /// Its values steadied and as measured, on a scale where more is worse and 0.01 is 1%.
+    pub(crate) badness: [Vec<f64>; 2],
+    pub(crate) has_direction: bool,
 }
 
 impl History {
@@ -88,6 +93,8 @@ impl History {
             .machines
             .push(known.map(|(&commit, value)| (commit, (value - usual).exp())).collect());
         analysis.two_speeds.push(slowness.and_then(|it| it.fit.mode_gap).map(f64::exp));
+        let trend = slowness.and_then(|it| it.fit.trend).filter(|it| it.abs() > LEAST_TREND);
+        analysis.shared_trends.push(trend.map(f64::exp));
         // Slowness is known up to a constant, so each trace is put back at its own height.
         for (steadied, trace) in found.steadied.iter_mut().zip(&scaled) {
             let offset = median(steadied.iter().zip(&trace.values).map(|(own, raw)| raw - own));

@@ -35,6 +35,10 @@ impl Scale {
         }
     }
 
+    pub(super) fn has_direction(self) -> bool {
+        self.direction.is_some()
+    }
+
     fn sign(self) -> f64 {
         self.direction.map_or(1.0, |direction| direction.harm(1.0))
     }

@@ -61,3 +61,41 @@ fn a_count_that_leaves_zero_is_a_step() {
     let entries = (0..15).map(|commit| entry(&commit.to_string(), value(commit), |_| {}));
     assert_eq!(steps(&History::new(entries.collect())), [9]);
 }
+
+/// Each file has one trace, which is named for the file's first letter.
+fn of_files(names: impl Iterator<Item = String>, has_one_trace: bool) -> History {
+    let entry = |name: String| {
+        let (mut results, trace) =
+            (Results::default(), name.trim_matches(|it: char| !it.is_alphabetic()));
+        let trace = if has_one_trace { "A" } else { &trace[..1] };
+        results.add_sample(&[trace.to_owned()], "ms", Sample::new(RunId(0), 1.0));
+        Entry::new(name, &results)
+    };
+    History::new(names.map(entry).collect())
+}
+
+#[test]
+fn files_with_one_number_are_of_one_build() {
+    for patterns in
+        [["#/parse.txt", "#/sha256.txt"], ["parse/#.txt", "render/#.txt"], ["linux-#", "mac-#"]]
+    {
+        let names =
+            (1..=12).flat_map(|build| patterns.map(|it| it.replace('#', &build.to_string())));
+        let are_machines = patterns[0] == "linux-#";
+        let history = of_files(names.chain(["latest.txt".to_owned()]), are_machines);
+        let counts = (history.commits.len(), history.traces.len(), history.settings.len());
+        assert_eq!(counts, (12, 2, 1 + usize::from(are_machines)), "{patterns:?}");
+        assert!(history.notes[0].ends_with("latest.txt"), "{:?}", history.notes);
+    }
+}
+
+#[test]
+fn the_numbers_of_builds_order_their_files() {
+    let of = |file, build: &str| {
+        entry(file, (build.parse().unwrap(), "ms"), |it| {
+            it.revision = Some(Revision::new(build, None, None))
+        })
+    };
+    let history = History::new(vec![of("a", "10"), of("b", "1234567"), of("c", "9")]);
+    assert_eq!(history.traces[0].values, [9.0, 10.0, 1234567.0]);
+}

@@ -3,6 +3,7 @@
 
 mod every_trace;
 mod files;
+mod gate;
 mod rates;
 mod shapes;
 mod world;

@@ -8,6 +8,8 @@ pub(crate) struct World {
     pub(crate) random: fastrand::Rng,
     /// The logarithm of the machine's slowness at each commit.
     pub(crate) machine: Vec<f64>,
+    /// The share of a trace's values that are spikes.
+    pub(crate) spikes: f64,
     files: Vec<Results>,
 }
 
@@ -16,6 +18,7 @@ impl World {
         Self {
             random: fastrand::Rng::with_seed(seed),
             machine: vec![0.0; commits],
+            spikes: 0.015,
             files: vec![Results::default(); commits],
         }
     }
@@ -47,7 +50,7 @@ impl World {
         let next = |_| {
             level = memory * level + drift * (1.0 - memory * memory).sqrt() * self.normal();
             let spike =
-                if self.random.f64() < 0.015 { self.between(0.05, 0.4).ln_1p() } else { 0.0 };
+                if self.random.f64() < self.spikes { self.between(0.05, 0.4).ln_1p() } else { 0.0 };
             level + jitter * self.normal() + spike
         };
         commits.map(next).collect()

@@ -38,7 +38,8 @@ Examples:
   run-perf --d8-compat --filter JSTests/Array/ JSTests.json
   run-perf --d8-path new/d8 --binary-secondary old/d8 --together \\
       --fail-on-regression 2 --format markdown JSTests.json
-  run-perf --d8-path d8 --parameter mb=8,16,32 --extra-flags '--max-semi-space-size={mb}' JSTests.json
+  run-perf --d8-path d8 --parameter mb=8,16,32 --extra-flags '--max-semi-space-size={mb}' \\
+      JSTests.json
   run-perf commands 'gzip -k -f big' 'zstd -f big'
   run-perf revisions main --build make --read auto --command ./bench
   run-perf check JSTests.json";
@@ -66,8 +67,10 @@ pub(crate) enum Command {
     #[command(after_help = "Examples:
   run-perf revisions main --build make --command './app big.txt' --why
   run-perf revisions main~100..main --build make --read auto --command ./bench --history results
-  run-perf revisions v1.0 v1.1 main --build 'go test -c -o bench' --read go --command './bench -test.bench .'
-  run-perf revisions main --build 'tools/dev/gm.py x64.release.d8' --engine out/x64.release/d8 --suite JSTests.json")]
+  run-perf revisions v1.0 v1.1 main --build 'go test -c -o bench' --read go \\
+      --command './bench -test.bench .'
+  run-perf revisions main --build 'tools/dev/gm.py x64.release.d8' \\
+      --engine out/x64.release/d8 --suite JSTests.json")]
     Revisions(Box<RevisionsFlags>),
     /// Find the commit that changed a benchmark
     #[command(
@@ -91,7 +94,7 @@ Examples:
     /// Find the steps in a folder of results, one or more for each commit
     #[command(
         after_help = "With a gate, exits 3 on a regression among the latest commits, and 4 if it cannot decide.
-Exits 1 if a results file is damaged.
+Exits 1 if a results file is damaged. With a gate, only the newest counts.
 
 Examples:
   run-perf history results --html history.html

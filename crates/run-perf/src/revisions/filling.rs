@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use cli_support::warn;
 use display_text::{counted, printable, shell_word};
 use git_revisions::{Error, Source};
-use result_tracker::{Results, Revision};
+use result_tracker::{Results, Revision, Secrets};
 
 use super::Workshop;
 use crate::exit::Exit;
@@ -25,6 +25,14 @@ pub(super) fn fill(
     let mut lacking = Vec::from_iter(sources.iter().filter(|source| !file(source).exists()));
     // In the order of their hashes, which is random, a machine that drifts cannot look like a step.
     lacking.sort_by_key(|source| &source.revision.commit);
+    let kept = sources.iter().rev().find_map(|source| Results::load(&file(source)).ok());
+    let recipe = Secrets::default().mask_arguments(&flags.work.as_words());
+    if kept.is_some_and(|kept| kept.origins().iter().any(|origin| origin.recipe != recipe)) {
+        warn(&format!(
+            "{} was filled with other flags, and its files are kept as they are",
+            folder.display()
+        ));
+    }
     let mut session = workshop.begin(&workshop.sketch(&[String::new()])?)?;
     if flags.work.session.dry_run {
         let lines = lacking

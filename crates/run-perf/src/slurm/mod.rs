@@ -9,7 +9,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cli_support::{Level, say};
 use display_text::{counted, shell_word};
 use slurm_array::Array;
@@ -40,6 +40,9 @@ pub(crate) fn run(
             "the journal {} already exists; add --resume to go on from it, or remove it to start again",
             journal.display()
         );
+    }
+    if let Some(further) = task::own_journal(flags, count + 1).filter(|it| it.exists()) {
+        bail!("{} is of a run with more shards; give that --slurm again", further.display());
     }
 
     let cancel = session.cancel_token();

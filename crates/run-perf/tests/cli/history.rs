@@ -59,6 +59,8 @@ fn a_damaged_file_is_named_and_no_gate_passes_without_the_newest() {
     assert!(finished.stderr.contains("3.json"), "{}", finished.stderr);
     assert_eq!((finished.code, changes(&finished).len()), (Some(1), 1));
     assert_eq!(desk.run("history h --fail-on-regression 5").code, Some(0));
+    desk.write("h/30.json", "signal: killed");
+    assert_eq!(desk.run("history h --fail-on-regression 5").code, Some(1));
     desk.write("h/30.json", &desk.text("h/4.json")[..60]);
     assert_eq!(desk.run("history h --fail-on-regression 5").code, Some(1));
 }
@@ -135,4 +137,11 @@ fn files_that_are_named_by_hash_are_ordered_by_git_or_refused() {
         "{found:?}"
     );
     assert!(project.desk.run("history h").stderr.contains("their order is not known"));
+
+    let gate = "history ../h --fail-on-regression 60";
+    assert_eq!(project.run(gate).code, Some(0));
+    project.desk.write("h/latest.txt", "BenchmarkParse-8 1000 900 ns/op");
+    assert_eq!(project.run(gate).code, Some(4));
+    project.desk.write(&format!("h/{}.txt", hashes[9]), "signal: killed");
+    assert_eq!(project.run(gate).code, Some(1));
 }
