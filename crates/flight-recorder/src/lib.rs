@@ -1,6 +1,6 @@
-//! Reads PyTorch flight-recorder dumps, and names the rank that hung a distributed job.
+//! Reads PyTorch flight-recorder dumps and logs, and names the rank that hung a distributed job.
 //!
-//! [`Job::load`] reads a folder of dumps, pickled or JSON, and executes nothing in them.
+//! [`Job::load`] reads a folder or an archive of dumps and logs, and executes nothing in them.
 //! [`diagnose`] gives one verdict. It blames a rank only on evidence, and otherwise names candidates.
 //!
 //! ```
@@ -40,11 +40,12 @@ mod blame;
 
 mod findings;
 
+pub use evidence::inputs::Loading;
 pub use evidence::{LoadError, LoadOptions};
-pub use findings::{Blame, Diagnosis, Finding, Kind, Stop, Verdict, diagnose, span};
+pub use findings::{Blame, Diagnosis, Finding, Kind, SharedStack, Stop, Verdict, diagnose, span};
 pub use graph::Wait;
-pub use load::Loading;
+pub use job_log::Quote;
 pub use model::{
-    Attempt, Call, Dump, Entry, Frame, Group, Job, Rank, State, Tensors, Unreadable, name_ranks,
-    ranges, user_frame,
+    Answer, Attempt, Call, Dump, Entry, Frame, Group, Job, LiveRank, LiveRecord, Rank, State,
+    Tensors, Unreadable, name_ranks, ranges, user_frame,
 };

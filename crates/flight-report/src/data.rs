@@ -1,9 +1,11 @@
 //! The verdict as plain data.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use flight_recorder::{
-    Blame, Diagnosis, Entry, Finding, Frame, Job, Kind, Rank, State, Verdict, user_frame,
+    Blame, Diagnosis, Entry, Finding, Frame, Job, Kind, Rank, SharedStack, State, Verdict,
+    user_frame,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,10 +30,20 @@ pub struct Report<'a> {
     waiting: &'a [Rank],
     /// Those with no readable dump.
     missing_ranks: &'a [Rank],
+    /// The host of each rank, as far as that is known.
+    hosts: BTreeMap<String, &'a str>,
+    /// The hosts of the culprits whose fault may be the hardware's.
+    hosts_to_exclude: &'a [String],
+    /// The host whose ranks are exactly the culprits, if there is one.
+    whole_host: Option<&'a str>,
     unreadable: Vec<Unreadable<'a>>,
     /// Root causes first.
     findings: Vec<FindingData<'a>>,
-    /// The dumps' own version.
+    /// Where the ranks are. Those with the same stack share an entry, and the fewest come first.
+    stacks: &'a [SharedStack],
+    /// The logs that were read.
+    logs: Vec<String>,
+    /// The dumps' own version. It is empty if there are none.
     dump_version: &'a str,
     /// When the first operation that never finished was issued, since the epoch.
     stopped_ns: Option<i64>,
@@ -39,13 +51,13 @@ pub struct Report<'a> {
     stopped_for_at_least_ns: Option<i64>,
     /// When the last call was made, since the epoch.
     last_call_ns: Option<i64>,
-    /// The other attempts whose dumps were found.
+    /// The other attempts whose dumps or logs were found.
     set_aside: Vec<Attempt<'a>>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct Attempt<'a> {
-    /// 1 is the newest.
+    /// 1 is the newest. 0 is a log that is left out beside dumps.
     attempt: usize,
     ranks: &'a [Rank],
     last_call_ns: Option<i64>,
@@ -73,6 +85,16 @@ struct FindingData<'a> {
     /// What the first of the ranks did there, or did last.
     found: Option<EntryWithStack<'a>>,
     tracebacks: Vec<Traceback<'a>>,
+    /// The lines of a log that it rests on.
+    quotes: Vec<Quote<'a>>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Quote<'a> {
+    path: String,
+    /// From 1.
+    line: u64,
+    text: &'a str,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -137,8 +159,13 @@ impl<'a> Report<'a> {
             candidates: &diagnosis.candidates,
             waiting: &diagnosis.waiting,
             missing_ranks: job.missing_ranks(),
+            hosts: job.hosts().iter().map(|(rank, host)| (rank.to_string(), &**host)).collect(),
+            hosts_to_exclude: &diagnosis.hosts_to_exclude,
+            whole_host: job.whole_host(&diagnosis.culprits),
             unreadable: unreadable.collect(),
             findings: diagnosis.findings.iter().map(|each| finding(job, each)).collect(),
+            stacks: &diagnosis.stacks,
+            logs: job.logs().map(|path| path.display().to_string()).collect(),
             dump_version: job.version(),
             stopped_ns: diagnosis.stop.and_then(|stop| nanoseconds(stop.at)),
             stopped_for_at_least_ns: diagnosis
@@ -161,13 +188,16 @@ fn finding<'a>(job: &'a Job, finding: &'a Finding) -> FindingData<'a> {
         kind: finding.kind,
         blame: finding.blame,
         ranks: &finding.ranks,
-        group: finding.group().map(|group| group.name.as_str()),
+        group: finding.group_name(),
         seq: finding.seq(),
         evidence: &finding.evidence,
         next_step: &finding.next_step,
         expected: finding.expected.map(entry_with_stack),
         found: finding.found.map(entry_with_stack),
         tracebacks: tracebacks.collect(),
+        quotes: (finding.quotes.iter())
+            .map(|it| Quote { path: it.path.display().to_string(), line: it.line, text: &it.text })
+            .collect(),
     }
 }
 

@@ -29,6 +29,7 @@ mod listing;
 mod page;
 mod pickle;
 mod selection;
+mod stacks;
 mod text;
 mod timeline;
 mod wording;

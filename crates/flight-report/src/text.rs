@@ -1,16 +1,17 @@
 //! The verdict as text. The first screen has all that an on-call engineer needs.
 
 use display_text::{Tone, printable};
-use flight_recorder::{Diagnosis, Finding, Frame, Job, Verdict};
+use flight_recorder::{Diagnosis, Finding, Frame, Job, Verdict, name_ranks};
 use textwrap::{Options, WordSplitter};
 
-use crate::wording;
+use crate::{stacks, wording};
 
 const WIDTH: usize = 100;
 const LABEL: usize = 12;
 /// Findings after these get one line each.
 const IN_FULL: usize = 2;
 const UNREADABLE_SHOWN: usize = 3;
+const STACKS_SHOWN: usize = 4;
 
 /// How much [`text`] says.
 #[derive(Clone, Debug)]
@@ -39,7 +40,7 @@ pub fn text(job: &Job, diagnosis: &Diagnosis, options: &TextOptions) -> String {
         verdict if verdict.is_fine() => Tone::Good,
         _ => Tone::Bad,
     };
-    let headline = wording::headline(diagnosis);
+    let headline = wording::headline(job, diagnosis);
     let mut text = if options.has_colour { tone.paint(&headline) } else { headline } + "\n";
     for (label, value) in wording::circumstances(job, diagnosis) {
         row(&mut text, "", label, &value);
@@ -50,7 +51,7 @@ pub fn text(job: &Job, diagnosis: &Diagnosis, options: &TextOptions) -> String {
         if is_in_full || index == IN_FULL {
             text.push('\n');
         }
-        text += &(wording::title(finding) + "\n");
+        text += &(wording::title(job, finding) + "\n");
         if is_in_full {
             describe(&mut text, job, finding, options);
         }
@@ -63,6 +64,7 @@ pub fn text(job: &Job, diagnosis: &Diagnosis, options: &TextOptions) -> String {
     }
 
     text.push('\n');
+    places(&mut text, job, diagnosis, options);
     for (label, ranks) in wording::rank_lists(job, diagnosis, options.is_verbose) {
         row(&mut text, "", label, &ranks);
     }
@@ -85,6 +87,26 @@ pub fn text(job: &Job, diagnosis: &Diagnosis, options: &TextOptions) -> String {
     text
 }
 
+/// Without tracebacks, the findings already show the calls that matter.
+fn places(text: &mut String, job: &Job, diagnosis: &Diagnosis, options: &TextOptions) {
+    let has_tracebacks = job.dumps().iter().any(|dump| job.traceback(dump.rank()).is_some());
+    let wants_all = options.is_verbose || options.has_stacks;
+    if !wants_all && !has_tracebacks && !job.dumps().is_empty() {
+        return;
+    }
+    let shown = if wants_all { usize::MAX } else { STACKS_SHOWN };
+    for shared in diagnosis.stacks.iter().take(shown) {
+        let ranks = name_ranks(&shared.ranks);
+        row(text, "", "Stack", &format!("{ranks}: {}", stacks::place(shared)));
+        if options.has_stacks {
+            stack(text, "In full", shared.frames.iter());
+        }
+    }
+    if diagnosis.stacks.len() > shown {
+        row(text, "", "Stack", &format!("{} more; -v lists them", diagnosis.stacks.len() - shown));
+    }
+}
+
 fn describe(text: &mut String, job: &Job, finding: &Finding, options: &TextOptions) {
     row(text, "  ", "Evidence", &finding.evidence);
     for (label, detail) in wording::details(job, finding) {
@@ -94,9 +116,6 @@ fn describe(text: &mut String, job: &Job, finding: &Finding, options: &TextOptio
     if options.has_stacks {
         for entry in [finding.expected, finding.found].into_iter().flatten() {
             stack(text, &format!("Rank {}'s call", entry.rank()), entry.stack());
-        }
-        for (rank, frames) in wording::tracebacks(job, finding) {
-            stack(text, &format!("Rank {rank}'s traceback"), frames.iter());
         }
     }
 }

@@ -32,8 +32,9 @@ pub fn write_timeline(
         // Perfetto keeps process 0 for the idle task.
         let pid = rank.0 + 1;
         let mark = if diagnosis.culprits.binary_search(&rank).is_ok() { " (culprit)" } else { "" };
+        let host = job.host(rank).map(|host| format!(" on {host}")).unwrap_or_default();
         emit(
-            json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": format!("rank {rank}{mark}")}}),
+            json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": format!("rank {rank}{host}{mark}")}}),
         )?;
         emit(
             json!({"ph": "M", "name": "process_sort_index", "pid": pid, "args": {"sort_index": rank}}),

@@ -1,36 +1,59 @@
 //! Phrases that the terminal and the page share.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use chrono::DateTime;
 use display_text::first_few;
 use flight_recorder::{
-    Blame, Diagnosis, Entry, Finding, Frame, Job, Kind, Rank, Stop, Verdict, Wait, name_ranks,
-    ranges, span, user_frame,
+    Answer, Attempt, Blame, Diagnosis, Entry, Finding, Frame, Job, Kind, Rank, Stop, Verdict, Wait,
+    name_ranks, ranges, span, user_frame,
 };
 
 /// Of candidates, as ranges.
 const MOST_RANGES: usize = 12;
 const MOST_ATTEMPTS: usize = 3;
+const MOST_HOSTS: usize = 4;
 
-pub(crate) fn headline(diagnosis: &Diagnosis) -> String {
+pub(crate) fn headline(job: &Job, diagnosis: &Diagnosis) -> String {
     let Diagnosis { verdict, culprits, candidates, findings, .. } = diagnosis;
     let is_network = findings.first().is_some_and(|finding| finding.kind == Kind::NetworkHang);
+    let cannot = match (job.dumps().is_empty(), job.logs().next()) {
+        (true, _) => "the log cannot",
+        (false, Some(_)) => "the dumps and the log cannot",
+        (false, None) => "the dumps cannot",
+    };
     let detail = match (verdict, &culprits[..]) {
         (Verdict::Healthy, _) => "nothing recorded is pending, and all ranks agree".to_owned(),
         (Verdict::Running, _) => "the job was making progress when it was dumped".to_owned(),
-        (_, [_]) => format!("the culprit is {}", name_ranks(culprits)),
-        (_, [_, ..]) => format!("the culprits are {}", name_ranks(culprits)),
+        (_, [_]) => format!("the culprit is {}", with_hosts(job, culprits)),
+        (_, [_, ..]) => format!("the culprits are {}", with_hosts(job, culprits)),
+        _ if !diagnosis.hosts_to_exclude.is_empty() => {
+            format!("Slurm lost {}", diagnosis.hosts_to_exclude.join(", "))
+        }
         (Verdict::Hang, _) if is_network => {
             format!(
                 "no rank is absent; check the network and hosts of {}",
                 name_ranks(&findings[0].ranks)
             )
         }
-        _ if candidates.is_empty() => "the dumps cannot decide".to_owned(),
-        _ => format!("the dumps cannot name a culprit; look at {}", likeliest_first(candidates)),
+        _ if candidates.is_empty() => format!("{cannot} decide"),
+        _ => format!("{cannot} name a culprit; look at {}", likeliest_first(candidates)),
     };
     format!("{}: {detail}", verdict.name().to_uppercase())
+}
+
+/// As in `ranks 8,10 on gpu141`.
+fn with_hosts(job: &Job, ranks: &[Rank]) -> String {
+    let names = name_ranks(ranks);
+    if let Some(host) = job.whole_host(ranks) {
+        return format!("{names}, the whole of {host}");
+    }
+    let hosts: Option<BTreeSet<&str>> = ranks.iter().map(|&rank| job.host(rank)).collect();
+    match hosts.filter(|hosts| !hosts.is_empty()) {
+        Some(hosts) => format!("{names} on {}", first_few(hosts.iter(), MOST_HOSTS).join(", ")),
+        None => names,
+    }
 }
 
 /// As in `ranks 6, 0-3`.
@@ -53,18 +76,13 @@ pub(crate) fn circumstances(job: &Job, diagnosis: &Diagnosis) -> Vec<(&'static s
     if diagnosis.verdict == Verdict::Healthy {
         rows.push(("Not seen", unseen(job).to_owned()));
     }
-    for other in job.set_aside().iter().take(MOST_ATTEMPTS) {
-        let time =
-            other.last_call.map(|time| format!(", last call {}", date(time))).unwrap_or_default();
-        let ranks = name_ranks(&other.ranks);
+    if let Some(live) = job.live() {
         rows.push((
-            "Set aside",
-            format!(
-                "another attempt's dumps of {ranks}{time}; --attempt {} reads them",
-                other.number
-            ),
+            "Asked",
+            format!("{}, and {} before", date(live.taken_at), span(live.interval)),
         ));
     }
+    rows.extend(job.set_aside().iter().take(MOST_ATTEMPTS).map(|it| ("Set aside", set_aside(it))));
     if job.set_aside().len() > MOST_ATTEMPTS {
         rows.push((
             "Set aside",
@@ -72,6 +90,20 @@ pub(crate) fn circumstances(job: &Job, diagnosis: &Diagnosis) -> Vec<(&'static s
         ));
     }
     rows
+}
+
+fn set_aside(other: &Attempt) -> String {
+    let number = other.number;
+    let files = || first_few(other.paths.iter().map(|path| path.display()), 2).join(", ");
+    match (other.is_from_logs, number) {
+        (true, 0) => format!("a failure in {} that is not of the dumps' attempt", files()),
+        (true, _) => format!("another attempt in {}; --attempt {number} reads it", files()),
+        (false, _) => {
+            let time = other.last_call.map(|time| format!(", last call {}", date(time)));
+            let (ranks, time) = (name_ranks(&other.ranks), time.unwrap_or_default());
+            format!("another attempt's dumps of {ranks}{time}; --attempt {number} reads them")
+        }
+    }
 }
 
 fn stopped(stop: Stop) -> String {
@@ -125,14 +157,23 @@ pub(crate) fn rank_lists(
             ));
         }
     }
+    let mut unanswered: BTreeMap<Answer, Vec<Rank>> = BTreeMap::new();
+    for own in
+        job.live().iter().flat_map(|live| &live.ranks).filter(|own| own.dump != Answer::Given)
+    {
+        unanswered.entry(own.dump).or_default().push(own.rank);
+    }
+    for (answer, ranks) in unanswered {
+        rows.push(("No answer", format!("{}: {}", with_hosts(job, &ranks), answer.reason())));
+    }
     rows
 }
 
-pub(crate) fn title(finding: &Finding) -> String {
+pub(crate) fn title(job: &Job, finding: &Finding) -> String {
     let kind = finding.kind.label();
     match finding.blame {
-        Blame::Culprits => format!("{kind}: {}", name_ranks(&finding.ranks)),
-        Blame::Candidates => format!("{kind}, undecided: {}", name_ranks(&finding.ranks)),
+        Blame::Culprits => format!("{kind}: {}", with_hosts(job, &finding.ranks)),
+        Blame::Candidates => format!("{kind}, undecided: {}", with_hosts(job, &finding.ranks)),
         _ => kind.to_owned(),
     }
 }
@@ -156,9 +197,14 @@ pub(crate) fn details(job: &Job, finding: &Finding) -> Vec<(&'static str, String
             details.push(("Found", "nothing".to_owned()));
             details.push(("Last call", format!("{last}{}", place(last))));
         }
-        (Kind::StuckRank, None) => details.push(("Found", "nothing".to_owned())),
+        (Kind::StuckRank, None) if finding.quotes.is_empty() => {
+            details.push(("Found", "nothing".to_owned()))
+        }
         (_, Some(found)) => details.push(("Found", format!("{found}{}", place(found)))),
         (_, None) => {}
+    }
+    for quote in &finding.quotes {
+        details.push(("Log", format!("{}:{}: {}", quote.path.display(), quote.line, quote.text)));
     }
     for (rank, frames) in tracebacks(job, finding) {
         let frame = user_frame(frames.iter()).or(frames.first());
@@ -193,5 +239,12 @@ pub(crate) fn wait(wait: &Wait) -> String {
 pub(crate) fn coverage(job: &Job) -> String {
     let entries: usize = job.dumps().iter().map(|dump| job.entries(dump.rank()).len()).sum();
     let (read, all) = (job.dumps().len(), job.dumps().len() + job.missing_ranks().len());
-    format!("{read} of {all} ranks, {entries} entries, format {}", job.version())
+    let logs = display_text::counted(job.logs().count(), "log");
+    let dumps = format!("{read} of {all} ranks, {entries} entries, format {}", job.version());
+    match (read, job.logs().next(), job.world_size()) {
+        (0, _, 0) => logs,
+        (0, _, ranks) => format!("{logs} of {}", display_text::counted(ranks as usize, "rank")),
+        (_, Some(_), _) => format!("{dumps}, and {logs}"),
+        (_, None, _) => dumps,
+    }
 }

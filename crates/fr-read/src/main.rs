@@ -1,4 +1,4 @@
-//! Names the rank that hung a distributed PyTorch job, from its flight-recorder dumps.
+//! Names the rank that hung a distributed PyTorch job, from its dumps, its logs or the live job.
 #![forbid(unsafe_code)]
 
 mod flags;
@@ -8,12 +8,12 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cli_support::print;
-use cli_support::tool::{self, ExitCodes, Format, Schema, json_text};
-use flight_recorder::Job;
+use cli_support::tool::{self, ExitCodes, Schema, json_text};
+use cli_support::{print, warn};
+use flight_recorder::{Blame, Diagnosis, Job, name_ranks};
 use flight_report::{Report, Selection};
 
-use crate::flags::Flags;
+use crate::flags::{Flags, Format};
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -32,14 +32,17 @@ fn main() -> ExitCode {
 fn run(flags: &Flags) -> Result<Exit> {
     let job = load::load(flags)?;
     let diagnosis = flight_recorder::diagnose(&job);
-
-    let selection = flags.selection();
+    let mut selection = flags.selection();
+    if let Some(window) = flags.window {
+        selection.keep_around(&diagnosis, window);
+    }
 
     // First, so that the answer is not lost to a file that cannot be written.
     let printed = match flags.format {
         _ if flags.just_print_entries => print_entries(&job, &selection),
         Format::Text => print(&flight_report::text(&job, &diagnosis, &flags.text_options())),
         Format::Json => print(&json_text(&Report::new(&job, &diagnosis))),
+        Format::Hosts => print_hosts(&job, &diagnosis),
     };
     if let Some(path) = &flags.html {
         text_file::write(path, flight_report::page(&job, &diagnosis).as_bytes())?;
@@ -64,6 +67,22 @@ fn run(flags: &Flags) -> Result<Exit> {
     std::mem::forget(diagnosis);
     std::mem::forget(job);
     Ok(exit)
+}
+
+/// As Slurm's `--exclude` takes them. An empty list must not pass for a clean bill.
+fn print_hosts(job: &Job, diagnosis: &Diagnosis) -> io::Result<()> {
+    let findings = diagnosis.findings.iter().filter(|it| it.blame == Blame::Culprits);
+    let ranks = findings.filter(|it| it.kind.may_be_hardware()).flat_map(|it| &it.ranks);
+    let unplaced = Vec::from_iter(ranks.copied().filter(|&rank| job.host(rank).is_none()));
+    if !unplaced.is_empty() {
+        warn(&format!("the host of {} is not known; pass --hosts", name_ranks(&unplaced)));
+    } else if diagnosis.hosts_to_exclude.is_empty() && !diagnosis.verdict.is_fine() {
+        warn("no host is shown to be at fault; --format text says what is");
+    }
+    match diagnosis.hosts_to_exclude.join(",") {
+        hosts if hosts.is_empty() => Ok(()),
+        hosts => print(&(hosts + "\n")),
+    }
 }
 
 fn print_entries(job: &Job, selection: &Selection) -> io::Result<()> {

@@ -2,13 +2,15 @@
 //! out as the machine's.
 
 use crate::machine::{LEAST_LOAD, Machine, Scaled};
-use crate::robust::{median, quantile};
+use crate::robust::{median, quantile, spread};
 use crate::series::{Event, Fit, Series};
 
 /// The machine's usual moves are those over so many commits.
 const LAG: usize = 8;
 /// A lasting step is so many times nine in ten of those.
 const BEYOND_USUAL: f64 = 2.0;
+/// A move of so many standard deviations from one commit to the next is no jitter.
+const BEYOND_JITTER: f64 = 4.0;
 /// Fewer traces could lie on a line by chance.
 const LEAST_ON_A_LINE: usize = 4;
 /// A step is in every trace if it is in this share of those that feel the machine.
@@ -74,6 +76,7 @@ impl Slowness {
             }
         }
         let least = (traces.len() / 20).max(2);
+        let jitter = spread(self.values.windows(2).map(|pair| pair[1] - pair[0]));
         let mut found = Vec::new();
         for (place, &commit) in self.commits.iter().enumerate().skip(1) {
             let jump = self.values[place] - self.values[place - 1];
@@ -85,7 +88,10 @@ impl Slowness {
             let fitting = undone.iter().filter(|&&own| (own / usual - 1.0).abs() < 0.25).count();
             if fitting >= least && 3 * fitting >= by_commit[commit].len() {
                 let size = self.series().step_at(place, &self.fit).map_or(jump, |step| step.size);
-                found.push(self.common(Event { place, range: [place; 2], size, error: 0.0 }));
+                // If most traces only jittered and came back, the step is that of the few.
+                if size / usual > 0.45 || jump.abs() > BEYOND_JITTER * jitter {
+                    found.push(self.common(Event { place, range: [place; 2], size, error: 0.0 }));
+                }
             }
         }
         found

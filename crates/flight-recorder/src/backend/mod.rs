@@ -5,13 +5,12 @@
 mod batches;
 mod blockers;
 mod counters;
+pub(crate) mod looks;
 mod numbering;
 mod outcomes;
 mod sites;
 mod states;
 mod unseen;
-
-use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
@@ -26,15 +25,7 @@ pub(crate) fn interpret(evidence: Evidence, pools: &Pools) -> Job {
     let drafts = files.into_par_iter().zip(&resolved.views);
     let (dumps, counters): (Vec<Dump>, Vec<Counters>) =
         drafts.map(|(file, view)| draft(file, view, &resolved)).unzip();
-    let mut job = Job {
-        dumps,
-        groups: resolved.groups,
-        missing: Vec::new(),
-        unreadable,
-        damaged: Vec::new(),
-        set_aside,
-        tracebacks: BTreeMap::new(),
-    };
+    let mut job = Job { dumps, groups: resolved.groups, unreadable, set_aside, ..Job::empty() };
     let world = (0..resolved.world_size).map(Rank);
     job.missing = world.filter(|&rank| job.dump(rank).is_none()).collect();
     damaged.retain(|rank| job.missing.binary_search(rank).is_ok());
@@ -61,7 +52,7 @@ fn draft(file: Loaded, view: &View, resolved: &Resolved) -> (Dump, Counters) {
     let sites = sites::of(&file, view, resolved);
     let counters = Counters::of(&file.raw, view);
     let unseen = unseen::signs(&file.raw, view, resolved);
-    let Loaded { rank, path, raw, .. } = file;
+    let Loaded { rank, path, raw, hash, .. } = file;
     let is_unbroken = raw.records.windows(2).all(|pair| pair[1].id.wrapping_sub(pair[0].id) <= 1);
     // A reset restarts `record_id`, and not the sequence numbers.
     let is_from_start = match raw.records.first() {
@@ -71,6 +62,7 @@ fn draft(file: Loaded, view: &View, resolved: &Resolved) -> (Dump, Counters) {
     let mut dump = Dump {
         rank,
         path,
+        hash,
         version: raw.version,
         records: raw.records,
         inferred: 0,

@@ -1,14 +1,16 @@
 //! The fifth stage, and the one place that names culprits.
 //!
 //! The other files here each form suspicions from one kind of root, with any doubt about them. A
-//! rank is a culprit only if no doubt is left: it is at fault under every reading of the dumps.
+//! rank is a culprit only if no doubt is left: it is at fault under every reading of the evidence.
 
 mod cycles;
 mod idle;
+mod logged;
 mod motion;
 mod quiet;
 mod scene;
 mod sides;
+mod sources;
 mod stalls;
 mod suspicion;
 mod undumped;
@@ -16,6 +18,7 @@ mod unseen;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::logged::Logged;
 use self::motion::{is_running, may_be_running};
 use self::scene::Scene;
 pub(crate) use self::suspicion::{Case, Doubt, Suspicion};
@@ -43,6 +46,29 @@ pub(crate) struct Ruling<'a, 'b> {
 }
 
 pub(crate) fn rule<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> Ruling<'a, 'b> {
+    let (mut suspicions, mut is_running) =
+        if job.dumps.is_empty() { (Vec::new(), false) } else { of_dumps(job, facts) };
+    if let Some(log) = &job.log {
+        let of_log = logged::suspect(job, log);
+        is_running &= !log.has_trouble();
+        suspicions =
+            if job.dumps.is_empty() { of_log } else { sources::join(job, log, suspicions, of_log) };
+    }
+
+    suspicions.sort_by_key(|suspicion| suspicion.doubt.is_some());
+    if let Some(first) = suspicions.first_mut() {
+        first.others.extend(may_have_crashed_there(first));
+    }
+    let certain = suspicions.iter().filter(|suspicion| suspicion.doubt.is_none());
+    let mut culprits: Vec<Rank> = certain.flat_map(|suspicion| suspicion.ranks.clone()).collect();
+    culprits.sort_unstable();
+    culprits.dedup();
+    let candidates = candidates(&suspicions, &culprits);
+    Ruling { suspicions, culprits, candidates, is_running }
+}
+
+/// Also says whether the job was running.
+fn of_dumps<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> (Vec<Suspicion<'a, 'b>>, bool) {
     let scene = Scene::new(job, &facts.graph);
     let mut suspicions = disagreements(&scene, &facts.disagreements);
     suspicions.extend(late_arrivals(&scene, &facts.late));
@@ -66,17 +92,7 @@ pub(crate) fn rule<'a, 'b>(job: &'a Job, facts: &'b Facts<'a>) -> Ruling<'a, 'b>
     if suspicions.is_empty() {
         suspicions.extend(facts.slow.iter().map(slow));
     }
-
-    suspicions.sort_by_key(|suspicion| suspicion.doubt.is_some());
-    if let Some(first) = suspicions.first_mut() {
-        first.others.extend(may_have_crashed_there(first));
-    }
-    let certain = suspicions.iter().filter(|suspicion| suspicion.doubt.is_none());
-    let mut culprits: Vec<Rank> = certain.flat_map(|suspicion| suspicion.ranks.clone()).collect();
-    culprits.sort_unstable();
-    culprits.dedup();
-    let candidates = candidates(&suspicions, &culprits);
-    Ruling { suspicions, culprits, candidates, is_running }
+    (suspicions.into_iter().map(|it| motion::doubted_if_moving(job, it)).collect(), is_running)
 }
 
 fn candidates(suspicions: &[Suspicion], culprits: &[Rank]) -> Vec<Rank> {

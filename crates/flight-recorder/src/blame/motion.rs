@@ -3,13 +3,28 @@
 use rustc_hash::FxHashSet;
 
 use super::scene::Scene;
-use super::suspicion::{Case, Suspicion};
+use super::suspicion::{Case, Doubt, Suspicion};
 use crate::graph::{LONGEST_SPREAD, Wait};
-use crate::model::{Entry, Rank, State};
+use crate::model::{Entry, Job, Rank, State};
 
 /// Whether the same dumps could be from a job that still ran.
 pub(super) fn may_be_running(scene: &Scene) -> bool {
-    !scene.graph.outdated.is_empty() || is_in_motion(scene) || rests_on_assumed_failures(scene)
+    let may_have_moved = is_in_motion(scene) || rests_on_assumed_failures(scene);
+    !scene.graph.outdated.is_empty() || (may_have_moved && !scene.job.is_seen_to_stand())
+}
+
+/// A rank that is waited for and made calls between two looks may yet come.
+pub(super) fn doubted_if_moving<'a, 'b>(
+    job: &Job,
+    suspicion: Suspicion<'a, 'b>,
+) -> Suspicion<'a, 'b> {
+    let moved = job.motion.as_ref().map_or(&[][..], |motion| &motion.moved);
+    let has_moved = suspicion.ranks.iter().any(|rank| moved.binary_search(rank).is_ok());
+    if has_moved && matches!(suspicion.case, Case::Idle(_)) {
+        suspicion.doubted(Doubt::EarlyDump, [])
+    } else {
+        suspicion
+    }
 }
 
 /// Where a retired operation may have finished, the rank that lacks it may only have been dumped
@@ -32,6 +47,9 @@ fn is_in_motion(scene: &Scene) -> bool {
 /// One sign of progress explains the waits of that rank and for that rank, and no others.
 pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
     let (job, outdated) = (scene.job, &scene.graph.outdated);
+    if let Some(motion) = &job.motion {
+        return !motion.moved.is_empty() && !motion.has_standing_wait && job.missing.is_empty();
+    }
     let shows_progress =
         !outdated.is_empty() || (is_in_motion(scene) && !scene.graph.waits.is_empty());
     let is_no_moment = outdated.iter().any(|early| early.is_far || early.is_blank);
@@ -109,7 +127,8 @@ pub(super) fn is_usual_wait(scene: &Scene, wait: &Wait) -> bool {
 }
 
 fn has_timed_out(scene: &Scene) -> bool {
-    scene.graph.waits.iter().flat_map(Wait::entries).any(|entry| entry.state() == State::TimedOut)
+    let mut entries = scene.graph.waits.iter().flat_map(Wait::entries);
+    scene.job.is_seen_to_stand() || entries.any(|entry| entry.state() == State::TimedOut)
 }
 
 /// Whether some rank has stood for long, while others have gone on.

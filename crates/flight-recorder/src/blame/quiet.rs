@@ -21,6 +21,8 @@ pub(super) fn suspect<'a, 'b>(scene: &Scene<'a, 'b>) -> Vec<Suspicion<'a, 'b>> {
     } else if !job.missing.is_empty() {
         let suspicion = Suspicion::new(Case::TooFewDumps, job.missing.iter().copied());
         suspicions.push(suspicion.doubted(Doubt::MissingDumps, []));
+    } else if suspicions.is_empty() && job.motion.as_ref().is_some_and(|it| it.moved.is_empty()) {
+        suspicions.push(Suspicion::new(Case::Standstill, []).doubted(Doubt::UnseenWait, []));
     }
     suspicions
 }
@@ -34,5 +36,12 @@ fn by_tracebacks<'a, 'b>(scene: &Scene<'a, 'b>) -> Option<Suspicion<'a, 'b>> {
     }
     let suspects = if others.is_empty() { waiting.clone() } else { others };
     // One look at the stacks cannot tell a hang from a moment of waiting.
-    Some(Suspicion::new(Case::Unrecorded { waiting }, suspects).doubted(Doubt::EarlyDump, []))
+    let is_still = scene.job.motion.as_ref().is_some_and(|it| {
+        it.moved.is_empty() && !waiting.iter().any(|rank| it.busy.binary_search(rank).is_ok())
+    });
+    let doubt = if is_still { Doubt::UnknownPeer } else { Doubt::EarlyDump };
+    Some(
+        Suspicion::new(Case::Unrecorded { waiting }, suspects)
+            .doubted(doubt, scene.job.missing.iter().copied()),
+    )
 }

@@ -1,5 +1,6 @@
 //! What is suspected of whom, and what stands between a suspicion and a culprit.
 
+use super::logged::Logged;
 use crate::graph::{LooseEnd, Outdated, Wait};
 use crate::model::{Entry, Rank};
 use crate::program::{Disagreement, Late, Slow};
@@ -51,9 +52,12 @@ pub(crate) enum Case<'a, 'b> {
     /// Nothing is pending, but they have no dump.
     TooFewDumps,
     NothingRecorded,
+    /// Nothing is pending, and nothing has changed between two looks.
+    Standstill,
+    Logged(Logged<'a>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Doubt {
     /// Neither numbers nor precedent favour a side.
     Tie,
@@ -79,6 +83,20 @@ pub(crate) enum Doubt {
     AnyMember,
     /// The waits are those of different threads, which do not block each other.
     Threads,
+    /// They print no wait, but a launcher stops innocent ranks before they can.
+    Silence,
+    /// The members whose calls the log lacks could overturn the majority.
+    UnseenMembers,
+    /// The failure came after a time-out, or after another.
+    LateFailure,
+    /// The log does not show that the error ended the process, or that it was the rank's own.
+    UnprovenFailure,
+    /// The log does not say whose failure it is.
+    UnknownRank,
+    /// By the log, they waited too.
+    TimedOutToo,
+    /// The log names other ranks than the dumps do.
+    SourcesDisagree,
 }
 
 impl<'a, 'b> Suspicion<'a, 'b> {

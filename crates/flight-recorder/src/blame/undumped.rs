@@ -38,7 +38,9 @@ pub(super) fn suspect<'a, 'b>(
     let is_one_host = is_like_a_host(&job.missing)
         && !directions.is_empty()
         && job.missing.iter().all(is_lacked_alike);
-    if job.missing.len() > 1 && !is_one_host {
+    // A host's dumps may not have been collected, but its ranks were all asked.
+    let is_silent_host = job.live.is_some() && job.whole_host(&job.missing).is_some();
+    if job.missing.len() > 1 && !is_one_host && !is_silent_host {
         suspicion = suspicion.doubted(Doubt::MissingDumps, missing());
     }
     let mut may_be_idle = scene.graph.idle.clone();

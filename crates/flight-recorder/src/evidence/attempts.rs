@@ -45,6 +45,7 @@ pub(super) fn choose(
             ranks: files.iter().map(|file| file.rank).collect(),
             last_call: summary.span.map(|(_, last)| Duration::from_nanos(last.unsigned_abs())),
             paths: files.into_iter().map(|file| file.path).collect(),
+            is_from_logs: false,
         };
         others.push(SetAside { attempt, world_size: summary.world_size });
     }

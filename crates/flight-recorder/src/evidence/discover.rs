@@ -1,173 +1,143 @@
-//! Which files in a folder are dumps, and whose.
+//! Which inputs are dumps, and whose.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::LoadError;
+use super::files::{self, Refused, Tried};
+use super::inputs::{Contents, Input};
 use super::names::{self, Name};
-use crate::model::{Rank, Unreadable};
+use super::ranks::{self, Place, Rule};
+use crate::model::{Frame, Rank, Unreadable};
 
-/// A file three folders down is at depth 4.
-const MAX_DEPTH: usize = 4;
-
+#[derive(Default)]
 pub(crate) struct Found {
-    /// Each dump's pickle and then its JSON. A rank may have several dumps.
-    pub(crate) dumps: Vec<(Rank, Vec<PathBuf>)>,
-    pub(crate) tracebacks: Vec<(Rank, PathBuf)>,
-    pub(crate) refused: Vec<Unreadable>,
+    /// A rank may have several.
+    pub(crate) dumps: Vec<Tried>,
+    pub(crate) tracebacks: Vec<(Rank, PathBuf, Vec<Frame>)>,
 }
 
-struct Candidate<'a> {
-    path: &'a Path,
-    name: Name<'a>,
+struct Candidate {
+    name: Name,
+    input: Input,
 }
 
-pub(crate) fn discover(root: &Path, prefix: Option<&str>) -> Result<Found, LoadError> {
-    let mut found = Found { dumps: Vec::new(), tracebacks: Vec::new(), refused: Vec::new() };
-    let files = list(root, &mut found.refused)?;
-    let mut candidates = Vec::new();
-    for (path, name) in &files {
-        match names::dump_of_traceback(name) {
-            Some(dump) => found.tracebacks.extend(
-                Name::parse(&dump, prefix)
-                    .and_then(|name| name.rank())
-                    .map(|rank| (rank, path.clone())),
-            ),
+/// With `guesses_damage`, files that are named like dumps count as damaged ones even if none is sound.
+pub(crate) fn discover(
+    inputs: Vec<Input>,
+    prefix: Option<&str>,
+    guesses_damage: bool,
+) -> Result<Found, LoadError> {
+    let named = inputs.into_iter().map(|input| Candidate { name: Name::of(&input.path), input });
+    let mut files =
+        Vec::from_iter(named.filter(|file| file.name.stem.starts_with(prefix.unwrap_or_default())));
+    if files.iter().any(|file| file.is_dump() && !file.name.is_hidden()) {
+        files.retain(|file| !file.name.is_hidden());
+    }
+    let tracebacks = Vec::from_iter(
+        files.extract_if(.., |file| matches!(file.input.contents, Contents::Traceback(_))),
+    );
+
+    let top = ranks::common_folder(
+        files.iter().filter(|file| file.is_dump()).map(|file| &*file.input.path),
+    );
+    let place = |file: &Candidate| Place::new(&file.input.path, &file.name.stem, &top);
+    let by_prefix = prefix.map(Rule::AfterPrefix);
+    let rule =
+        match by_prefix.filter(|&rule| files.iter().any(|file| place(file).rank(rule).is_some())) {
+            Some(rule) => {
+                files.retain(|file| place(file).rank(rule).is_some());
+                rule
+            }
             None => {
-                candidates.extend(Name::parse(name, prefix).map(|name| Candidate { path, name }))
+                let sound =
+                    Vec::from_iter(files.iter().filter_map(|file| match &file.input.contents {
+                        Contents::Dump(raw, _) => Some((&*file.input.path, place(file), &**raw)),
+                        _ => None,
+                    }));
+                let rule = if sound.is_empty() { Rule::Usual } else { ranks::choose_rule(&sound)? };
+                keep_dump_families(&mut files, guesses_damage, |file| place(file).rank(rule));
+                rule
             }
-        }
-    }
-    if let Some(prefix) = prefix
-        && candidates.iter().any(|file| file.name.prefix == prefix)
-    {
-        candidates.retain(|file| file.name.prefix == prefix);
-    } else {
-        candidates = keep_dump_families(candidates);
-    }
+        };
 
+    let mut found = Found::default();
     let mut by_rank: BTreeMap<Rank, Vec<Candidate>> = BTreeMap::new();
-    for file in candidates {
-        match file.name.rank() {
-            Some(rank) => by_rank.entry(rank).or_default().push(file),
-            None => found
-                .refused
-                .push(Unreadable { path: file.path.to_owned(), reason: names::absurd_rank() }),
-        }
-    }
-    for (rank, mut files) in by_rank {
-        files.sort_by_key(|file| file.name.is_json);
-        let paths = files.iter().map(|file| file.path.to_owned());
-        match &files[..] {
-            [pickle, json] if is_one_dump(pickle, json) => {
-                found.dumps.push((rank, paths.collect()))
+    for file in files {
+        let reason = match (place(&file).rank(rule).map(Rank::checked), &file.input.contents) {
+            (Some(Some(rank)), _) => {
+                by_rank.entry(rank).or_default().push(file);
+                continue;
             }
-            _ => found.dumps.extend(paths.map(|path| (rank, vec![path]))),
-        }
+            (Some(None), _) => names::absurd_rank(),
+            (None, Contents::Dump(..)) => "it has no rank in its path".to_owned(),
+            (None, _) => continue,
+        };
+        found
+            .dumps
+            .push(Err(Refused { rank: None, file: Unreadable { path: file.input.path, reason } }));
     }
-    if found.dumps.is_empty() && found.refused.is_empty() {
-        return Err(LoadError::NoDumps {
-            path: root.to_owned(),
-            prefix: prefix.map(str::to_owned),
-        });
+    for (rank, files) in by_rank {
+        found.dumps.extend(of_one_rank(rank, files));
     }
+    found.tracebacks.extend(tracebacks.into_iter().filter_map(|file| traceback(file, rule, &top)));
     Ok(found)
 }
 
-fn is_one_dump(a: &Candidate, b: &Candidate) -> bool {
-    a.name.prefix == b.name.prefix && a.name.is_json != b.name.is_json
+impl Candidate {
+    fn is_dump(&self) -> bool {
+        matches!(self.input.contents, Contents::Dump(..) | Contents::Damaged(_))
+    }
 }
 
-/// The regular files and their names, sorted. A folder that cannot be listed may hide dumps.
-fn list(root: &Path, refused: &mut Vec<Unreadable>) -> Result<Vec<(PathBuf, String)>, LoadError> {
-    let unlistable = |cause| LoadError::Folder { path: root.to_owned(), cause };
-    if root.metadata().map_err(unlistable)?.is_dir() {
-        root.read_dir().map_err(unlistable)?;
-    }
-    let mut files = Vec::new();
-    for entry in WalkDir::new(root).max_depth(MAX_DEPTH).follow_links(true) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() => {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                files.push((entry.into_path(), name));
-            }
-            Err(error)
-                if error
-                    .io_error()
-                    .is_some_and(|cause| cause.kind() == std::io::ErrorKind::PermissionDenied) =>
-            {
-                refused.extend(error.path().map(|path| Unreadable {
-                    path: path.to_owned(),
-                    reason: "permission denied".to_owned(),
-                }));
-            }
-            _ => {}
-        }
-    }
-    // A link such as `latest` may lead to a file a second time.
-    files.sort();
-    let mut seen = std::collections::HashSet::new();
-    let mut real_folders = BTreeMap::new();
-    files.retain(|(path, name)| {
-        let folder = path.parent().unwrap_or(path);
-        let real = real_folders
-            .entry(folder.to_owned())
-            .or_insert_with(|| folder.canonicalize().unwrap_or(folder.to_owned()));
-        seen.insert(real.join(name))
+fn traceback(file: Candidate, rule: Rule, top: &Path) -> Option<(Rank, PathBuf, Vec<Frame>)> {
+    let Contents::Traceback(frames) = file.input.contents else { return None };
+    let place = Place::new(&file.input.path, &names::dump_of_traceback(&file.name.stem)?, top);
+    Some((Rank::checked(place.rank(rule)?)?, file.input.path, frames))
+}
+
+fn of_one_rank(rank: Rank, mut files: Vec<Candidate>) -> Vec<Tried> {
+    let mut hashes = HashSet::new();
+    files.retain(|file| match file.input.contents {
+        Contents::Dump(_, hash) => hashes.insert(hash),
+        _ => true,
     });
-    Ok(files)
+    files.sort_by_key(|file| file.name.is_json);
+    let is_one_dump = matches!(&files[..], [pickle, json] if pickle.name.stem == json.name.stem && pickle.name.is_json != json.name.is_json);
+    let tried = files.into_iter().filter_map(|Candidate { input, .. }| match input.contents {
+        Contents::Dump(raw, hash) => Some(files::named(rank, input.path, Ok((*raw, hash)))),
+        Contents::Damaged(reason) | Contents::Other(reason) => {
+            Some(files::named(rank, input.path, Err(reason)))
+        }
+        _ => None,
+    });
+    if is_one_dump { files::better_form(tried.collect()) } else { tried.collect() }
 }
 
 /// Keeps the files that are named like one that is a dump, so that a damaged one is still counted.
-fn keep_dump_families(candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let mut families: BTreeMap<String, Vec<Candidate>> = BTreeMap::new();
-    for file in candidates {
-        families.entry(file.name.family()).or_default().push(file);
-    }
-    let (mut dumps, others): (Vec<_>, Vec<_>) = families
-        .into_iter()
-        .partition(|(_, files)| files.iter().any(|file| looks_like_a_dump(file.path)));
-    let mut others = others.into_iter();
-    match &dumps[..] {
-        // All are damaged, and the user should hear how.
-        [] => dumps.extend(others.by_ref().filter(|(family, _)| {
-            ["rank", "trace", "dump"].iter().any(|word| family.contains(word))
-        })),
-        // Each host has a prefix of its own, and one host's files may all be damaged.
-        [(first, _), .., (last, _)] => {
-            let shared: String = first
-                .chars()
-                .zip(last.chars())
-                .take_while(|(a, b)| a == b)
-                .map(|(a, _)| a)
-                .collect();
-            let taken: std::collections::HashSet<_> =
-                dumps.iter().flat_map(|(_, files)| files).map(|file| file.name.rank()).collect();
-            dumps.extend(others.filter(|(family, files)| {
-                shared.len() > 2
-                    && family.starts_with(&shared)
-                    && files.iter().all(|file| !taken.contains(&file.name.rank()))
-            }));
+fn keep_dump_families(
+    files: &mut Vec<Candidate>,
+    guesses_damage: bool,
+    rank: impl Fn(&Candidate) -> Option<u64>,
+) {
+    let dumps = || files.iter().filter(|file| file.is_dump());
+    let families: HashSet<String> = dumps().map(|file| file.name.family()).collect();
+    let taken: HashSet<Option<u64>> = dumps().map(&rank).collect();
+    // Where each host has a prefix of its own, one host's files may all be damaged.
+    let shared: String = match (families.iter().min(), families.iter().max()) {
+        (Some(first), Some(last)) if first != last => {
+            first.chars().zip(last.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
         }
-        _ => {}
-    }
-    dumps.into_iter().flat_map(|(_, files)| files).collect()
-}
-
-fn looks_like_a_dump(path: &Path) -> bool {
-    const KEYS: [&str; 5] =
-        ["pg_config", "pg_status", "collective_seq_id", "time_created_ns", "profiling_name"];
-    let mut start = Vec::new();
-    if File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start)).is_err() {
-        return false;
-    }
-    let is_pickle = start.starts_with(&[0x80]);
-    let start = text_file::decode(&start);
-    let has = |key: &&str| start.contains(key);
-    let is_small_dump = start.len() < 200 && ["version", "entries"].iter().all(has);
-    (is_pickle || start.trim_start().starts_with('{')) && (KEYS.iter().any(has) || is_small_dump)
+        _ => String::new(),
+    };
+    files.retain(|file| {
+        let family = file.name.family();
+        let is_of_another_host = shared.len() > 2
+            && family.starts_with(&shared)
+            && file.name.ends_in_a_number()
+            && !taken.contains(&rank(file));
+        // If all are damaged, the user should hear how.
+        let is_guessed = guesses_damage && families.is_empty() && file.name.is_numbered_dump();
+        families.contains(&family) || is_of_another_host || is_guessed
+    });
 }

@@ -6,13 +6,18 @@ mod error;
 pub(crate) mod files;
 mod generations;
 mod groups;
+pub(crate) mod hosts;
+pub(crate) mod inputs;
+pub(crate) mod logs;
 mod names;
 mod private_numbers;
+mod ranks;
 mod replicas;
 mod summary;
 pub(crate) mod traceback;
 
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 
 pub use self::error::LoadError;
 use self::files::{Loaded, Refused, Tried};
@@ -20,16 +25,18 @@ pub(crate) use self::groups::{Resolved, View};
 use crate::model::{Attempt, Rank, Unreadable};
 use crate::read::Pools;
 
-/// How to find a job's dumps.
+/// How to read a job's files.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LoadOptions {
     /// What the dumps' names start with. Without it, their contents decide.
     pub prefix: Option<String>,
-    /// Which attempt to load, where the dumps are from several. 1, the newest, is the default.
+    /// Which attempt to load, where the files are from several. 1, the newest, is the default.
     pub attempt: Option<NonZeroUsize>,
     /// The ranks in each torchft replica. Without it, the dumps' own groups decide.
     pub replica_size: Option<NonZeroU32>,
+    /// A file that gives each rank's host: lines of `RANK HOST`, or the hosts in their order.
+    pub hosts: Option<PathBuf>,
 }
 
 pub(crate) struct Evidence {
@@ -57,7 +64,7 @@ pub(crate) fn gather(
     }
     files.sort_by_key(|file| file.rank);
     replicas::make_ranks_global(&mut files, options.replica_size, pools);
-    for file in files.extract_if(.., |file| !replicas::is_in_own_groups(file)) {
+    for file in files.extract_if(.., |file| !replicas::has_member(&file.raw, file.rank)) {
         let rank = file.rank;
         let reason = format!("its name says rank {rank}, which is not in the groups that it uses");
         refused.push(Refused { rank: None, file: Unreadable { path: file.path, reason } });

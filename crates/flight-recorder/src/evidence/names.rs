@@ -1,39 +1,75 @@
 //! What a file's name says.
 
+use std::path::Path;
+
 use crate::model::Rank;
 
-/// A name of the form `<prefix><rank>`, with or without an extension.
-pub(super) struct Name<'a> {
-    pub(super) prefix: &'a str,
-    pub(super) digits: &'a str,
-    pub(super) is_json: bool,
+const COMPRESSED: [&str; 4] = ["gz", "gzip", "zst", "zstd"];
+const OF_DUMPS: [&str; 3] = ["json", "pkl", "pickle"];
+const OF_LOGS: [&str; 5] = ["log", "out", "err", "stdout", "stderr"];
+/// Text that may quote a log's lines, or the code that prints them.
+const OF_CODE_OR_DATA: [&str; 20] = [
+    "py", "sh", "sbatch", "slurm", "ipynb", "md", "rst", "html", "yaml", "yml", "toml", "csv",
+    "tsv", "cpp", "cu", "h", "hpp", "rs", "patch", "diff",
+];
+
+pub(crate) struct Name {
+    /// Without the extensions of compression and of dumps.
+    pub(crate) stem: String,
+    pub(crate) is_json: bool,
+    has_dump_extension: bool,
 }
 
-impl<'a> Name<'a> {
-    /// With `prefix`, what follows it is the rank, even if the prefix itself ends in digits.
-    pub(super) fn parse(name: &'a str, prefix: Option<&str>) -> Option<Self> {
-        let has_extension = |(_, extension): &(&str, &str)| {
-            ["json", "pkl", "pickle"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-        };
-        let (stem, extension) = name.rsplit_once('.').filter(has_extension).unwrap_or((name, ""));
-        let rest = stem.strip_prefix(prefix.unwrap_or_default())?;
-        let count = rest.bytes().rev().take_while(u8::is_ascii_digit).count();
-        let (prefix, digits) = stem.split_at(stem.len() - count);
-        (count > 0).then_some(Self {
-            prefix,
-            digits,
-            is_json: extension.eq_ignore_ascii_case("json"),
-        })
+impl Name {
+    pub(crate) fn of(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let plain = without(&name, &COMPRESSED);
+        let stem = without(plain, &OF_DUMPS);
+        let is_json = without(plain, &["json"]) != plain;
+        Self { stem: stem.to_owned(), is_json, has_dump_extension: stem != plain }
     }
 
-    pub(super) fn rank(&self) -> Option<Rank> {
-        Rank::checked(self.digits.parse::<u64>().ok()?)
-    }
-
-    /// The prefix without its numbers, which are often a host's.
+    /// The name without its numbers, which the dumps of one job share.
     pub(super) fn family(&self) -> String {
-        self.prefix.replace(|character: char| character.is_ascii_digit(), "")
+        self.stem.replace(|character: char| character.is_ascii_digit(), "")
     }
+
+    pub(super) fn is_of_a_log(&self) -> bool {
+        without(&self.stem, &OF_LOGS) != self.stem || OF_LOGS.contains(&self.stem.as_str())
+    }
+
+    pub(super) fn is_of_code_or_data(&self) -> bool {
+        self.has_dump_extension || without(&self.stem, &OF_CODE_OR_DATA) != self.stem
+    }
+
+    pub(super) fn is_of_an_archive(&self) -> bool {
+        without(&self.stem, &["tar", "tgz", "tzst", "zip"]) != self.stem
+    }
+
+    pub(super) fn suggests_a_dump(&self) -> bool {
+        let family = self.family();
+        family.is_empty() || ["rank", "trace", "dump"].iter().any(|word| family.contains(word))
+    }
+
+    /// Whether it is named as PyTorch names a dump.
+    pub(super) fn is_numbered_dump(&self) -> bool {
+        self.suggests_a_dump() && self.ends_in_a_number() && !self.family().is_empty()
+    }
+
+    pub(super) fn ends_in_a_number(&self) -> bool {
+        self.stem.ends_with(|last: char| last.is_ascii_digit())
+    }
+
+    /// As rsync's files are while it copies them, and those in which macOS keeps attributes.
+    pub(super) fn is_hidden(&self) -> bool {
+        self.stem.starts_with('.')
+    }
+}
+
+fn without<'a>(name: &'a str, extensions: &[&str]) -> &'a str {
+    let is_known =
+        |(_, own): &(&str, &str)| extensions.iter().any(|it| own.eq_ignore_ascii_case(it));
+    name.rsplit_once('.').filter(is_known).map_or(name, |(stem, _)| stem)
 }
 
 pub(super) fn absurd_rank() -> String {

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use super::files::Loaded;
 use crate::model::Rank;
-use crate::read::{Config, Pools};
+use crate::read::{Config, Pools, RawDump};
 
 /// Adds each replica's first rank to the members of its own groups.
 pub(super) fn make_ranks_global(files: &mut [Loaded], size: Option<NonZeroU32>, pools: &Pools) {
@@ -25,13 +25,12 @@ pub(super) fn make_ranks_global(files: &mut [Loaded], size: Option<NonZeroU32>, 
     }
 }
 
-/// Whether a dump can be its rank's, going by the members that it lists.
-pub(super) fn is_in_own_groups(file: &Loaded) -> bool {
-    let mut listed = file.raw.configs.iter().filter(|config| config.is_listed()).peekable();
+/// Whether a dump can be this rank's, going by the members that it lists.
+pub(super) fn has_member(raw: &RawDump, rank: Rank) -> bool {
+    let mut listed = raw.configs.iter().filter(|config| config.is_listed()).peekable();
     listed.peek().is_none()
         || listed.any(|config| {
-            config.members.get(file.rank.0 as usize) == Some(&file.rank)
-                || config.members.contains(&file.rank)
+            config.members.get(rank.0 as usize) == Some(&rank) || config.members.contains(&rank)
         })
 }
 

@@ -1,34 +1,33 @@
-//! The `py_traceback` files that Ascend writes beside its dumps.
+//! The `py_traceback` files that Ascend writes beside its dumps, and that a running job gives.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::model::{Frame, Job, Rank};
 
 const MAX_BYTES: u64 = 1 << 20;
 
 /// A traceback has no time or counter, so it counts only beside a dump of the chosen attempt.
-pub(crate) fn of_ranks(job: &Job, files: &[(Rank, PathBuf)]) -> BTreeMap<Rank, Vec<Frame>> {
+pub(crate) fn of_ranks(
+    job: &Job,
+    files: Vec<(Rank, PathBuf, Vec<Frame>)>,
+) -> BTreeMap<Rank, Vec<Frame>> {
     let mut tracebacks = BTreeMap::new();
-    for (rank, path) in files {
-        let has_other_attempt = job.set_aside.iter().any(|other| other.ranks.contains(rank));
-        let is_beside_dump =
-            job.dump(*rank).is_some_and(|dump| dump.path.parent() == path.parent());
-        if (is_beside_dump || !has_other_attempt)
-            && let Some(frames) = read(path)
-        {
-            tracebacks.insert(*rank, frames);
+    for (rank, path, frames) in files {
+        let has_other_attempt = job.set_aside.iter().any(|other| other.ranks.contains(&rank));
+        let is_beside_dump = job.dump(rank).is_some_and(|dump| dump.path.parent() == path.parent());
+        if is_beside_dump || !has_other_attempt {
+            tracebacks.insert(rank, frames);
         }
     }
     tracebacks
 }
 
 /// The main thread's stack, innermost first. These files are optional, so a bad one is passed over.
-fn read(path: &Path) -> Option<Vec<Frame>> {
+pub(super) fn read(file: &mut dyn Read) -> Option<Vec<Frame>> {
     let mut bytes = Vec::new();
-    File::open(path).ok()?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
+    file.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
     let text = text_file::decode(&bytes);
 
     let mut threads: Vec<Vec<Frame>> = vec![Vec::new()];

@@ -1,15 +1,24 @@
 //! What to check next, and what would decide between candidates.
 
 use super::Kind;
-use crate::blame::{Case, Doubt, Suspicion};
+use crate::blame::{Case, Doubt, Logged, Suspicion};
+use crate::model::Job;
 
 const TURN_RECORDER_ON: &str = "Turn the recorder on in every rank: set TORCH_FR_BUFFER_SIZE=2000, or TORCH_NCCL_TRACE_BUFFER_SIZE=2000 before PyTorch 2.8.";
 
-pub(super) fn next_step(kind: Kind, suspicion: &Suspicion) -> String {
-    let check = what_to_check(kind, &suspicion.case);
+pub(super) fn next_step(job: &Job, kind: Kind, suspicion: &Suspicion) -> String {
+    let has_stacks =
+        job.live.is_some() && suspicion.ranks.iter().all(|&rank| job.traceback(rank).is_some());
+    let check = match kind {
+        Kind::StuckRank if has_stacks => "Read the code at the top of its stack.",
+        Kind::DeadRank if job.live.is_some() => "Check its process and its host, and read its log.",
+        _ => what_to_check(kind, &suspicion.case),
+    };
     let mut advice = match (&suspicion.case, suspicion.doubt) {
         (Case::Outdated(early), _) if early.is_blank => TURN_RECORDER_ON.to_owned(),
-        (Case::NothingRecorded | Case::TooFewDumps, _) | (_, None) => check.to_owned(),
+        (Case::NothingRecorded | Case::TooFewDumps | Case::Standstill, _)
+        | (Case::Logged(Logged::Nothing | Logged::Unplaced(_)), _)
+        | (_, None) => check.to_owned(),
         // The usual check is to look for the dump, and this one is there.
         (Case::Undumped(_), Some(doubt @ Doubt::Unreadable)) => what_would_decide(doubt).to_owned(),
         (_, Some(doubt)) => format!("{} {check}", what_would_decide(doubt)).trim_end().to_owned(),
@@ -17,8 +26,12 @@ pub(super) fn next_step(kind: Kind, suspicion: &Suspicion) -> String {
     if let Case::Idle(wait) = suspicion.case
         && !wait.has_timed_out()
         && !suspicion.may_be_running
+        && !job.log.as_ref().is_some_and(job_log::Attempt::has_trouble)
     {
-        advice += " If no time-out has fired, dump again to see whether it was only busy.";
+        advice += match job.live {
+            Some(_) => " If it may only be busy, look again with a longer --interval.",
+            None => " If no time-out has fired, dump again to see whether it was only busy.",
+        };
     }
     advice
 }
@@ -32,6 +45,23 @@ fn what_to_check(kind: Kind, case: &Case) -> &'static str {
         _ => false,
     };
     match kind {
+        Kind::HostFailure => "Drain the host, and read slurmctld's log and the host's console.",
+        Kind::Exception => {
+            "Read its traceback, above that line. The other ranks' errors need no attention."
+        }
+        Kind::OutOfMemory => {
+            "Look for a batch or a share of the work that is larger on this rank, or for another process on its device or host."
+        }
+        Kind::DeviceError => {
+            "Run again with CUDA_LAUNCH_BLOCKING=1 to find the kernel. If the error stays with the host and not with the data, check its kernel log for Xid errors."
+        }
+        Kind::KilledRank => {
+            "Read its host's kernel log: the out-of-memory killer is the usual sender."
+        }
+        Kind::CrashedRank => {
+            "Read that rank's own output. With PYTHONFAULTHANDLER=1, a crash prints its stack."
+        }
+        Kind::SilentRank => "Read the end of its output, and its host's kernel log.",
         Kind::SkippedCollective => {
             "Look for a branch, an early return or a caught exception that only some ranks take around that call."
         }
@@ -79,6 +109,8 @@ fn what_to_check(kind: Kind, case: &Case) -> &'static str {
         }
         Kind::TooLittleEvidence | Kind::StillRunning => match case {
             Case::NothingRecorded => TURN_RECORDER_ON,
+            Case::Standstill => "Read the stacks, or look again with a longer --interval.",
+            Case::Logged(Logged::Nothing) => "If the job hangs now, use --live.",
             Case::TooFewDumps => {
                 "Collect the missing dumps from their hosts. If there are none, read those ranks' logs."
             }
@@ -89,7 +121,7 @@ fn what_to_check(kind: Kind, case: &Case) -> &'static str {
 
 fn what_would_decide(doubt: Doubt) -> &'static str {
     match doubt {
-        Doubt::Tie => "The dumps fit either side being wrong, so the code must decide.",
+        Doubt::Tie => "The evidence fits either side being wrong, so the code must decide.",
         Doubt::MostAreIdle => {
             "So many ranks are idle that they may have finished, while the others made a call too many. Their stacks or logs would decide."
         }
@@ -118,6 +150,27 @@ fn what_would_decide(doubt: Doubt) -> &'static str {
             "A rank that is always late looks like one whose clock is ahead. Dumps with TORCH_NCCL_ENABLE_TIMING=1, or of more steps, would decide."
         }
         Doubt::AnyMember => "A fault of any one member would look the same.",
+        Doubt::Silence => {
+            "A launcher can stop an innocent rank before it prints, so silence is no proof."
+        }
+        Doubt::UnseenMembers => {
+            "The members whose calls are not in the log could overturn the majority."
+        }
+        Doubt::LateFailure => {
+            "It may have been stuck until then, or only have been the next to fail."
+        }
+        Doubt::UnprovenFailure => {
+            "The log does not show that this was the first failure, and not a caught error or a victim's end. Every rank's output would decide."
+        }
+        Doubt::UnknownRank => {
+            "The log does not say which rank this is. `srun --label` or `torchrun --tee 3` marks each line."
+        }
+        Doubt::TimedOutToo => {
+            "By the log it timed out too, so it came late, or waited in a call that the dumps lack."
+        }
+        Doubt::SourcesDisagree => {
+            "The log and the dumps name different ranks. Check that they are from the same run."
+        }
         Doubt::Threads => {
             "These waits belong to different threads, so they are no deadlock. All threads' stacks would decide."
         }

@@ -34,9 +34,12 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
         Case::Late(late) => {
             account(Kind::LateRank, Some(late.peer), Some(late.entry), lateness(late))
         }
-        Case::Idle(wait) => {
-            account(Kind::StuckRank, Some(wait.entry), last_call, idleness(job, wait, ranks))
-        }
+        Case::Idle(wait) => account(
+            Kind::StuckRank,
+            Some(wait.entry),
+            last_call,
+            idleness(job, wait, ranks) + &between_looks(job, ranks),
+        ),
         Case::Unanswered(wait) => {
             let absent = name_ranks(&wait.absent);
             let evidence = format!(
@@ -130,12 +133,25 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
             None,
             "No dump has an entry or a counter.".to_owned(),
         ),
+        Case::Standstill => {
+            let evidence =
+                "Nothing is pending, and no rank made a recorded call between the two looks.";
+            account(Kind::TooLittleEvidence, None, None, evidence.to_owned())
+        }
+        // `logged` describes these.
+        Case::Logged(_) => account(Kind::TooLittleEvidence, None, None, String::new()),
     }
 }
 
 pub(super) fn still_running<'a>(job: &Job, outdated: &[Outdated<'a>]) -> Finding<'a> {
     let mut ranks: Vec<Rank> = outdated.iter().map(|early| early.rank).collect();
-    let evidence = if let Some(early) = outdated.first() {
+    let evidence = if let Some(motion) = &job.motion {
+        ranks.clone_from(&motion.moved);
+        format!(
+            "{} made progress between the two looks, and no wait lasted from one to the other.",
+            capitalised(&name_ranks(&ranks))
+        )
+    } else if let Some(early) = outdated.first() {
         format!("{}, and the job was making progress between the two.", progress(early))
     } else {
         ranks = job.dumps.iter().filter(|dump| dump.is_fresh).map(|dump| dump.rank).collect();
@@ -151,7 +167,9 @@ pub(super) fn still_running<'a>(job: &Job, outdated: &[Outdated<'a>]) -> Finding
         expected: outdated.first().and_then(|early| early.entry),
         found: None,
         evidence,
-        next_step: "If the job seems to hang now, dump it again.".to_owned(),
+        quotes: Vec::new(),
+        next_step: "If the job seems to hang now, look again.".to_owned(),
+        place: None,
     }
 }
 
@@ -197,7 +215,24 @@ fn idleness(job: &Job, wait: &Wait, ranks: &[Rank]) -> String {
     }
 }
 
+/// What a running job shows of a rank that is in its own code.
+fn between_looks(job: &Job, ranks: &[Rank]) -> String {
+    let rank = ranks[0];
+    let asked = job.live.as_ref().and_then(|live| live.rank(rank));
+    if asked.is_some_and(|asked| asked.holds_gil()) {
+        format!(" Rank {rank} gave its dump and not its stacks, so native code holds its GIL.")
+    } else if job.motion.as_ref().is_some_and(|motion| motion.busy.contains(&rank)) {
+        format!(" Rank {rank}'s stack changed between the two looks, so it is busy or loops.")
+    } else {
+        String::new()
+    }
+}
+
 fn absence(job: &Job, wait: &Wait, ranks: &[Rank]) -> String {
+    if let Some(asked) = job.live.as_ref().and_then(|live| live.rank(ranks[0])) {
+        let names = capitalised(&name_ranks(ranks));
+        return format!("{}. {names} gave no dump: {}.", waits_in(wait), asked.dump.reason());
+    }
     let has = agreeing(ranks, "has", "have");
     let dump = if ranks.iter().any(|rank| job.damaged.contains(rank)) {
         "no readable dump"
@@ -264,7 +299,7 @@ fn progress(early: &Outdated) -> String {
     )
 }
 
-fn agreeing<'a>(ranks: &[Rank], one: &'a str, several: &'a str) -> &'a str {
+pub(super) fn agreeing<'a>(ranks: &[Rank], one: &'a str, several: &'a str) -> &'a str {
     if ranks.len() == 1 { one } else { several }
 }
 

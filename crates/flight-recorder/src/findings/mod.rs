@@ -3,12 +3,15 @@
 mod advice;
 mod diagnosis;
 mod evidence;
+mod hosts;
+mod logged;
 mod mismatches;
+mod stacks;
 mod times;
 
-pub use self::diagnosis::{Blame, Diagnosis, Finding, Kind, Stop, Verdict};
+pub use self::diagnosis::{Blame, Diagnosis, Finding, Kind, SharedStack, Stop, Verdict};
 pub use self::evidence::span;
-use crate::blame::{self, Case, Facts, Ruling, Suspicion};
+use crate::blame::{self, Case, Facts, Logged, Ruling, Suspicion};
 use crate::graph::{Graph, Wait};
 use crate::model::{Job, Rank};
 use crate::program;
@@ -26,7 +29,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     };
     let Ruling { suspicions, culprits, candidates, is_running } = blame::rule(job, &facts);
 
-    let verdict = verdict(&suspicions, is_running);
+    let verdict = verdict(job, &suspicions, is_running);
     let mut findings: Vec<Finding> =
         suspicions.iter().map(|suspicion| finding(job, suspicion)).collect();
     if is_running {
@@ -36,33 +39,49 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     let waits: Vec<Wait> = waits.into_iter().filter_map(Wait::without_queued).collect();
     let sure_waits = waits.iter().filter(|wait| wait.is_sure());
     let mut waiting: Vec<Rank> = sure_waits.flat_map(|wait| wait.waiters.clone()).collect();
+    let logged = job.log.iter().flat_map(|log| &log.ranks).filter(|(_, own)| own.is_waiting());
+    waiting.extend(logged.map(|(&rank, _)| Rank(rank)));
     waiting.sort_unstable();
     waiting.dedup();
     let mut suspects = [&culprits[..], &candidates].concat();
     suspects.sort_unstable();
     waiting.retain(|rank| suspects.binary_search(rank).is_err());
 
-    let stop = times::stop(&waits, &facts.late);
+    let stop = times::stop(job, &waits, &facts.late);
     Diagnosis {
         verdict,
         culprits,
         candidates,
         waiting,
+        hosts_to_exclude: hosts::to_exclude(job, &findings),
+        stacks: if verdict.is_fine() { Vec::new() } else { stacks::fold(job) },
         findings,
         waits,
         stop,
-        last_call: times::last_call(job),
+        last_call: job.last_call(),
     }
 }
 
-fn verdict(suspicions: &[Suspicion], is_running: bool) -> Verdict {
+fn verdict(job: &Job, suspicions: &[Suspicion], is_running: bool) -> Verdict {
+    let has_timeouts = job.log.as_ref().is_some_and(|log| {
+        let has_hung = |own: &job_log::RankLog| {
+            own.has_timed_out() || own.counters.is_some() || own.stuck_watchdog.is_some()
+        };
+        log.unplaced_symptom.is_some() || log.ranks.values().any(has_hung)
+    });
     let of_one = |suspicion: &Suspicion| match suspicion.case {
         Case::Disagreement { .. } => Verdict::Mismatch,
         Case::Slow(_) => Verdict::Straggler,
         Case::Late(_) => Verdict::Hang,
 
         Case::Undumped(wait) | Case::Idle(wait) if !wait.is_sure() => Verdict::Inconclusive,
-        Case::TooFewDumps | Case::NothingRecorded => Verdict::Inconclusive,
+        Case::TooFewDumps | Case::NothingRecorded | Case::Standstill => Verdict::Inconclusive,
+
+        Case::Logged(Logged::Failures(ref failures)) if failures[0].is_first => Verdict::Crash,
+        Case::Logged(Logged::Differing(_)) => Verdict::Mismatch,
+        Case::Logged(Logged::Nothing) => Verdict::Inconclusive,
+        // With no time-out, a rank has gone and not hung.
+        Case::Logged(_) if !has_timeouts => Verdict::Crash,
         _ => Verdict::Hang,
     };
     let may_be_running = suspicions.iter().any(|suspicion| suspicion.may_be_running);
@@ -83,6 +102,23 @@ fn finding<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Finding<'a> {
         Some(_) if suspicion.ranks.is_empty() => Blame::Nobody,
         Some(_) => Blame::Candidates,
     };
-    let next_step = advice::next_step(kind, suspicion);
-    Finding { kind, blame, ranks: suspicion.ranks.clone(), expected, found, evidence, next_step }
+    let mut finding = Finding {
+        kind,
+        blame,
+        ranks: suspicion.ranks.clone(),
+        expected,
+        found,
+        evidence,
+        quotes: Vec::new(),
+        next_step: String::new(),
+        place: None,
+    };
+    let mut next_time = None;
+    if let (Case::Logged(case), Some(log)) = (&suspicion.case, &job.log) {
+        logged::describe(job, log, case, &mut finding);
+        next_time = logged::next_time(log, suspicion).filter(|_| job.dumps.is_empty());
+    }
+    let advice = [Some(advice::next_step(job, finding.kind, suspicion)), next_time];
+    finding.next_step = Vec::from_iter(advice.into_iter().flatten()).join(" ").trim().to_owned();
+    finding
 }

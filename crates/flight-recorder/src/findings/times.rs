@@ -10,12 +10,7 @@ use crate::program::Late;
 /// A shorter stand is only the calls that a host had queued.
 const LEAST_STAND: Duration = Duration::from_secs(1);
 
-pub(super) fn last_call(job: &Job) -> Option<Duration> {
-    let last_entries = job.dumps.iter().filter_map(|dump| job.entries(dump.rank).next_back());
-    last_entries.map(Entry::created).max().filter(|time| !time.is_zero())
-}
-
-pub(super) fn stop(waits: &[Wait], late: &[Late]) -> Option<Stop> {
+pub(super) fn stop(job: &Job, waits: &[Wait], late: &[Late]) -> Option<Stop> {
     let blocked =
         waits.iter().flat_map(|wait| &wait.blocked).filter(|(_, blocker)| blocker.is_sure);
     let unfinished = blocked.map(|(entry, _)| *entry).chain(late.iter().map(|late| late.peer));
@@ -23,9 +18,12 @@ pub(super) fn stop(waits: &[Wait], late: &[Late]) -> Option<Stop> {
     let first = entries.iter().min_by_key(|entry| entry.created())?;
     let stands =
         entries.iter().map(|&entry| stood_for(entry)).chain(late.iter().map(|late| late.by));
+    // Our clock may differ from the job's, so only the time between two looks is sure.
+    let between_looks =
+        job.live.as_ref().filter(|_| job.motion.is_some()).map(|live| live.interval);
     Some(Stop {
         at: first.created(),
-        for_at_least: stands.max().filter(|&stand| stand >= LEAST_STAND),
+        for_at_least: stands.max().filter(|&stand| stand >= LEAST_STAND).max(between_looks),
         timeout: first.timeout(),
     })
 }

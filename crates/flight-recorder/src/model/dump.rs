@@ -8,6 +8,8 @@ use super::{GroupId, Messages, Rank, Record, Site};
 pub struct Dump {
     pub(crate) rank: Rank,
     pub(crate) path: PathBuf,
+    /// Of its file's bytes.
+    pub(crate) hash: u64,
     pub(crate) version: String,
     pub(crate) records: Vec<Record>,
     /// How many of the first records stand for operations that only the counters show.
@@ -60,7 +62,7 @@ pub(crate) enum Unseen {
 }
 
 impl Dump {
-    /// Its rank, which is known from its file's name alone.
+    /// Its rank, which is known from its file's path alone.
     pub fn rank(&self) -> Rank {
         self.rank
     }

@@ -1,13 +1,13 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Dump, Entry, Frame, Rank};
+use super::{Dump, Entry, Frame, LiveRecord, Motion, Rank};
 
-/// All that the dumps say of one job.
+/// All that the dumps and logs say of one job.
 #[derive(Debug)]
 pub struct Job {
-    /// In the order of their ranks.
+    /// In the order of their ranks. A job that is known from its log has none.
     pub(crate) dumps: Vec<Dump>,
     pub(crate) groups: Vec<Group>,
     pub(crate) missing: Vec<Rank>,
@@ -16,20 +16,26 @@ pub struct Job {
     pub(crate) damaged: Vec<Rank>,
     pub(crate) set_aside: Vec<Attempt>,
     pub(crate) tracebacks: BTreeMap<Rank, Vec<Frame>>,
+    pub(crate) log: Option<job_log::Attempt>,
+    pub(crate) live: Option<LiveRecord>,
+    pub(crate) motion: Option<Motion>,
+    pub(crate) hosts: BTreeMap<Rank, String>,
 }
 
-/// The dumps that one start of a job left.
+/// The dumps or the logs that one start of a job left.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Attempt {
-    /// 1 is the newest.
+    /// 1 is the newest. 0 is for a log that is left out beside dumps, which has no number among theirs.
     pub number: usize,
-    /// The ranks that have a dump from it, sorted.
+    /// The ranks that have a dump or a line from it, sorted.
     pub ranks: Vec<Rank>,
     /// When its last call was made, since the epoch, if its dumps have entries.
     pub last_call: Option<Duration>,
     /// Its files, in the order of their ranks.
     pub paths: Vec<PathBuf>,
+    /// Whether those are logs.
+    pub is_from_logs: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,6 +70,22 @@ pub struct Unreadable {
 }
 
 impl Job {
+    pub(crate) fn empty() -> Self {
+        Self {
+            dumps: Vec::new(),
+            groups: Vec::new(),
+            missing: Vec::new(),
+            unreadable: Vec::new(),
+            damaged: Vec::new(),
+            set_aside: Vec::new(),
+            tracebacks: BTreeMap::new(),
+            log: None,
+            live: None,
+            motion: None,
+            hosts: BTreeMap::new(),
+        }
+    }
+
     /// The dumps that were read, in the order of their ranks.
     pub fn dumps(&self) -> &[Dump] {
         &self.dumps
@@ -79,12 +101,9 @@ impl Job {
         &self,
         rank: Rank,
     ) -> impl DoubleEndedIterator<Item = Entry<'_>> + ExactSizeIterator + Clone {
-        // A job has at least one dump, which stands in with none of its entries.
-        let (dump, indexes) = match self.dump(rank) {
-            Some(dump) => (dump, dump.inferred..dump.len()),
-            None => (&self.dumps[0], 0..0),
-        };
-        indexes.map(move |index| self.entry(dump, index))
+        let position = self.position(rank);
+        let indexes = position.map_or(0..0, |it| self.dumps[it].inferred..self.dumps[it].len());
+        indexes.map(move |index| self.entry(&self.dumps[position.unwrap_or_default()], index))
     }
 
     /// Every group that a dump lists or uses.
@@ -115,6 +134,52 @@ impl Job {
     /// The main thread's stack from the rank's `py_traceback` file, innermost first.
     pub fn traceback(&self, rank: Rank) -> Option<&[Frame]> {
         self.tracebacks.get(&rank).map(Vec::as_slice)
+    }
+
+    /// The host of each rank, as far as that is known.
+    pub fn hosts(&self) -> &BTreeMap<Rank, String> {
+        &self.hosts
+    }
+
+    /// One rank's host, if that is known.
+    pub fn host(&self, rank: Rank) -> Option<&str> {
+        self.hosts.get(&rank).map(String::as_str)
+    }
+
+    /// The logs that were read of this attempt.
+    pub fn logs(&self) -> impl Iterator<Item = &Path> {
+        self.log.iter().flat_map(|log| &log.files).map(|(path, _)| path.as_path())
+    }
+
+    /// Who answered, if the dumps were fetched from a running job.
+    pub fn live(&self) -> Option<&LiveRecord> {
+        self.live.as_ref()
+    }
+
+    /// How many ranks the job is known to have.
+    pub fn world_size(&self) -> u32 {
+        let highest = self.dumps.last().map(Dump::rank).max(self.missing.last().copied());
+        highest.map_or(0, |rank| rank.0 + 1).max(self.log.as_ref().map_or(0, |log| log.world_size))
+    }
+
+    /// If not, there may be higher ranks of which nothing is known.
+    pub(crate) fn is_world_size_known(&self) -> bool {
+        !self.dumps.is_empty() || self.log.as_ref().is_some_and(|log| log.is_world_size_stated)
+    }
+
+    /// When the last call was made, since the epoch.
+    pub(crate) fn last_call(&self) -> Option<Duration> {
+        let last_entries = self.dumps.iter().filter_map(|dump| self.entries(dump.rank).next_back());
+        last_entries.map(Entry::created).max().filter(|time| !time.is_zero())
+    }
+
+    /// Whether more than its dumps shows that it has stopped.
+    pub(crate) fn is_seen_to_stand(&self) -> bool {
+        self.motion.as_ref().is_some_and(|motion| motion.moved.is_empty())
+            || self
+                .log
+                .as_ref()
+                .is_some_and(|log| log.ranks.values().any(|own| own.has_timed_out()))
     }
 
     pub(crate) fn position(&self, rank: Rank) -> Option<usize> {

@@ -73,9 +73,6 @@ pub(crate) fn read(bytes: &[u8], pools: &Pools) -> Result<RawDump, Fault> {
         Some(_) if bytes.starts_with(b"PK\x03\x04") => {
             return Err("this is a zip archive, as `torch.save` writes, and no dump".to_owned());
         }
-        Some(_) if bytes.starts_with(b"\x1f\x8b") => {
-            return Err("it is compressed; unpack it with gunzip".to_owned());
-        }
         Some(_) => {
             return Err("it is neither a pickle of protocol 2 to 5 nor a JSON object".to_owned());
         }

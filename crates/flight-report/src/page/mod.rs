@@ -5,13 +5,13 @@ mod grid;
 
 use askama::Template;
 use display_text::first_few;
-use flight_recorder::{Diagnosis, Finding, Frame, Job};
+use flight_recorder::{Diagnosis, Finding, Frame, Job, SharedStack, name_ranks};
 
 use self::graph::Graph;
 use self::grid::Grid;
-use crate::wording;
+use crate::{stacks, wording};
 
-/// Of findings, and of unreadable files.
+/// Of findings, of stacks, and of unreadable files.
 const MOST_SHOWN: usize = 20;
 
 #[derive(Template)]
@@ -23,6 +23,8 @@ struct Page {
     cards: Vec<Card>,
     more_cards: usize,
     graph: Graph,
+    stacks: Vec<(String, Vec<Frame>)>,
+    more_stacks: usize,
 }
 
 struct Card {
@@ -41,7 +43,7 @@ pub fn page(job: &Job, diagnosis: &Diagnosis) -> String {
     facts.extend(first_few(unreadable, MOST_SHOWN).into_iter().map(|line| ("Unreadable", line)));
     facts.push(("Read", wording::coverage(job)));
     Page {
-        headline: wording::headline(diagnosis),
+        headline: wording::headline(job, diagnosis),
         is_fine: diagnosis.verdict.is_fine(),
         facts,
         cards: diagnosis
@@ -52,8 +54,14 @@ pub fn page(job: &Job, diagnosis: &Diagnosis) -> String {
             .collect(),
         more_cards: diagnosis.findings.len().saturating_sub(MOST_SHOWN),
         graph: Graph::new(job, diagnosis),
+        stacks: diagnosis.stacks.iter().take(MOST_SHOWN).map(titled).collect(),
+        more_stacks: diagnosis.stacks.len().saturating_sub(MOST_SHOWN),
     }
     .to_string()
+}
+
+fn titled(stack: &SharedStack) -> (String, Vec<Frame>) {
+    (format!("{}: {}", name_ranks(&stack.ranks), stacks::place(stack)), stack.frames.clone())
 }
 
 fn card(job: &Job, diagnosis: &Diagnosis, finding: &Finding) -> Card {
@@ -64,11 +72,7 @@ fn card(job: &Job, diagnosis: &Diagnosis, finding: &Finding) -> Card {
     let mut stacks: Vec<(String, Vec<Frame>)> = calls
         .map(|entry| (format!("Rank {}: {entry}", entry.rank()), entry.stack().cloned().collect()))
         .collect();
-    stacks.extend(
-        wording::tracebacks(job, finding)
-            .map(|(rank, frames)| (format!("Rank {rank}: its traceback"), frames.to_vec())),
-    );
     stacks.retain(|(_, frames)| !frames.is_empty());
     let grid = finding.expected.or(finding.found).map(|focus| Grid::around(job, diagnosis, focus));
-    Card { title: wording::title(finding), facts, grid, stacks }
+    Card { title: wording::title(job, finding), facts, grid, stacks }
 }

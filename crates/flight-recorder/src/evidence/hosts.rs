@@ -1,0 +1,183 @@
+//! Which host each rank ran on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::LoadError;
+use super::names::Name;
+use super::ranks::common_folder;
+use crate::model::Rank;
+
+pub(crate) type Hosts = BTreeMap<Rank, String>;
+
+const LARGEST_FILE: u64 = 64 << 20;
+/// No host has more ranks.
+const LARGEST_HOST: u32 = 256;
+/// A name that starts so is a host's, whichever ranks it has.
+const HOST_WORDS: [&str; 8] = ["node", "host", "pod", "ip-", "dgx", "compute", "server", "nid"];
+/// A name with one of these words parts the ranks in some other way.
+const OTHER_WORDS: [&str; 36] = [
+    "rank", "ranks", "attempt", "run", "job", "slurm", "step", "try", "restart", "replica", "pid",
+    "local", "stage", "pp", "dp", "tp", "part", "shard", "batch", "set", "copy", "old", "new",
+    "group", "dump", "dumps", "log", "logs", "stdout", "stderr", "out", "err", "output", "trace",
+    "first", "second",
+];
+
+/// Whether it could be a host's name or address, and is safe to give to a shell.
+pub(crate) fn is_host(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte);
+    name.len() < 254
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == ':')
+        && name.bytes().all(is_plain)
+}
+
+/// A folder, or a part of the files' names, that is the same for a row of ranks.
+pub(crate) fn from_paths(files: &[(&Path, Rank)]) -> Hosts {
+    let top = common_folder(files.iter().map(|(path, _)| *path));
+    let parts = |path: &Path| {
+        let folders = path.strip_prefix(&top).unwrap_or(path).parent().into_iter().flatten();
+        let mut parts = Vec::from_iter(folders.map(|name| plain(&name.to_string_lossy())));
+        parts.extend(plain(&Name::of(path).stem).split('_').map(str::to_owned));
+        parts
+    };
+    let all = Vec::from_iter(files.iter().map(|(path, rank)| (parts(path), *rank)));
+    let shortest = all.iter().map(|(parts, _)| parts.len()).min().unwrap_or(0);
+    let at = |place: usize| {
+        let mut hosts = BTreeMap::new();
+        let is_one_each = all
+            .iter()
+            .all(|(parts, rank)| *hosts.entry(*rank).or_insert(&parts[place]) == &parts[place]);
+        let names = Vec::from_iter(hosts.values().map(|name| name.as_str()));
+        (is_one_each && are_hosts(&names))
+            .then(|| hosts.into_iter().map(|(rank, name)| (rank, name.clone())).collect())
+    };
+    (0..shortest).find_map(at).unwrap_or_default()
+}
+
+/// Without the extensions of archives and logs.
+fn plain(mut name: &str) -> String {
+    const EXTENSIONS: [&str; 9] = ["gz", "zst", "tar", "tgz", "zip", "log", "out", "err", "txt"];
+    while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, last)| EXTENSIONS.contains(last))
+    {
+        name = stem;
+    }
+    name.to_owned()
+}
+
+/// `names` are in the order of their ranks.
+fn are_hosts(names: &[&str]) -> bool {
+    let distinct = BTreeSet::from_iter(names.iter().copied());
+    let is_name = |name: &&str| {
+        let lower = name.to_ascii_lowercase();
+        let mut words = lower.split(|it: char| !it.is_ascii_alphabetic());
+        let is_address = name.parse::<std::net::Ipv4Addr>().is_ok();
+        is_host(name)
+            && (is_address
+                || name.starts_with(|it: char| it.is_ascii_alphabetic()) && name.len() > 1)
+            && !words.any(|word| OTHER_WORDS.contains(&word))
+    };
+    if distinct.len() < 2 || !distinct.iter().all(is_name) {
+        return false;
+    }
+    let is_called_host =
+        distinct.iter().all(|name| HOST_WORDS.iter().any(|word| name.contains(word)));
+    // `gpu3` may be a device, and `gpu029` a host. A device has one rank, or one on each host.
+    let rows = names.chunk_by(|a, b| a == b).count();
+    is_called_host || (rows == distinct.len() && rows < names.len())
+}
+
+/// Launchers give each host a row of equally many ranks. So the hosts of some ranks can settle others'.
+pub(crate) fn fill_rows(hosts: &mut Hosts, world_size: u32, is_size_known: bool) {
+    let mut spans: BTreeMap<&str, (u32, u32)> = BTreeMap::new();
+    for (rank, host) in hosts.iter() {
+        spans.entry(host).or_insert((rank.0, rank.0)).1 = rank.0;
+    }
+    if hosts.len() >= world_size as usize {
+        return;
+    }
+    let rows_of = |size: u32| {
+        let mut rows = BTreeMap::new();
+        let fits = (!is_size_known || world_size.is_multiple_of(size))
+            && spans.iter().all(|(host, (first, last))| {
+                first / size == last / size && rows.insert(first / size, *host).is_none()
+            });
+        fits.then_some((size, rows))
+    };
+    let layouts = Vec::from_iter((1..=LARGEST_HOST.min(world_size)).filter_map(rows_of));
+    let settled = |rank: u32| {
+        let mut answers = layouts.iter().map(|(size, rows)| rows.get(&(rank / size)));
+        let first = answers.next()??;
+        answers.all(|other| other == Some(first)).then(|| (Rank(rank), (*first).to_owned()))
+    };
+    let more = Vec::from_iter((0..world_size).filter_map(settled));
+    hosts.extend(more);
+}
+
+/// Reads lines of `RANKS HOST`, or a list of hosts in the order of their ranks.
+pub(crate) fn from_file(path: &Path, world_size: u32) -> Result<Hosts, LoadError> {
+    let fault =
+        |line: usize, reason: String| LoadError::Hosts { path: path.to_owned(), line, reason };
+    let text = text_file::read(path, LARGEST_FILE)
+        .map_err(|cause| LoadError::HostsUnreadable(cause.to_string()))?;
+    let (mut hosts, mut listed) = (Hosts::new(), Vec::new());
+    for (number, line) in (1..).zip(text.lines()) {
+        let content = line.split('#').next().unwrap_or_default();
+        let words = Vec::from_iter(content.split([' ', '\t', ',']).filter(|word| !word.is_empty()));
+        let (ranks, host, slots) = match words[..] {
+            [] => continue,
+            [host] => (None, host, None),
+            [host, slots] if slots.starts_with("slots=") => {
+                (None, host, slots[6..].parse::<u32>().ok())
+            }
+            [first, second] => match (span(first), span(second)) {
+                (Some(ranks), None) => (Some(ranks), second, None),
+                (None, Some(ranks)) => (Some(ranks), first, None),
+                _ => (None, "", None),
+            },
+            _ => (None, "", None),
+        };
+        if !is_host(host)
+            || ranks.is_some() != listed.is_empty() && !(hosts.is_empty() && ranks.is_none())
+        {
+            return Err(fault(
+                number,
+                "expected `HOST`, `HOST slots=N` or `RANK HOST`, in one form on every line"
+                    .to_owned(),
+            ));
+        }
+        let Some((first, last)) = ranks else {
+            listed.push((host, slots));
+            continue;
+        };
+        for rank in (first..=last).map(Rank) {
+            if hosts.insert(rank, host.to_owned()).is_some_and(|earlier| earlier != host) {
+                return Err(fault(number, format!("rank {rank} already has another host")));
+            }
+        }
+    }
+    if hosts.is_empty() && listed.is_empty() {
+        return Err(fault(1, "it names no host".to_owned()));
+    }
+    let is_shared_out = listed.iter().any(|(_, slots)| slots.is_none());
+    if is_shared_out && !(world_size as usize).is_multiple_of(listed.len()) {
+        let reason = format!(
+            "{world_size} ranks cannot be shared among {} hosts; write `RANK HOST` on each line",
+            listed.len()
+        );
+        return Err(fault(1, reason));
+    }
+    let share = world_size as usize / listed.len().max(1);
+    let in_order = listed.iter().flat_map(|&(host, slots)| {
+        std::iter::repeat_n(host, slots.map_or(share, |it| it as usize))
+    });
+    hosts.extend((0..world_size).map(Rank).zip(in_order.map(str::to_owned)));
+    Ok(hosts)
+}
+
+/// `3`, `0-7`, or the `3:` of `srun --label hostname`.
+fn span(word: &str) -> Option<(u32, u32)> {
+    let word = word.strip_suffix(':').unwrap_or(word);
+    let (first, last) = word.split_once('-').unwrap_or((word, word));
+    let [first, last] = [first, last].map(|number| Rank::checked(number.parse::<u64>().ok()?));
+    Some((first?.0, last?.0))
+}

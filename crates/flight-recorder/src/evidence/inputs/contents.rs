@@ -1,0 +1,152 @@
+//! What a file is, going by its first bytes more than by its name.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use memchr::memmem;
+
+use crate::evidence::names::{self, Name};
+use crate::evidence::traceback;
+use crate::model::{Frame, LiveRecord};
+use crate::read::{self, Pools, RawDump};
+
+/// A dump's keys are sought in so much of a file.
+const START: u64 = 1 << 16;
+const MAX_DUMP_BYTES: u64 = u32::MAX as u64;
+const MAX_RECORD_BYTES: u64 = 256 << 20;
+const KEYS: [&str; 5] =
+    ["pg_config", "pg_status", "collective_seq_id", "time_created_ns", "profiling_name"];
+
+pub(crate) enum Contents {
+    /// With a hash of its bytes.
+    Dump(Box<RawDump>, u64),
+    /// It has a dump's keys, and cannot be read for this reason.
+    Damaged(String),
+    /// Why it is no dump, in case its name says that it is one.
+    Other(String),
+    Traceback(Vec<Frame>),
+    /// With the reason, if it was not read to its end.
+    Log(job_log::Log, Option<String>),
+    Live(LiveRecord),
+    /// A folder or an archive that cannot be read, and may hold dumps.
+    Hiding(String),
+}
+
+pub(super) struct Reading<'a> {
+    pub(super) prefix: Option<&'a str>,
+    /// Whether the user named the file itself.
+    pub(super) is_named: bool,
+    pub(super) pools: &'a Pools,
+    /// Dumps are read and not mapped, since a file can shrink while it is mapped.
+    pub(super) buffer: &'a mut Vec<u8>,
+}
+
+impl Reading<'_> {
+    /// `is_whole_file` is false for a file in an archive.
+    pub(super) fn contents(
+        &mut self,
+        path: &Path,
+        bytes: &mut dyn Read,
+        length: Option<u64>,
+        is_whole_file: bool,
+    ) -> Contents {
+        let name = Name::of(path);
+        let is_named = self.is_named && is_whole_file;
+        if names::dump_of_traceback(&name.stem).is_some() {
+            return traceback::read(bytes)
+                .map_or(Contents::Other(String::new()), Contents::Traceback);
+        } else if path.ends_with(LiveRecord::FILE) {
+            let record = serde_json::from_reader(io::BufReader::new(bytes.take(MAX_RECORD_BYTES)));
+            return record.map_or_else(|cause| Contents::Hiding(cause.to_string()), Contents::Live);
+        }
+
+        self.buffer.clear();
+        let outcome = bytes.take(START).read_to_end(self.buffer);
+        let is_whole = (self.buffer.len() as u64) < START;
+        let is_pickle = self.buffer.starts_with(&[0x80]);
+        let first = text_file::decode(&self.buffer[..self.buffer.len().min(4096)]);
+        let is_data = is_pickle || first.trim_start().starts_with('{');
+        let is_text = !is_pickle && !first.contains('\0');
+        let may_be_dump = is_data
+            && !name.is_of_a_log()
+            && self.prefix.is_none_or(|it| name.stem.starts_with(it));
+
+        let mut reason = "it is neither a pickle of protocol 2 to 5 nor a JSON object".to_owned();
+        if may_be_dump && self.has_keys() {
+            let dump =
+                outcome.map_err(|cause| cause.to_string()).and_then(|_| self.dump(bytes, length));
+            return dump.unwrap_or_else(Contents::Damaged);
+        } else if may_be_dump || !is_text || self.buffer.is_empty() {
+            reason = match self.parse() {
+                Ok(dump) if is_whole => return dump,
+                Err(reason) if is_whole || !reason.contains("cut short") => reason,
+                // A checkpoint can be named like a dump, but fails before it has been read so far.
+                _ if name.suggests_a_dump() || self.prefix.is_some() => {
+                    return self.dump(bytes, length).unwrap_or_else(Contents::Other);
+                }
+                _ => "it has none of a dump's keys in its first 64 KiB".to_owned(),
+            };
+        }
+
+        let is_log = is_named || name.is_of_a_log();
+        if is_pickle || !(is_log || is_text) || (name.is_of_code_or_data() && !is_named) {
+            return Contents::Other(outcome.err().map_or(reason, |cause| cause.to_string()));
+        }
+        let rest: &mut dyn Read = if outcome.is_ok() { bytes } else { &mut io::empty() };
+        let (log, scanned) = job_log::scan(path, self.buffer.chain(rest));
+        let fault = outcome.and(scanned).err().map(|cause| cause.to_string());
+        let is_plain_log =
+            name.is_of_a_log() || (is_named && is_text && !is_data && !name.is_numbered_dump());
+        if log.is_of_a_job() || is_plain_log {
+            Contents::Log(log, fault)
+        } else {
+            Contents::Other(fault.unwrap_or(reason))
+        }
+    }
+
+    pub(super) fn unreadable(&self, path: &Path, cause: &io::Error) -> Contents {
+        let name = Name::of(path);
+        if name.is_of_a_log()
+            || name.is_of_an_archive()
+            || (self.is_named && !name.is_numbered_dump())
+        {
+            Contents::Hiding(cause.to_string())
+        } else {
+            Contents::Other(cause.to_string())
+        }
+    }
+
+    fn has_keys(&self) -> bool {
+        let has =
+            |bytes: &[u8]| KEYS.iter().any(|key| memmem::find(bytes, key.as_bytes()).is_some());
+        has(self.buffer)
+            || (!self.buffer.starts_with(&[0x80]) && has(text_file::decode(self.buffer).as_bytes()))
+    }
+
+    fn dump(&mut self, rest: &mut dyn Read, length: Option<u64>) -> Result<Contents, String> {
+        if length.is_some_and(|length| length > MAX_DUMP_BYTES) {
+            return Err(too_large());
+        }
+        let more = (length.unwrap_or(0) as usize).saturating_sub(self.buffer.len());
+        self.buffer.try_reserve(more).map_err(|cause| cause.to_string())?;
+        rest.take(MAX_DUMP_BYTES).read_to_end(self.buffer).map_err(|cause| cause.to_string())?;
+        self.parse()
+    }
+
+    fn parse(&self) -> Result<Contents, String> {
+        let raw = if self.buffer.starts_with(&[0x80]) {
+            parse(self.buffer, self.pools)
+        } else {
+            parse(text_file::decode(self.buffer).as_bytes(), self.pools)
+        };
+        Ok(Contents::Dump(Box::new(raw?), xxhash_rust::xxh3::xxh3_64(self.buffer)))
+    }
+}
+
+pub(crate) fn parse(bytes: &[u8], pools: &Pools) -> Result<RawDump, String> {
+    if bytes.len() as u64 > MAX_DUMP_BYTES { Err(too_large()) } else { read::read(bytes, pools) }
+}
+
+fn too_large() -> String {
+    "it is larger than the limit of 4 GiB".to_owned()
+}

@@ -1,0 +1,239 @@
+//! Tells the failures that came first from the cascade that follows them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::grouping::Part;
+use crate::event::{Class, Ending, Event, Fact, Source};
+use crate::{Attempt, Cause, Failure, Symptom, TimeOfYear};
+
+pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
+    let events = || parts.iter().flat_map(|part| &part.events);
+    let timeouts = events().filter(|event| event.fact.is_timeout());
+    let mut search = Search {
+        attempt,
+        has_timeouts: timeouts.clone().next().is_some(),
+        first_timeout: timeouts
+            .filter_map(|event| event.time)
+            .reduce(|a, b| if b.seconds_after(a) < 0 { b } else { a }),
+        placed: BTreeMap::new(),
+        unplaced: Vec::new(),
+        caught: FxHashMap::default(),
+        stopped: FxHashSet::default(),
+    };
+    // A launcher's file says how the processes in other files ended, so it is read after them.
+    parts.iter().for_each(|part| search.read(part, Search::error));
+    parts.iter().for_each(|part| search.read(part, Search::end));
+    search.finish()
+}
+
+struct Search<'a> {
+    attempt: &'a Attempt,
+    has_timeouts: bool,
+    first_timeout: Option<TimeOfYear>,
+    /// Each rank's failure, and whether its launcher was already stopping the job.
+    placed: BTreeMap<u32, (Failure, bool)>,
+    unplaced: Vec<Failure>,
+    /// The last exception that may have been caught: of each rank, or else of each node.
+    caught: FxHashMap<Result<u32, Source>, (Cause, &'a Event)>,
+    /// The ranks whose errors follow from another's.
+    stopped: FxHashSet<u32>,
+}
+
+/// What has come earlier in a file.
+#[derive(Default)]
+struct Before {
+    timed_out: FxHashSet<Source>,
+    closed_pids: FxHashSet<(Source, u32)>,
+    is_stopping: bool,
+    is_cancelled: bool,
+    has_lost_peer: bool,
+    is_out_of_memory: bool,
+}
+
+impl<'a> Search<'a> {
+    fn read(&mut self, part: &'a Part, step: fn(&mut Self, &'a Event, &Before)) {
+        let is_out_of_memory =
+            part.events.iter().any(|it| matches!(it.fact, Fact::OutOfHostMemory));
+        let has_lost_peer = part.events.iter().any(|it| {
+            matches!(it.fact, Fact::Error { class: Class::Symptom(Symptom::LostPeer), .. })
+        });
+        let mut before = Before { is_out_of_memory, has_lost_peer, ..Before::default() };
+        for event in &part.events {
+            step(self, event, &before);
+            if event.fact.is_timeout() {
+                before.timed_out.insert(event.source.node());
+            }
+            if let Fact::Stopping { pid: Some(pid) } = event.fact {
+                before.closed_pids.insert((event.source.node(), pid));
+            }
+            before.is_stopping |=
+                event.fact.is_end() || matches!(event.fact, Fact::Stopping { .. });
+            before.is_cancelled |= matches!(event.fact, Fact::Cancelled { .. });
+        }
+    }
+
+    /// Files that were joined end to end have no order between their nodes, so times come first.
+    fn is_before_timeouts(&self, event: &Event, before: &Before) -> bool {
+        match event.time.zip(self.first_timeout) {
+            _ if before.timed_out.contains(&event.source.node()) && event.time.is_none() => false,
+            Some((time, timeout)) if time != timeout => time.seconds_after(timeout) < 0,
+            _ => before.timed_out.is_empty(),
+        }
+    }
+
+    fn failure(&self, cause: Cause, event: &Event, before: &Before) -> Failure {
+        Failure {
+            rank: event.rank,
+            host: event.source.host.as_deref().map(str::to_owned),
+            cause,
+            is_first: self.is_before_timeouts(event, before),
+            is_proven: event.rank.is_some(),
+            quotes: vec![event.quote.clone()],
+        }
+    }
+
+    fn error(&mut self, event: &'a Event, before: &Before) {
+        match (&event.fact, event.rank) {
+            (&Fact::Error { class: Class::Own(cause), is_fatal: true }, Some(rank)) => {
+                if before.is_cancelled || self.stopped.contains(&rank) {
+                    return;
+                }
+                let new = self.failure(cause, event, before);
+                let (failure, _) = self.placed.entry(rank).or_insert((new, before.is_stopping));
+                // One exception can raise another, and the first and the last say the most.
+                failure.cause = failure.cause.max(cause);
+                if failure.quotes[0].text != event.quote.text {
+                    failure.quotes.splice(1.., [event.quote.clone()]);
+                }
+            }
+            (&Fact::Error { class: Class::Own(cause), .. }, rank) if !before.is_cancelled => {
+                self.caught.insert(rank.ok_or_else(|| event.source.node()), (cause, event));
+            }
+            (Fact::Error { class: Class::Stopped, is_fatal: true }, Some(rank)) => {
+                // A loader that is stopped first raises that its queue is empty.
+                self.placed.remove(&rank);
+                self.stopped.insert(rank);
+            }
+            (Fact::Error { class: Class::Symptom(_), .. } | Fact::Timeout { .. }, Some(rank)) => {
+                self.stopped.insert(rank);
+                // It lived on to wait with the others.
+                if let (Some((failure, _)), Fact::Timeout { .. }) =
+                    (self.placed.get_mut(&rank), &event.fact)
+                {
+                    failure.is_proven = false;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, event: &'a Event, before: &Before) {
+        let (ending, host) = match &event.fact {
+            Fact::HostFailure(host) => {
+                let failure = self.failure(Cause::HostFailure, event, before);
+                return self.unplaced.push(Failure {
+                    host: Some(host.clone()),
+                    is_proven: true,
+                    ..failure
+                });
+            }
+            // A launcher kills the processes that do not stop when it asks.
+            Fact::Exit { pid: Some(pid), .. }
+                if before.closed_pids.contains(&(event.source.node(), *pid)) =>
+            {
+                return;
+            }
+            Fact::Exit { ending, host, .. } | Fact::TaskExit { ending, host, .. } => {
+                (*ending, Some(host))
+            }
+            Fact::ChildFailed { ending, .. } => (*ending, None),
+            _ => return,
+        };
+        let cause = match ending {
+            _ if before.is_cancelled => return,
+            Ending::Stopped => return,
+            Ending::Killed if before.is_out_of_memory => Cause::OutOfMemory,
+            Ending::OutOfMemory => Cause::OutOfMemory,
+            Ending::Killed => Cause::Kill,
+            Ending::Crashed => Cause::Crash,
+            Ending::Error => Cause::Exit,
+        };
+        let mut failure = self.failure(cause, event, before);
+        failure.host = host.cloned().or(failure.host);
+        let Some(rank) = event.rank else {
+            return self.unplaced.extend((cause != Cause::Exit).then_some(failure));
+        };
+        let has_waited = self.attempt.ranks.get(&rank).is_some_and(|own| own.is_waiting());
+        if has_waited || self.stopped.contains(&rank) || self.placed.contains_key(&rank) {
+            return;
+        }
+        if cause == Cause::Exit {
+            // A victim ends in the same way, and its error may be in a file that is not here.
+            let caught = self.caught.get(&Ok(rank)).or(self.caught.get(&Err(event.source.node())));
+            failure.is_proven = self.attempt.unplaced_symptom.is_none()
+                && (caught.is_some() || (before.has_lost_peer && !self.has_timeouts));
+            if let Some((cause, error)) = caught {
+                failure.cause = *cause;
+                failure.quotes.insert(0, error.quote.clone());
+            }
+        }
+        self.placed.insert(rank, (failure, false));
+    }
+
+    fn finish(mut self) -> Vec<Failure> {
+        // After the first failure others may follow in any way, or the same bug may strike again.
+        let is_raised = |failure: &Failure| {
+            failure.is_first && failure.is_proven && failure.cause >= Cause::Exception
+        };
+        let early =
+            self.placed.values().filter(|(failure, is_late)| !is_late && is_raised(failure));
+        let first_causes: FxHashSet<Cause> = early.map(|(failure, _)| failure.cause).collect();
+        let has_signal = self
+            .placed
+            .values()
+            .any(|(it, _)| it.is_first && matches!(it.cause, Cause::Kill | Cause::Crash));
+        let mut failures = Vec::new();
+        for (mut failure, is_late) in self.placed.into_values() {
+            let follows = if failure.cause == Cause::Exit {
+                has_signal || !first_causes.is_empty()
+            } else if failure.cause < Cause::Exception {
+                !first_causes.is_empty()
+            } else {
+                is_late
+                    && (has_signal || !first_causes.is_empty())
+                    && !first_causes.contains(&failure.cause)
+            };
+            failure.is_first &= !follows;
+            failures.push(failure);
+        }
+        if !failures.iter().any(|failure| failure.is_first && failure.cause != Cause::Exit) {
+            // With no rank and no end, an exception may be one that the job caught.
+            let has_ended =
+                !failures.is_empty() || self.attempt.ranks.values().any(|it| it.is_waiting());
+            let last = self
+                .caught
+                .into_values()
+                .max_by_key(|(_, event)| (event.quote.line, &event.quote.path));
+            if let Some((cause, event)) =
+                last.filter(|_| has_ended && !self.has_timeouts && self.unplaced.is_empty())
+            {
+                let quotes = vec![event.quote.clone()];
+                self.unplaced.push(Failure {
+                    rank: event.rank,
+                    host: None,
+                    cause,
+                    is_first: true,
+                    is_proven: false,
+                    quotes,
+                });
+            }
+            failures.append(&mut self.unplaced);
+        }
+        failures.sort_by(|a, b| {
+            (&a.quotes[0].path, a.quotes[0].line).cmp(&(&b.quotes[0].path, b.quotes[0].line))
+        });
+        failures
+    }
+}

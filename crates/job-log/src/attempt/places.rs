@@ -1,0 +1,208 @@
+//! Whose each line is, how many ranks there are, and on which hosts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::grouping::Part;
+use crate::Attempt;
+use crate::event::{Event, Fact, Source};
+
+/// Gives a rank to the lines that have none where it can, and fills in the size and the hosts.
+pub(super) fn settle(parts: &mut [Part], attempt: &mut Attempt) {
+    let are_tasks_ranks = are_tasks_ranks(parts);
+    let is_one_node = is_one_node(parts);
+    // Before 2.2 a watchdog gives only its place, which in the default group is its rank.
+    let has_only_places = events(parts).all(|event| event.rank.is_none() || event.fact.is_end());
+    for part in parts.iter_mut() {
+        let ranks = Ranks::of(part, are_tasks_ranks, is_one_node);
+        let mut settled = Vec::with_capacity(part.events.len());
+        for mut event in part.events.drain(..) {
+            if let (Fact::TaskExit { host, tasks, ending }, true) = (&event.fact, are_tasks_ranks) {
+                settled.extend(tasks.iter().map(|&task| Event {
+                    source: Source { task: Some(task), ..Source::default() },
+                    rank: Some(task),
+                    time: None,
+                    quote: event.quote.clone(),
+                    fact: Fact::Exit {
+                        host: host.clone(),
+                        local_rank: 0,
+                        pid: None,
+                        ending: *ending,
+                    },
+                }));
+                continue;
+            }
+            event.rank = event.rank.or_else(|| ranks.find(&event));
+            if let (Fact::Timeout { place, .. }, true) = (&event.fact, has_only_places) {
+                event.rank = event.rank.or(*place);
+            }
+            settled.push(event);
+        }
+        part.events = settled;
+    }
+    attempt.hosts = hosts(parts);
+    let highest = events(parts).filter_map(|event| event.rank).chain(attempt.hosts.keys().copied());
+    let least = highest.max().map_or(0, |rank| rank + 1);
+    let stated = stated_size(parts).filter(|&size| size >= least);
+    attempt.is_world_size_stated = stated.is_some();
+    attempt.world_size = stated.unwrap_or(least);
+    let only_host = events(parts).find_map(|event| match &event.fact {
+        Fact::OnlyHost(host) => Some(host),
+        _ => None,
+    });
+    if let Some(host) = only_host.filter(|_| attempt.hosts.is_empty()) {
+        attempt.hosts = (0..attempt.world_size).map(|rank| (rank, host.clone())).collect();
+    }
+}
+
+fn events(parts: &[Part]) -> impl Iterator<Item = &Event> + Clone {
+    parts.iter().flat_map(|part| &part.events)
+}
+
+/// Under srun a task is a rank, unless it is a launcher of several.
+fn are_tasks_ranks(parts: &[Part]) -> bool {
+    let (mut highest_rank, mut highest_task, mut is_confirmed) = (0, 0, false);
+    for event in events(parts) {
+        match (&event.fact, event.source.task.zip(event.rank)) {
+            (
+                Fact::Banner | Fact::Stopping { .. } | Fact::ChildFailed { .. } | Fact::Summary,
+                _,
+            ) => return false,
+            (_, Some((task, rank))) if task != rank => return false,
+            (Fact::TaskExit { tasks, .. }, _) => {
+                highest_task = tasks.iter().fold(highest_task, |a, &b| a.max(b))
+            }
+            (_, both) => is_confirmed |= both.is_some_and(|(task, _)| task > 0),
+        }
+        highest_rank = highest_rank.max(event.rank.unwrap_or(0));
+    }
+    is_confirmed || highest_rank <= highest_task
+}
+
+/// Whether local ranks are ranks.
+fn is_one_node(parts: &[Part]) -> bool {
+    let mut is_shown = false;
+    let mut nodes = FxHashSet::default();
+    for event in events(parts).filter(|event| event.rank.is_some()) {
+        let local_rank = match event.fact {
+            Fact::Exit { local_rank, .. } => Some(local_rank),
+            _ => event.source.local_rank,
+        };
+        if local_rank.is_some() && local_rank != event.rank {
+            return false;
+        }
+        is_shown |= local_rank.is_some() || event.rank == Some(0);
+        nodes.insert(event.source.node());
+    }
+    is_shown && nodes.len() == 1
+}
+
+/// What one file's other lines say of the writer of a line.
+struct Ranks {
+    are_tasks_ranks: bool,
+    is_one_node: bool,
+    by_process: FxHashMap<Source, u32>,
+    by_pid: FxHashMap<u32, u32>,
+}
+
+impl Ranks {
+    fn of(part: &Part, are_tasks_ranks: bool, is_one_node: bool) -> Self {
+        let (mut by_process, mut by_pid) = (FxHashMap::default(), FxHashMap::default());
+        for Event { source, rank, fact, .. } in &part.events {
+            match (fact, rank) {
+                (Fact::Placed { ranks, pid: Some(pid), .. }, _) => {
+                    _ = by_pid.insert(*pid, ranks[0])
+                }
+                (Fact::Exit { local_rank, .. }, Some(rank)) if *source != Source::default() => {
+                    by_process
+                        .insert(Source { local_rank: Some(*local_rank), ..source.node() }, *rank);
+                }
+                (_, Some(rank)) if source.pid.is_some() => {
+                    _ = by_process.insert(source.clone(), *rank)
+                }
+                _ => {}
+            }
+        }
+        Self { are_tasks_ranks, is_one_node, by_process, by_pid }
+    }
+
+    fn find(&self, event: &Event) -> Option<u32> {
+        let source = &event.source;
+        if let Fact::ChildFailed { local_rank, .. } = event.fact {
+            return local_rank.filter(|_| self.is_one_node);
+        } else if event.fact.is_end() {
+            return None;
+        }
+        let by_pid = source.pid.and_then(|pid| self.by_pid.get(&pid));
+        let known = self.by_process.get(source).or(by_pid).copied();
+        known
+            .or(source.local_rank.filter(|_| self.is_one_node))
+            .or(source.task.filter(|_| self.are_tasks_ranks))
+    }
+}
+
+fn stated_size(parts: &[Part]) -> Option<u32> {
+    let sizes = events(parts).filter_map(|event| match &event.fact {
+        Fact::WorldSize(size) | Fact::Communicator { size, .. } => Some(*size),
+        Fact::Placed { ranks, .. } => ranks.iter().max().map(|last| last + 1),
+        _ => None,
+    });
+    sizes.max()
+}
+
+/// Later sources overrule earlier ones: a pod's name or an address is not what one drains.
+fn hosts(parts: &[Part]) -> BTreeMap<u32, String> {
+    let mut hosts = BTreeMap::new();
+    for event in events(parts) {
+        hosts.extend(event.rank.zip(event.source.host.as_deref().map(str::to_owned)));
+    }
+    for event in events(parts) {
+        if let Fact::Placed { host, ranks, .. } = &event.fact {
+            hosts.extend(ranks.iter().map(|&rank| (rank, host.clone())));
+        }
+    }
+    hosts.extend(by_communicators(parts));
+
+    let mut ranks_of_task: FxHashMap<u32, BTreeSet<u32>> = FxHashMap::default();
+    for (task, rank) in events(parts).filter_map(|event| event.source.task.zip(event.rank)) {
+        ranks_of_task.entry(task).or_default().insert(rank);
+    }
+    let mut of_nodes: FxHashMap<(&str, u32), u32> = FxHashMap::default();
+    for event in events(parts) {
+        if let (Fact::Exit { host, local_rank, .. }, Some(rank)) = (&event.fact, event.rank) {
+            let last = of_nodes.entry((host, rank.saturating_sub(*local_rank))).or_default();
+            *last = rank.max(*last);
+        }
+    }
+    let mut of_nodes = Vec::from_iter(of_nodes);
+    of_nodes.sort_unstable_by_key(|&((host, first), _)| (first, host));
+    let mut done = 0;
+    for ((host, first), last) in of_nodes {
+        hosts.extend((first.max(done)..=last).map(|rank| (rank, host.to_owned())));
+        done = done.max(last + 1);
+    }
+    for event in events(parts) {
+        if let Fact::TaskExit { host, tasks, .. } = &event.fact {
+            let ranks = tasks.iter().filter_map(|task| ranks_of_task.remove(task)).flatten();
+            hosts.extend(ranks.map(|rank| (rank, host.clone())));
+        }
+    }
+    hosts
+}
+
+/// A place is a rank only in a communicator of the whole job, and there may be none.
+fn by_communicators(parts: &[Part]) -> BTreeMap<u32, String> {
+    let highest = events(parts).filter_map(|event| event.rank).max().unwrap_or(0);
+    let world = stated_size(parts).filter(|&size| size > highest);
+    let mut processes = BTreeMap::new();
+    for event in events(parts) {
+        if let Fact::Communicator { host, pid, place, size } = &event.fact
+            && Some(*size) == world
+            && *processes.entry(*place).or_insert((host, pid)) != (host, pid)
+        {
+            return BTreeMap::new();
+        }
+    }
+    processes.into_iter().map(|(rank, (host, _))| (rank, host.clone())).collect()
+}

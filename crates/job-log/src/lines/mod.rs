@@ -1,0 +1,133 @@
+//! Lines to events. Some take several lines, among which other ranks' may lie.
+
+mod classes;
+mod launchers;
+mod prefix;
+mod stacks;
+mod startup;
+mod text;
+mod watchdog;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use self::launchers::Summaries;
+use self::prefix::Piece;
+use self::stacks::Stacks;
+use self::watchdog::Wrapped;
+use crate::Quote;
+use crate::event::{Event, Fact};
+
+/// Every line that begins an event has one of these. They are few, so that the search is quick.
+pub(crate) const CUES: [&str; 27] = [
+    "]:[E",
+    "]:[F",
+    "ProcessGroupNCCL.cpp:",
+    "ProcessGroupHCCL.cpp:",
+    "Traceback (most",
+    "what():",
+    "]: RuntimeError",
+    "]: torch.",
+    "closing signal",
+    "failed (exitcode",
+    "death signal",
+    "ChildFailedError:",
+    "Root Cause (first",
+    "OMP_NUM_THREADS environment",
+    "srun: ",
+    "CANCELLED AT",
+    "oom-kill",
+    "oom_kill",
+    "sigkill_handler",
+    "global_rank_mapping",
+    "x across cluster",
+    " nranks ",
+    "world_size",
+    "WORLD_SIZE",
+    "orld size",
+    "world_rank=",
+    "_NODELIST",
+];
+const LONGEST_QUOTE: usize = 260;
+
+pub(crate) struct Reader {
+    path: Arc<Path>,
+    /// torchrun's `--log-dir` has a folder for each local rank.
+    local_rank: Option<u32>,
+    pub(crate) events: Vec<Event>,
+    wrapped: Option<Wrapped>,
+    stacks: Stacks,
+    summaries: Summaries,
+}
+
+/// A piece of a line, and where it is.
+struct Line<'a> {
+    piece: Piece<'a>,
+    path: &'a Arc<Path>,
+    number: u64,
+}
+
+impl Line<'_> {
+    fn event(&self, fact: Fact) -> Event {
+        let Piece { source, rank, time, whole, .. } = &self.piece;
+        let quote = Quote { path: Arc::clone(self.path), line: self.number, text: quoted(whole) };
+        Event { source: source.clone(), rank: *rank, time: *time, quote, fact }
+    }
+}
+
+fn quoted(text: &str) -> String {
+    let text = text.trim();
+    let start = &text[..text.floor_char_boundary(LONGEST_QUOTE)];
+    if start.len() < text.len() { format!("{start}...") } else { start.to_owned() }
+}
+
+impl Reader {
+    pub(crate) fn new(path: Arc<Path>) -> Self {
+        let local_rank = prefix::local_rank_of_file(&path);
+        let (stacks, summaries) = Default::default();
+        Self { path, local_rank, events: Vec::new(), wrapped: None, stacks, summaries }
+    }
+
+    /// Whether an event is under way, so that the next line may matter without a cue.
+    pub(crate) fn wants_next_line(&self) -> bool {
+        self.wrapped.is_some() || self.stacks.are_open() || self.summaries.are_open()
+    }
+
+    pub(crate) fn read(&mut self, line: &str, number: u64, has_cue: impl Fn(&str) -> bool) {
+        let line = prefix::without_colours(line);
+        let path = Arc::clone(&self.path);
+        for mut piece in prefix::pieces(&line) {
+            piece.source.local_rank = piece.source.local_rank.or(self.local_rank);
+            let has_cue = has_cue(piece.whole);
+            self.read_piece(&Line { piece, path: &path, number }, has_cue);
+        }
+    }
+
+    pub(crate) fn finish(&mut self) {
+        self.stacks.close_all(&mut self.events);
+    }
+
+    fn read_piece(&mut self, line: &Line, has_cue: bool) {
+        if let Some(wrapped) = self.wrapped.take() {
+            self.wrapped = wrapped.go_on(line, &mut self.events, &mut self.stacks);
+        }
+        let is_taken =
+            self.stacks.read(line, &mut self.events) || self.summaries.read(line, &mut self.events);
+        if is_taken || !has_cue {
+            return;
+        }
+        if line.piece.text.contains("x across cluster]") {
+            self.events.push(line.event(Fact::Folded));
+        }
+        if watchdog::is_its_line(line.piece.text) {
+            self.wrapped = watchdog::read(line, &mut self.events, &mut self.stacks);
+        } else if let Some(fact) = launchers::read(line.piece.text) {
+            self.events.push(line.event(fact));
+        } else if let Some(fact) = classes::lone_error(&line.piece) {
+            self.events.push(line.event(fact));
+        } else {
+            let facts = startup::read(line.piece.text);
+            self.events.extend(facts.into_iter().map(|fact| line.event(fact)));
+        }
+    }
+}

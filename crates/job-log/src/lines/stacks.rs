@@ -1,0 +1,133 @@
+//! Python's tracebacks, and the stack that a watchdog prints of a failed operation.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::text::{after, number};
+use super::{Line, classes};
+use crate::Frame;
+use crate::event::{Event, Fact, Source};
+
+/// A stack that has had no line for so long was cut short.
+const PATIENCE: u32 = 200;
+const MOST_FRAMES: usize = 100;
+const MOST_OPEN: usize = 1 << 12;
+const MOST_KEPT: usize = 1 << 12;
+
+/// Who writes a stack. Without launchers' prefixes, one rank's is told from another's by its own.
+type Writer = (Source, Option<u32>);
+
+#[derive(Default)]
+pub(super) struct Stacks {
+    open: FxHashMap<Writer, Open>,
+    idle_lines: u32,
+    /// Most ranks print the same.
+    known: FxHashSet<Arc<[Frame]>>,
+}
+
+struct Open {
+    frames: Vec<Frame>,
+    /// The line that announced a watchdog's stack. A traceback has none.
+    heading: Option<Event>,
+}
+
+impl Stacks {
+    pub(super) fn are_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// The frames that follow have no rank before them.
+    pub(super) fn expect_watchdogs(&mut self, heading: Event) {
+        let writer = (heading.source.clone(), None);
+        self.open.insert(writer, Open { frames: Vec::new(), heading: Some(heading) });
+    }
+
+    /// Returns whether the line was part of a stack.
+    pub(super) fn read(&mut self, line: &Line, events: &mut Vec<Event>) -> bool {
+        let text = line.piece.text;
+        let writer = (line.piece.source.clone(), line.piece.rank);
+        if self.idle_lines > PATIENCE || self.open.len() > MOST_OPEN {
+            self.close_all(events);
+        }
+        self.idle_lines += u32::from(self.are_open());
+        if text.trim_end().ends_with("Traceback (most recent call last):") {
+            if let Some(earlier) =
+                self.open.insert(writer, Open { frames: Vec::new(), heading: None })
+            {
+                self.close(earlier, events);
+            }
+            self.idle_lines = 0;
+            return true;
+        }
+        let Some(open) = self.open.get_mut(&writer) else { return false };
+        let is_watchdogs = open.heading.is_some();
+        let frame = if is_watchdogs { watchdog_frame(text) } else { python_frame(text) };
+        if frame.is_some() || (!is_watchdogs && text.starts_with("  ") && !text.contains("what():"))
+        {
+            open.frames.extend(frame.filter(|_| open.frames.len() < MOST_FRAMES));
+            self.idle_lines = 0;
+            return true;
+        }
+        // With no prefix, other processes' lines come in between.
+        if !is_watchdogs && !is_exception(text) {
+            return false;
+        }
+        let Some(mut open) = self.open.remove(&writer) else { return false };
+        if !is_watchdogs {
+            open.frames.reverse();
+            open.heading = Some(line.event(Fact::Folded));
+            let is_fatal = line.piece.rank.is_some();
+            events.push(line.event(Fact::Error { class: classes::class(text), is_fatal }));
+            events
+                .extend(classes::absent_from_barrier(text).map(|it| line.event(Fact::Absent(it))));
+        }
+        self.close(open, events);
+        !is_watchdogs && !text.contains("ChildFailedError")
+    }
+
+    pub(super) fn close_all(&mut self, events: &mut Vec<Event>) {
+        for open in std::mem::take(&mut self.open).into_values() {
+            self.close(open, events);
+        }
+        self.idle_lines = 0;
+    }
+
+    fn close(&mut self, open: Open, events: &mut Vec<Event>) {
+        let Some(mut event) = open.heading.filter(|_| !open.frames.is_empty()) else { return };
+        let stack = self.known.get(&open.frames[..]).cloned().unwrap_or_else(|| open.frames.into());
+        if self.known.len() < MOST_KEPT {
+            self.known.insert(Arc::clone(&stack));
+        }
+        event.quote.text = String::new();
+        events.push(Event { fact: Fact::Stack(stack), ..event });
+    }
+}
+
+/// As in `KeyError: 'label'`, `_queue.Empty` or `KeyboardInterrupt`.
+fn is_exception(text: &str) -> bool {
+    let kind = text.trim_end().split(':').next().unwrap_or_default();
+    let name = kind.rsplit('.').next().unwrap_or_default();
+    let is_path = kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._<>".contains(&byte));
+    let is_level = name.bytes().all(|byte| !byte.is_ascii_lowercase());
+    is_path && !is_level && (name.starts_with(|it: char| it.is_ascii_uppercase()) || name != kind)
+}
+
+/// `  File "train.py", line 9, in main`.
+fn python_frame(text: &str) -> Option<Frame> {
+    let (filename, rest) = text.trim_start().strip_prefix("File \"")?.split_once("\", line ")?;
+    let (line, rest) = number(rest)?;
+    Some(frame(after(rest, " in ")?, filename, line))
+}
+
+/// `#2 sync_all from /srv/job/train.py:238`.
+fn watchdog_frame(text: &str) -> Option<Frame> {
+    let (_, rest) = number::<u32>(text.strip_prefix('#')?)?;
+    let (name, place) = rest.split_once(" from ")?;
+    let (filename, line) = place.rsplit_once(':')?;
+    Some(frame(name, filename, number(line)?.0))
+}
+
+fn frame(name: &str, filename: &str, line: u32) -> Frame {
+    Frame { name: super::quoted(name), filename: super::quoted(filename), line }
+}
