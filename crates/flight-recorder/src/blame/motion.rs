@@ -13,15 +13,26 @@ pub(super) fn may_be_running(scene: &Scene) -> bool {
     !scene.graph.outdated.is_empty() || (may_have_moved && !scene.job.is_seen_to_stand())
 }
 
-/// A rank that is waited for and made calls between two looks may yet come.
+/// In a running job, a rank that is waited for may yet come: if it made calls between the two
+/// looks, or if the job has often paused for as long.
 pub(super) fn doubted_if_moving<'a, 'b>(
     job: &Job,
     suspicion: Suspicion<'a, 'b>,
 ) -> Suspicion<'a, 'b> {
-    let moved = job.motion.as_ref().map_or(&[][..], |motion| &motion.moved);
-    let has_moved = suspicion.ranks.iter().any(|rank| moved.binary_search(rank).is_ok());
-    if has_moved && matches!(suspicion.case, Case::Idle(_)) {
-        suspicion.doubted(Doubt::EarlyDump, [])
+    const OFTEN: usize = 3;
+    let (Some(motion), Some(live)) = (&job.motion, &job.live) else { return suspicion };
+    let (Case::Idle(wait) | Case::Stalled(wait)) = suspicion.case else { return suspicion };
+    let has_moved = suspicion.ranks.iter().any(|rank| motion.moved.binary_search(rank).is_ok());
+    let age = live.taken_at.saturating_sub(wait.entry.created()).max(live.interval);
+    let earlier = wait.entry.dump.records
+        [wait.entry.dump.inferred.min(wait.entry.index)..=wait.entry.index]
+        .windows(2);
+    let as_long = earlier
+        .filter(|pair| u128::from(pair[1].created.abs_diff(pair[0].created)) >= age.as_nanos());
+    let has_timed_out =
+        job.log.as_ref().is_some_and(job_log::Attempt::has_trouble) || wait.has_timed_out();
+    if (has_moved || as_long.count() >= OFTEN) && !has_timed_out {
+        suspicion.doubted(Doubt::UsualPause, [])
     } else {
         suspicion
     }

@@ -75,6 +75,8 @@ pub(crate) enum Doubt {
     UnknownPeer,
     /// The dumps may be from different moments of a job that still runs.
     EarlyDump,
+    /// A running job has often paused for as long, or the rank is at work.
+    UsualPause,
     /// Some dumps may be from an earlier attempt.
     OldDump,
     /// A rank that seems late may have a clock that is ahead.
@@ -116,9 +118,9 @@ impl<'a, 'b> Suspicion<'a, 'b> {
 
     /// The first doubt is reported, unless the job may not have stopped at all.
     pub(super) fn doubted(mut self, doubt: Doubt, others: impl IntoIterator<Item = Rank>) -> Self {
-        self.may_be_running |= doubt == Doubt::EarlyDump;
-        self.doubt =
-            if self.may_be_running { Some(Doubt::EarlyDump) } else { self.doubt.or(Some(doubt)) };
+        let may_be_running = matches!(doubt, Doubt::EarlyDump | Doubt::UsualPause);
+        self.may_be_running |= may_be_running;
+        self.doubt = if may_be_running { Some(doubt) } else { self.doubt.or(Some(doubt)) };
         self.others.extend(others);
         self
     }

@@ -143,6 +143,9 @@ fn what_would_decide(doubt: Doubt) -> &'static str {
         Doubt::EarlyDump => {
             "The dumps may be from different moments of a running job. A second set, a minute later, would decide."
         }
+        Doubt::UsualPause => {
+            "The job may only be in a long step. Looks further apart, by --interval, would decide."
+        }
         Doubt::OldDump => {
             "Some dumps end long before the others begin. Check whether they are left from an earlier run, or a host's clock is wrong."
         }

@@ -104,7 +104,9 @@ impl<'a> Search<'a> {
                 let (failure, _) = self.placed.entry(rank).or_insert((new, before.is_stopping));
                 // One exception can raise another, and the first and the last say the most.
                 failure.cause = failure.cause.max(cause);
-                if failure.quotes[0].text != event.quote.text {
+                if failure.quotes[0].text != event.quote.text
+                    && !event.quote.text.contains("what():")
+                {
                     failure.quotes.splice(1.., [event.quote.clone()]);
                 }
             }

@@ -48,7 +48,7 @@ pub(crate) const CUES: [&str; 27] = [
     "world_rank=",
     "_NODELIST",
 ];
-const LONGEST_QUOTE: usize = 260;
+const LONGEST_QUOTE: usize = 300;
 
 pub(crate) struct Reader {
     path: Arc<Path>,
