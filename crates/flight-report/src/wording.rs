@@ -6,8 +6,8 @@ use std::time::Duration;
 use chrono::DateTime;
 use display_text::first_few;
 use flight_recorder::{
-    Answer, Attempt, Blame, Diagnosis, Entry, Finding, Frame, Job, Kind, Rank, Stop, Verdict, Wait,
-    name_ranks, ranges, span, user_frame,
+    Answer, Attempt, Blame, Call, Diagnosis, Entry, Finding, Frame, Job, Kind, Rank, Stop, Verdict,
+    Wait, name_ranks, ranges, span, user_frame,
 };
 
 /// Of candidates, as ranges.
@@ -120,7 +120,7 @@ fn stopped(stop: Stop) -> String {
 /// What may hang a job whose dumps show nothing.
 fn unseen(job: &Job) -> &'static str {
     let last = job.dumps().iter().find_map(|dump| job.entries(dump.rank()).next_back());
-    match last.map(|entry| entry.call().backend()) {
+    match last.map(Entry::call).as_deref().map(Call::backend) {
         Some("gloo") => {
             "ranks that are all in their own code or in new_group, and up to PyTorch 2.14 sends, receives, monitored barriers and time-outs"
         }

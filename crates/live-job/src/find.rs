@@ -11,6 +11,7 @@ use crate::{Address, Error, Options};
 /// Ranks are looked up so many at a time, until none of them is there.
 const BATCH: u32 = 256;
 const MOST_RANKS: u32 = 1 << 20;
+const DEBUG_SERVERS_PORT: u16 = 25999;
 /// The debug server itself waits a minute for a rank that does not answer.
 const DEBUG_SERVERS_WAIT: Duration = Duration::from_secs(60);
 
@@ -34,7 +35,11 @@ pub fn find_workers(addresses: &[String], options: &Options) -> Result<Vec<Worke
     let [address] = &parsed[..] else { return Ok(in_order().collect()) };
 
     let unreachable = |cause| Error::Unreachable { address: address.clone(), cause };
-    if let Some(store) = Store::connect(address, options.timeout).map_err(unreachable)? {
+    // The debug server would write a store's greeting into the job's log.
+    let is_http = address.port == DEBUG_SERVERS_PORT || addresses[0].starts_with("http://");
+    if !is_http
+        && let Some(store) = Store::connect(address, options.timeout).map_err(unreachable)?
+    {
         let workers = from_store(store).map_err(unreachable)?;
         return if workers.is_empty() {
             Err(Error::NoDebugServer(address.clone()))

@@ -78,8 +78,8 @@ fn is_history(entry: Entry, is_overtaken: bool) -> bool {
     if entry.record().role != Role::Message {
         return false;
     }
-    let is_on_host = entry.call().is_on_host();
-    let is_host_send = is_on_host && entry.call().direction == Some(Direction::Send);
+    let is_on_host = entry.site().call.is_on_host();
+    let is_host_send = is_on_host && entry.site().call.direction == Some(Direction::Send);
     match entry.counterpart() {
         // Gloo retires a message only when it is waited for, and a send need not be.
         Counterpart::Counted(other) if is_on_host => {
@@ -96,7 +96,7 @@ pub(super) fn captured_messages(job: &Job, dump: &Dump) -> Vec<usize> {
         let entry = job.entry(dump, index);
         if entry.record().role != Role::Message
             || !entry.state().is_pending()
-            || entry.call().is_on_host()
+            || entry.site().call.is_on_host()
         {
             return false;
         }
@@ -117,7 +117,8 @@ fn is_waited_for(entry: Entry, is_overtaken: bool) -> bool {
     if entry.record().role != Role::Message {
         return true;
     }
-    let is_host_send = entry.call().is_on_host() && entry.call().direction == Some(Direction::Send);
+    let is_host_send =
+        entry.site().call.is_on_host() && entry.site().call.direction == Some(Direction::Send);
     !is_overtaken && !is_host_send
 }
 
@@ -150,7 +151,7 @@ fn doubtful_last(job: &Job, dump: &Dump, furthest: &[u32]) -> Option<Blocker> {
         None => !job.missing.is_empty(),
     };
     // On a host, a call fails at once when a peer's connection closes.
-    let may_have_failed = entry.state() == State::Retired || entry.call().is_on_host();
+    let may_have_failed = entry.state() == State::Retired || entry.site().call.is_on_host();
     if !may_have_failed || !may_lack_a_rank {
         return None;
     }

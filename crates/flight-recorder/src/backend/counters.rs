@@ -186,6 +186,7 @@ fn infer(dump: &mut Dump, group: GroupId, number: u32, state: State, pools: &Poo
     dump.sites.push(Site {
         group,
         call: pools.calls.share(Call::new("", "", Tensors::default(), Tensors::default())),
+        sizes_vary: false,
         stack: pools.stacks.share(Vec::new()),
         peer: None,
         timeout: None,

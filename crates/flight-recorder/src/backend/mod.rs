@@ -67,6 +67,7 @@ fn draft(file: Loaded, view: &View, resolved: &Resolved) -> (Dump, Counters) {
         records: raw.records,
         inferred: 0,
         sites,
+        sizes: raw.sizes,
         tracks: Vec::new(),
         blockers: Vec::new(),
         unseen,

@@ -135,7 +135,7 @@ fn starts_by_last_finished(job: &Job, sequences: &[Sequence]) -> Option<Vec<usiz
         };
         let count = own.firsts.iter().rposition(is_anchor).map_or(0, |index| index + 1);
         let past = own.firsts[..count].iter().rev().take(CHECKED);
-        let past: Vec<_> = past.map(|record| dump.site(record).call.signature).collect();
+        let past: Vec<_> = past.map(|record| dump.site(record).signature()).collect();
         if past.iter().zip(&longest_past).any(|(ours, theirs)| ours.difference(theirs).is_some()) {
             return None;
         } else if past.len() > longest_past.len() {

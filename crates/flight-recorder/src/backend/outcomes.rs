@@ -32,7 +32,7 @@ pub(super) fn settle(job: &mut Job) {
             for entry in unanswered {
                 if is_early[position] {
                     changes.push((position, entry.index, State::Scheduled));
-                } else if went_on && entry.call().synchronises {
+                } else if went_on && entry.site().call.synchronises {
                     progress.push((position, group, entry.number()));
                     break;
                 } else if !went_on && cannot_have_finished(entry) {
@@ -96,7 +96,7 @@ fn after_long_wait(entry: Entry) -> Option<State> {
 /// It did not if a peer went on from there.
 fn after_blocking_wait(entry: Entry) -> Option<State> {
     let peers = entry.same_operation();
-    let is_joined = entry.call().synchronises && peers.len() == entry.group().members.len();
+    let is_joined = entry.site().call.synchronises && peers.len() == entry.group().members.len();
     (is_joined && peers.iter().any(|peer| peer.state() == State::Retired)).then_some(State::Retired)
 }
 
@@ -138,7 +138,7 @@ fn went_on_after(entry: Entry) -> bool {
 
 /// A root may leave a broadcast early, and then it goes on.
 fn cannot_have_finished(entry: Entry) -> bool {
-    entry.call().synchronises || entry.index + 1 == entry.dump.len()
+    entry.site().call.synchronises || entry.index + 1 == entry.dump.len()
 }
 
 fn unanswered_messages(job: &Job, dump: &Dump) -> Vec<usize> {

@@ -14,6 +14,7 @@ pub(super) fn of(file: &Loaded, view: &View, resolved: &Resolved) -> Vec<Site> {
         Site {
             group,
             call: raw.call.clone(),
+            sizes_vary: raw.sizes_vary,
             stack: raw.stack.clone(),
             peer: if raw.is_message() { peer(raw, group, file.rank, resolved) } else { None },
             timeout: raw.timeout,

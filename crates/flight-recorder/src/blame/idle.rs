@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::scene::Scene;
 use super::suspicion::{Case, Doubt, Suspicion};
 use super::{motion, unseen};
@@ -57,11 +59,14 @@ fn awaited_ranks(scene: &Scene) -> BTreeMap<Rank, usize> {
             best.insert(*rank, None);
         }
     }
+    let mut seen_lists = FxHashSet::default();
     for (place, wait) in scene.graph.waits.iter().enumerate() {
         let is_queued = !wait.blocked.iter().any(|(_, blocker)| blocker.is_first);
         let weaknesses =
             (wait.absent.is_empty(), !wait.is_sure(), is_queued, !wait.entry.is_collective());
-        for rank in wait.absent.iter().chain(&wait.possible) {
+        // Of many receives from any source, the first says as much as the rest.
+        let is_new = seen_lists.insert((wait.possible.as_ptr(), weaknesses));
+        for rank in wait.absent.iter().chain(if is_new { &wait.possible[..] } else { &[] }) {
             let Some(known) = best.get_mut(rank) else { continue };
             let size = wait.entry.group().members.len();
             let own = Some((weaknesses, !is_next_call(scene, wait, *rank), size, place));

@@ -84,8 +84,8 @@ pub(super) fn is_running(scene: &Scene, of_waits: &[Suspicion]) -> bool {
     let mut caught_in_passing = FxHashSet::default();
     for wait in &scene.graph.waits {
         if !outdated.is_empty()
-            && wait.entry.call().is_on_host()
-            && wait.entry.call().synchronises
+            && wait.entry.site().call.is_on_host()
+            && wait.entry.site().call.synchronises
             && !wait.finished.is_empty()
         {
             caught_in_passing.extend(wait.waiters.iter().chain(&wait.finished).copied());

@@ -36,7 +36,7 @@ fn stalled<'a, 'b>(scene: &Scene, waits: &[&'b Wait<'a>]) -> Suspicion<'a, 'b> {
         blocked.filter(|(entry, _)| entry.state() == state).map(|(entry, _)| entry.rank()).collect()
     };
     let (started, scheduled) = (in_state(State::Started), in_state(State::Scheduled));
-    let is_on_device = !wait.entry.call().is_on_host();
+    let is_on_device = !wait.entry.site().call.is_on_host();
 
     if !wait.entry.group().members_are_known {
         // Ranks may have given one name to different groups.
@@ -58,7 +58,8 @@ fn stalled<'a, 'b>(scene: &Scene, waits: &[&'b Wait<'a>]) -> Suspicion<'a, 'b> {
     } else {
         let suspicion = Suspicion::new(Case::Unfinished(wait), waiters());
         // Peers can finish a message or a broadcast whose data the network then loses.
-        let has_done_its_part = wait.entry.call().synchronises && wait.entry.state().is_pending();
+        let has_done_its_part =
+            wait.entry.site().call.synchronises && wait.entry.state().is_pending();
         if suspicion.ranks.len() == 1 && is_on_device && has_done_its_part {
             suspicion
         } else {

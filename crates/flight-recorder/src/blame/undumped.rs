@@ -30,10 +30,11 @@ pub(super) fn suspect<'a, 'b>(
     // A rank without a dump may itself be waiting, for any rank that shows no wait of its own.
     // Ranks that die together are lacked in the same way.
     let directions: FxHashSet<_> =
-        waits.iter().filter_map(|wait| wait.entry.call().direction).collect();
+        waits.iter().filter_map(|wait| wait.entry.site().call.direction).collect();
     let is_lacked_alike = |rank: &Rank| {
         let own = waits.iter().filter(|wait| wait.undumped == [*rank]);
-        own.filter_map(|wait| wait.entry.call().direction).collect::<FxHashSet<_>>() == directions
+        own.filter_map(|wait| wait.entry.site().call.direction).collect::<FxHashSet<_>>()
+            == directions
     };
     let is_one_host = is_like_a_host(&job.missing)
         && !directions.is_empty()

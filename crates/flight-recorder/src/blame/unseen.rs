@@ -77,7 +77,7 @@ pub(super) fn is_other_fault(scene: &Scene, root: &Root) -> bool {
 /// Gloo makes its connections in `new_group`, where a peer may still be.
 fn is_in_new_group(wait: &Wait) -> bool {
     let entry = wait.entry;
-    entry.is_first_of_group() && entry.call().is_on_host() && !entry.group().members_are_known
+    entry.is_first_of_group() && entry.site().call.is_on_host() && !entry.group().members_are_known
 }
 
 /// Ranks that work together may wait for each other by other means, such as Gloo beside NCCL.

@@ -65,7 +65,9 @@ impl Summary {
             let is_over = matches!(record.state, State::Completed | State::Retired);
             if is_over && site.call.synchronises {
                 progress.synchronised = record.seq;
-                progress.signature = site.call.signature;
+                let signature = site.call.signature;
+                progress.signature =
+                    if site.sizes_vary { signature.of_any_size() } else { signature };
             }
         }
         // A dump of only the pending entries shows its past in `pg_status` alone.

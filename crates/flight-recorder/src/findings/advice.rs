@@ -39,9 +39,9 @@ pub(super) fn next_step(job: &Job, kind: Kind, suspicion: &Suspicion) -> String 
 fn what_to_check(kind: Kind, case: &Case) -> &'static str {
     let is_on_host = match case {
         Case::Stalled(wait) | Case::Unfinished(wait) | Case::Undumped(wait) => {
-            wait.entry.call().is_on_host()
+            wait.entry.site().call.is_on_host()
         }
-        Case::Slow(slow) => slow.entry.call().is_on_host(),
+        Case::Slow(slow) => slow.entry.site().call.is_on_host(),
         _ => false,
     };
     match kind {

@@ -66,7 +66,8 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
                     wait.entry
                 )
             };
-            let kind = if wait.entry.call().is_on_host() { stall(wait) } else { Kind::DeviceFault };
+            let kind =
+                if wait.entry.site().call.is_on_host() { stall(wait) } else { Kind::DeviceFault };
             account(kind, None, own.or(Some(wait.entry)), evidence)
         }
         Case::Stalled(wait) => {
@@ -177,7 +178,7 @@ pub(super) fn still_running<'a>(job: &Job, outdated: &[Outdated<'a>]) -> Finding
 fn stall(wait: &Wait) -> Kind {
     if !wait.possible.is_empty() {
         Kind::TooLittleEvidence
-    } else if wait.entry.call().has_root()
+    } else if wait.entry.site().call.has_root()
         || !wait.entry.group().members_are_known
         || wait.entry.is_first_of_group()
     {

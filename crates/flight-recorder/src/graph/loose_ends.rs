@@ -58,7 +58,7 @@ fn unpaired_message(job: &Job, group: GroupId) -> Option<LooseEnd<'_>> {
     let messages =
         entries.filter(|entry| entry.site().group == group && entry.record().role == Role::Message);
     let (sends, receives): (Vec<Entry>, Vec<Entry>) =
-        messages.partition(|entry| entry.call().direction == Some(Direction::Send));
+        messages.partition(|entry| entry.site().call.direction == Some(Direction::Send));
     let surplus = match sends.len().cmp(&receives.len()) {
         Ordering::Equal => return None,
         Ordering::Greater => sends,

@@ -2,6 +2,7 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
 
 use super::Wait;
 use crate::model::{Job, Rank};
@@ -17,7 +18,8 @@ pub(crate) enum Root {
     Cycle { ranks: Vec<Rank>, waits: Vec<usize> },
 }
 
-/// The graph has a node for each dump, and then one for each wait.
+/// The graph has a node for each dump, then one for each wait, and then one for each list of
+/// ranks that may be needed, which many waits can share.
 pub(super) fn of(job: &Job, waits: &[Wait]) -> Vec<Root> {
     let ranks = job.dumps.len();
     let rank_node = |rank: Rank| NodeIndex::new(job.position(rank).unwrap_or_default());
@@ -37,6 +39,7 @@ pub(super) fn of(job: &Job, waits: &[Wait]) -> Vec<Root> {
         }
     }
     let mut is_awaited = vec![false; ranks];
+    let mut lists = FxHashMap::default();
     for (place, wait) in waits.iter().enumerate() {
         let node = NodeIndex::new(ranks + place);
         for (entry, blocker) in &wait.blocked {
@@ -46,9 +49,21 @@ pub(super) fn of(job: &Job, waits: &[Wait]) -> Vec<Root> {
                 graph.add_edge(waiter, node, ());
             }
         }
-        for rank in wait.awaited() {
-            graph.add_edge(node, rank_node(rank), ());
-            is_awaited[rank_node(rank).index()] = true;
+        let mut link = |graph: &mut DiGraph<(), ()>, from: NodeIndex, to: &[Rank]| {
+            for &rank in to {
+                graph.add_edge(from, rank_node(rank), ());
+                is_awaited[rank_node(rank).index()] = true;
+            }
+        };
+        link(&mut graph, node, &wait.absent);
+        link(&mut graph, node, &wait.behind);
+        if !wait.possible.is_empty() {
+            let list = *lists.entry(wait.possible.as_ptr()).or_insert_with(|| {
+                let list = graph.add_node(());
+                link(&mut graph, list, &wait.possible);
+                list
+            });
+            graph.add_edge(node, list, ());
         }
         // With nobody absent, it may still be held by another member of a waiter's batch.
         if wait.awaited().next().is_none() {
@@ -72,7 +87,8 @@ pub(super) fn of(job: &Job, waits: &[Wait]) -> Vec<Root> {
         let mut nodes: Vec<usize> = nodes.iter().map(|node| node.index()).collect();
         nodes.sort_unstable();
         let (dumps, places) = nodes.split_at(nodes.partition_point(|&node| node < ranks));
-        let places: Vec<usize> = places.iter().map(|node| node - ranks).collect();
+        let places: Vec<usize> =
+            places.iter().map(|node| node - ranks).filter(|&it| it < waits.len()).collect();
         let root = if places.is_empty() {
             let dump = &job.dumps[dumps[0]];
             if !is_awaited[dumps[0]] || !dump.blockers.is_empty() {

@@ -1,6 +1,8 @@
 //! Each unfinished operation, and where each of its members stands.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::model::{Blocker, Counterpart, Dump, Entry, GroupId, Job, Rank, State};
 
@@ -21,7 +23,8 @@ pub struct Wait<'a> {
     /// The members that have issued it, and are held up by something earlier.
     pub behind: Vec<Rank>,
     /// The ranks that it may need, where the dumps do not show whom it needs.
-    pub(crate) possible: Vec<Rank>,
+    /// Receives from any source share one list, which has their own ranks too.
+    pub(crate) possible: Arc<[Rank]>,
     /// Each waiter's entry, and how it blocks.
     pub(crate) blocked: Vec<(Entry<'a>, Blocker)>,
 }
@@ -55,7 +58,8 @@ impl<'a> Wait<'a> {
 
     /// The dumped ranks that it waits for, or may.
     pub(crate) fn awaited(&self) -> impl Iterator<Item = Rank> {
-        self.absent.iter().chain(&self.behind).chain(&self.possible).copied()
+        let possible = self.possible.iter().filter(|&&rank| rank != self.entry.rank());
+        self.absent.iter().chain(&self.behind).chain(possible).copied()
     }
 }
 
@@ -69,7 +73,7 @@ enum Identity {
 
 /// `is_current` says for each dump whether it shows the rank as it is.
 pub(super) fn of<'a>(job: &'a Job, is_current: &[bool]) -> Vec<Wait<'a>> {
-    let ranks = Ranks { job, is_current };
+    let ranks = Ranks { job, is_current, of_groups: RefCell::default() };
     let mut operations: BTreeMap<Identity, Vec<(Entry, Blocker)>> = BTreeMap::new();
     for dump in job.dumps.iter().filter(|dump| ranks.current(dump.rank).is_some()) {
         for &blocker in &dump.blockers {
@@ -85,7 +89,7 @@ pub(super) fn of<'a>(job: &'a Job, is_current: &[bool]) -> Vec<Wait<'a>> {
             undumped: Vec::new(),
             finished: Vec::new(),
             behind: Vec::new(),
-            possible: Vec::new(),
+            possible: Arc::default(),
             blocked,
         };
         wait.waiters.dedup();
@@ -116,6 +120,8 @@ fn identity(entry: Entry) -> Identity {
 struct Ranks<'a, 'b> {
     job: &'a Job,
     is_current: &'b [bool],
+    /// The members that have a current dump, and those that do not.
+    of_groups: RefCell<BTreeMap<GroupId, (Arc<[Rank]>, Vec<Rank>)>>,
 }
 
 impl<'a> Ranks<'a, '_> {
@@ -177,18 +183,21 @@ impl<'a> Ranks<'a, '_> {
     }
 
     fn place_anyone(&self, wait: &mut Wait) {
-        let group = wait.entry.group();
-        let everyone: Vec<Rank>;
-        let members = if group.members_are_known {
-            &group.members
-        } else {
-            everyone =
-                (0..(self.job.dumps.len() + self.job.missing.len()) as u32).map(Rank).collect();
-            &everyone
+        let part_members = || {
+            let group = wait.entry.group();
+            let everyone = (0..(self.job.dumps.len() + self.job.missing.len()) as u32).map(Rank);
+            let members =
+                if group.members_are_known { group.members.clone() } else { everyone.collect() };
+            let (dumped, undumped): (Vec<Rank>, _) =
+                members.into_iter().partition(|&rank| self.current(rank).is_some());
+            (dumped.into(), undumped)
         };
-        for &rank in members.iter().filter(|&&rank| rank != wait.entry.rank()) {
-            if self.current(rank).is_some() { &mut wait.possible } else { &mut wait.undumped }
-                .push(rank);
+        let mut of_groups = self.of_groups.borrow_mut();
+        let (dumped, undumped) =
+            of_groups.entry(wait.entry.site().group).or_insert_with(part_members);
+        if dumped.iter().any(|&rank| rank != wait.entry.rank()) {
+            wait.possible = Arc::clone(dumped);
         }
+        wait.undumped.clone_from(undumped);
     }
 }

@@ -3,10 +3,11 @@ use std::fmt;
 use super::signature::{Signature, family};
 
 /// An operation and the tensors that it was given.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     backend: String,
     operation: String,
+    family: String,
     inputs: Tensors,
     outputs: Tensors,
     pub(crate) signature: Signature,
@@ -60,9 +61,22 @@ impl Call {
             is_all_to_all: family == "alltoall",
             direction,
             places: places.and_then(|(own, peer)| Some((own.parse().ok()?, peer.parse().ok()?))),
+            family,
             inputs,
             outputs,
         }
+    }
+
+    /// Gives its tensors these lengths, the inputs' first.
+    pub(crate) fn resize(&mut self, lengths: impl Iterator<Item = i64>) {
+        let own = self.inputs.sizes.iter_mut().chain(&mut self.outputs.sizes).flatten();
+        own.zip(lengths).for_each(|(own, length)| *own = length);
+        self.signature = Signature::new(&self.family, &self.inputs, &self.outputs);
+    }
+
+    /// Whether members or the two ends must agree on any of its sizes.
+    pub(crate) fn has_shared_sizes(&self) -> bool {
+        self.signature.sizes.iter().any(Option::is_some) || self.direction.is_some()
     }
 
     /// The backend, such as `nccl`. It may be empty.

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::{GroupId, Messages, Rank, Record, Site};
+use super::{GroupId, Messages, Rank, Record, Site, Sizes};
 
 /// One rank's dump.
 #[derive(Debug)]
@@ -15,6 +15,7 @@ pub struct Dump {
     /// How many of the first records stand for operations that only the counters show.
     pub(crate) inferred: usize,
     pub(crate) sites: Vec<Site>,
+    pub(crate) sizes: Sizes,
     /// In the order of their groups.
     pub(crate) tracks: Vec<Track>,
     /// What the rank may be waiting in, oldest first. With none, it is idle or in an unseen wait.

@@ -1,10 +1,11 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Call, Dump, Frame, Group, GroupId, Job, Rank, Shared, Stack};
+use super::{Call, Dump, Frame, Group, GroupId, Job, Rank, Shared, Signature, Stack};
 
 /// How far an entry has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
@@ -84,7 +85,9 @@ impl Record {
 #[derive(Clone, Debug)]
 pub(crate) struct Site {
     pub(crate) group: GroupId,
+    /// If `sizes_vary`, every length in it is 1, and the dump has each entry's own.
     pub(crate) call: Shared<Call>,
+    pub(crate) sizes_vary: bool,
     pub(crate) stack: Stack,
     /// The other end of a send or a receive, if known.
     pub(crate) peer: Option<Rank>,
@@ -93,6 +96,13 @@ pub(crate) struct Site {
     pub(crate) is_abandoned: bool,
     /// Whether only a thread other than the main one uses the group.
     pub(crate) is_on_side_thread: bool,
+}
+
+impl Site {
+    /// What all its calls have in common.
+    pub(crate) fn signature(&self) -> Signature {
+        if self.sizes_vary { self.call.signature.of_any_size() } else { self.call.signature }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,7 +148,7 @@ impl<'a> Entry<'a> {
         let is_retired_unfinished = self.state().is_unfinished() && self.record().is_retired;
         is_retired_unfinished
             && self.completed_after().is_none()
-            && !self.call().reports_completion()
+            && !self.site().call.reports_completion()
     }
 
     /// The rank that issued it.
@@ -183,8 +193,12 @@ impl<'a> Entry<'a> {
     }
 
     /// The operation and its tensors.
-    pub fn call(self) -> &'a Call {
-        &self.site().call
+    pub fn call(self) -> Cow<'a, Call> {
+        let mut call = Cow::Borrowed(&*self.site().call);
+        if self.site().sizes_vary {
+            call.to_mut().resize(self.dump.sizes.lengths(self.index));
+        }
+        call
     }
 
     /// How far it has got.

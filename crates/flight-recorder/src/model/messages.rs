@@ -54,7 +54,7 @@ impl Messages {
 
 impl<'a> Entry<'a> {
     pub(crate) fn route(self) -> Option<Route> {
-        Some((self.site().group, self.peer()?, self.call().direction?))
+        Some((self.site().group, self.peer()?, self.site().call.direction?))
     }
 
     /// The entries of this operation on the ranks that have one.

@@ -9,6 +9,7 @@ mod messages;
 mod rank;
 mod shared;
 mod signature;
+mod sizes;
 mod stack;
 
 pub(crate) use self::call::Direction;
@@ -26,5 +27,6 @@ use self::messages::Messages;
 pub use self::rank::{Rank, name_ranks, ranges};
 pub(crate) use self::shared::{Pool, Shared};
 pub(crate) use self::signature::{Difference, Signature};
+pub(crate) use self::sizes::{CallReader, Sizes};
 pub use self::stack::{Frame, user_frame};
 pub(crate) use self::stack::{Stack, is_communicating};

@@ -46,6 +46,11 @@ impl Signature {
         Self { operation, sizes, dtypes }
     }
 
+    /// What all calls from a site whose sizes vary have in common. An empty buffer has no type.
+    pub(crate) fn of_any_size(self) -> Self {
+        Self { operation: self.operation, ..Self::default() }
+    }
+
     pub(crate) fn difference(&self, other: &Self) -> Option<Difference> {
         let differ =
             |ours: Digest, theirs: Digest| ours.is_some() && theirs.is_some() && ours != theirs;
@@ -93,8 +98,7 @@ fn scattered_part(inputs: &Tensors, outputs: &Tensors) -> ([Digest; 2], [Digest;
 }
 
 fn each_size(tensors: &Tensors) -> Digest {
-    let sizes: Vec<i64> = tensors.sizes.iter().map(|shape| elements(shape)).collect();
-    if sizes.is_empty() { None } else { digest(sizes) }
+    digest_of_all(tensors.sizes.iter().map(|shape| elements(shape)))
 }
 
 fn total_size(tensors: &Tensors) -> Digest {
@@ -102,12 +106,17 @@ fn total_size(tensors: &Tensors) -> Digest {
 }
 
 fn types(tensors: &Tensors) -> Digest {
-    if tensors.dtypes.is_empty() { None } else { digest(Vec::from_iter(tensors.distinct_dtypes())) }
+    digest_of_all(tensors.distinct_dtypes())
 }
 
 /// A buffer that holds nothing may have any type.
 fn used_type(tensors: &Tensors) -> Digest {
     if tensors.elements() > 0 { tensors.dtypes.first().and_then(digest) } else { None }
+}
+
+/// `None` for no values.
+fn digest_of_all(values: impl Iterator<Item: Hash>) -> Digest {
+    values.fold(None, |earlier, value| digest((earlier, value)))
 }
 
 fn digest(value: impl Hash) -> Digest {

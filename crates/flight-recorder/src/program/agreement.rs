@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::shifts;
-use crate::model::{Call, Difference, Dump, Entry, GroupId, Job, Shared};
+use crate::model::{CallReader, Difference, Dump, Entry, GroupId, Job};
 
 /// Ranks that made different calls where they must make the same.
 pub(crate) struct Disagreement<'a> {
@@ -68,9 +68,10 @@ fn first_difference(job: &Job, group: GroupId) -> Option<Disagreement<'_>> {
     let dumps: Vec<&Dump> = job.members(group).collect();
     let models = first_of_each_number(&dumps, group);
     let first_of_dump = |&dump: &&Dump| {
+        let mut comparer = Comparer::default();
         let differs = |&members: &&[u32]| {
             let model = models.get(&number_of(dump, members));
-            model.is_some_and(|&model| difference((dump, members), model).is_some())
+            model.is_some_and(|&model| comparer.difference((dump, members), model).is_some())
         };
         operations(dump, group).find(differs).map(|members| number_of(dump, members))
     };
@@ -105,38 +106,52 @@ pub(super) fn number_of(dump: &Dump, members: &[u32]) -> u32 {
 
 type Operation<'a> = (&'a Dump, &'a [u32]);
 
-fn call(dump: &Dump, index: u32) -> &Shared<Call> {
-    &dump.site(&dump.records[index as usize]).call
-}
+/// Compares two ranks' calls.
+#[derive(Default)]
+struct Comparer([CallReader; 2]);
 
-/// How two ranks' calls differ, and in which member of a batch.
-fn difference(ours: Operation, theirs: Operation) -> Option<(Difference, usize)> {
-    for (member, (&own, &other)) in ours.1.iter().zip(theirs.1).enumerate() {
-        let (own, other) = (call(ours.0, own), call(theirs.0, other));
-        if own != other
-            && let Some(difference) = own.signature.difference(&other.signature)
-        {
-            return Some((difference, member));
+impl Comparer {
+    /// How they differ, and in which member of a batch.
+    fn difference(&mut self, ours: Operation, theirs: Operation) -> Option<(Difference, usize)> {
+        for (member, (&own, &other)) in ours.1.iter().zip(theirs.1).enumerate() {
+            if let Some(difference) =
+                self.of_entries((ours.0, own as usize), (theirs.0, other as usize))
+            {
+                return Some((difference, member));
+            }
         }
+        (ours.1.len() != theirs.1.len()).then_some((Difference::Operation, 0))
     }
-    (ours.1.len() != theirs.1.len()).then_some((Difference::Operation, 0))
+
+    fn of_entries(&mut self, ours: (&Dump, usize), theirs: (&Dump, usize)) -> Option<Difference> {
+        let [own, other] = [ours, theirs].map(|(dump, index)| dump.site(&dump.records[index]));
+        let have_same_sizes = || ours.0.sizes.encoded(ours.1) == theirs.0.sizes.encoded(theirs.1);
+        let is_same_site = own.call == other.call && own.sizes_vary == other.sizes_vary;
+        if is_same_site && (!own.sizes_vary || !own.call.has_shared_sizes() || have_same_sizes()) {
+            return None;
+        }
+        let [own, other] = &mut self.0;
+        own.call(ours.0, ours.1).signature.difference(&other.call(theirs.0, theirs.1).signature)
+    }
 }
 
 fn take_sides<'a>(job: &'a Job, group: GroupId, number: u32) -> Disagreement<'a> {
     const MOST_SIDES: usize = 64;
     let mut sides: Vec<Vec<Operation>> = Vec::new();
+    let mut comparer = Comparer::default();
     for dump in job.members(group) {
         let is_it = |members: &&[u32]| number_of(dump, members) == number;
         let Some(members) = operations(dump, group).find(is_it) else { continue };
         let own = (dump, members);
-        match sides.iter().position(|side| difference(side[0], own).is_none()) {
+        match sides.iter().position(|side| comparer.difference(side[0], own).is_none()) {
             Some(side) => sides[side].push(own),
             None if sides.len() < MOST_SIDES => sides.push(vec![own]),
             None => sides[MOST_SIDES - 1].push(own),
         }
     }
     sides.sort_by_key(|side| std::cmp::Reverse(side.len()));
-    let differences = sides[1..].iter().filter_map(|side| difference(sides[0][0], side[0]));
+    let differences =
+        sides[1..].iter().filter_map(|side| comparer.difference(sides[0][0], side[0]));
     let (difference, member) = differences.min().unwrap_or((Difference::Operation, 0));
     let entry = |&(dump, members): &Operation<'a>| {
         job.entry(dump, members[member.min(members.len() - 1)] as usize)
@@ -160,8 +175,9 @@ fn unbalanced_all_to_all(job: &Job, group: GroupId) -> Option<Disagreement<'_>> 
     {
         return None;
     }
-    let mut unbalanced = Vec::new();
-    let mut balanced = 0;
+    let mut first_unbalanced = None;
+    let (mut unbalanced, mut balanced) = (0, 0);
+    let mut calls = CallReader::default();
     for members in operations(first, group) {
         let record = &first.records[members[0] as usize];
         if !first.site(record).call.is_all_to_all {
@@ -173,19 +189,21 @@ fn unbalanced_all_to_all(job: &Job, group: GroupId) -> Option<Disagreement<'_>> 
             .collect();
         let (mut sent, mut expected) = (0_i64, 0_i64);
         for entry in &entries {
-            sent = sent.saturating_add(entry.call().inputs().elements());
-            expected = expected.saturating_add(entry.call().outputs().elements());
+            let call = calls.call(entry.dump, entry.index);
+            sent = sent.saturating_add(call.inputs().elements());
+            expected = expected.saturating_add(call.outputs().elements());
         }
         let is_recorded = entries.len() == size && sent > 0 && expected > 0;
         if is_recorded && sent != expected {
-            unbalanced.push((Subject::Totals { sent, expected }, entries));
+            first_unbalanced.get_or_insert((Subject::Totals { sent, expected }, entries));
+            unbalanced += 1;
         } else if is_recorded {
             balanced += 1;
         }
     }
     // Some versions record only the first tensor of a list, and then finished calls do not add up.
-    let is_exception = unbalanced.len() == 1 && balanced > 0;
-    let (subject, entries) = unbalanced.into_iter().next()?;
+    let is_exception = unbalanced == 1 && balanced > 0;
+    let (subject, entries) = first_unbalanced?;
     let is_live = entries.iter().any(|entry| entry.state().is_unfinished());
     (is_live || is_exception).then(|| Disagreement { subject, sides: vec![entries], is_live })
 }

@@ -44,12 +44,13 @@ fn first_on_route<'a>(sends: impl Iterator<Item = Entry<'a>>) -> Option<Disagree
 
 fn is_at_rest(entry: Entry) -> bool {
     entry.is_running()
-        && !entry.call().is_on_host()
+        && !entry.site().call.is_on_host()
         && !entry.job.dumps.iter().any(|dump| dump.is_fresh)
 }
 
 fn difference(send: Entry, receive: Entry) -> Option<Difference> {
-    let (sent, expected) = (send.call().payload(), receive.call().payload());
+    let (send, receive) = (send.call(), receive.call());
+    let (sent, expected) = (send.payload(), receive.payload());
     if sent.sizes.is_empty() || expected.sizes.is_empty() {
         None
     } else if sent.elements() != expected.elements() {

@@ -73,7 +73,7 @@ impl<'a> Precedent<'a> {
         let is_alike = |dump: &Dump, index: usize| {
             let site = dump.site(&dump.records[index]);
             site.stack == entry.site().stack
-                && site.call.signature.operation == entry.call().signature.operation
+                && site.call.signature.operation == entry.site().call.signature.operation
         };
         self.job.dumps.iter().all(|dump| {
             let end = if dump.rank == entry.rank() { entry.index } else { dump.len() };

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::agreement::{Disagreement, Subject, number_of, operations};
-use super::keys::{self, Detail};
+use super::keys;
 use crate::model::{Dump, GroupId, Job};
 
 /// The most calls that are looked for as one gap.
@@ -136,13 +136,10 @@ fn classes(job: &Job, group: GroupId) -> Option<Vec<Vec<Calls<'_>>>> {
 }
 
 fn calls(dump: &Dump, group: GroupId, from: u32) -> Calls<'_> {
-    let site_keys: Vec<u64> =
-        dump.sites.iter().map(|site| keys::in_group(site, Detail::WithSizes)).collect();
     let firsts = operations(dump, group).map(|members| members[0]);
     let indexes: Vec<u32> =
         firsts.skip_while(|&index| dump.records[index as usize].number < from).collect();
-    let keys = indexes.iter().map(|&index| site_keys[dump.records[index as usize].site as usize]);
-    Calls { dump, keys: keys.collect(), indexes }
+    Calls { dump, keys: keys::of_entries(dump, &indexes), indexes }
 }
 
 /// The earliest and then the shortest gap after which the sequences agree to their end.

@@ -60,7 +60,8 @@ pub(super) fn finish(
             (counter("last_enqueued_collective")?, counter("last_completed_collective")?);
         Some(Status { pg_id: tree.integer(id)?, enqueued, completed })
     });
-    let Entries { mut records, sites, .. } = entries;
+    let Entries { mut records, sites, mut sizes, .. } = entries;
+    sizes.shrink_to_fit();
     records.shrink_to_fit();
     Ok(RawDump {
         version: tree
@@ -74,7 +75,8 @@ pub(super) fn finish(
             .collect::<Result<_, _>>()?,
         statuses: statuses.collect(),
         records,
-        sites,
+        sites: sites.all,
+        sizes,
     })
 }
 

@@ -107,7 +107,7 @@ impl<'a> Visitor<'a> for &mut Builder<'a, '_, '_> {
         let start = self.open()?;
         let are_entries = self.at_entries && self.depth == 2;
         if are_entries {
-            self.entries.records.clear();
+            self.entries.clear();
         }
         let checkpoint = self.tree.checkpoint();
         while let Some(item) = access.next_element_seed(&mut *self)? {

@@ -1,12 +1,13 @@
 //! One file's bytes to one rank's raw dump. Nothing in a file is ever executed.
 //!
 //! Both formats are parsed into a [`tree`] that holds one entry at a time. [`entries`] turns each
-//! into a record, and [`header`] reads what is left.
+//! into a record, [`sites`] keeps what entries share, and [`header`] reads what is left.
 
 mod entries;
 mod header;
 mod json;
 mod pickle;
+mod sites;
 mod stencil;
 mod tree;
 
@@ -14,9 +15,9 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::entries::RawSite;
 pub(crate) use self::header::{Config, Status};
-use crate::model::{Call, Frame, Pool, Rank, Record, Shared};
+pub(crate) use self::sites::RawSite;
+use crate::model::{Call, Frame, Pool, Rank, Record, Shared, Sizes};
 
 /// Why a file is no usable dump.
 type Fault = String;
@@ -28,6 +29,7 @@ pub(crate) struct RawDump {
     pub(crate) statuses: Vec<Status>,
     pub(crate) records: Vec<Record>,
     pub(crate) sites: Vec<RawSite>,
+    pub(crate) sizes: Sizes,
 }
 
 impl RawDump {

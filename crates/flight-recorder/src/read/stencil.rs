@@ -15,9 +15,19 @@ use super::tree::{Number, Value};
 /// How many recent successors each stencil remembers.
 const SUCCESSORS: usize = 4;
 
+/// What a hole holds.
+#[derive(Clone, Copy)]
+pub(super) enum Hole {
+    Number(Number),
+    /// Of a tensor, where sizes vary. The inputs' come first.
+    Length(usize),
+}
+
 struct Stencil<'a> {
     /// The bytes before each hole.
-    parts: Vec<(&'a [u8], Number)>,
+    parts: Vec<(&'a [u8], Hole)>,
+    /// How many of those are lengths.
+    lengths: usize,
     end: &'a [u8],
     constants: Constants,
     /// The most recent first.
@@ -35,10 +45,14 @@ pub(super) struct Stencils<'a> {
 impl<'a> Stencils<'a> {
     /// Reads the entry at the start of `bytes` if an expected stencil fits, and says how long it is.
     #[inline]
-    pub(super) fn read(&mut self, bytes: &[u8]) -> Option<(Constants, Numbers, usize)> {
+    pub(super) fn read(
+        &mut self,
+        bytes: &[u8],
+        lengths: &mut Vec<i64>,
+    ) -> Option<(Constants, Numbers, usize)> {
         let last = self.last?;
         let (place, next, (numbers, length)) = (self.all[last].successors.iter().enumerate())
-            .find_map(|(place, &next)| Some((place, next, self.all[next].fit(bytes)?)))?;
+            .find_map(|(place, &next)| Some((place, next, self.all[next].fit(bytes, lengths)?)))?;
         self.all[last].successors.swap(0, place);
         self.last = Some(next);
         Some((self.all[next].constants, numbers, length))
@@ -49,23 +63,24 @@ impl<'a> Stencils<'a> {
         &mut self,
         file: &'a [u8],
         entry: Range<usize>,
-        holes: &[(Number, u32)],
+        holes: &[(Hole, u32)],
         constants: Constants,
     ) {
         let (mut parts, mut from) = (Vec::with_capacity(holes.len()), entry.start);
-        for &(number, at) in holes {
+        for &(kind, at) in holes {
             let at = at as usize;
             let hole = scalar(&file[at..], 0).filter(|_| (from..entry.end).contains(&at));
             // A number that is in quotes, or came from the memo, leaves no hole to read it from.
             let Some((_, length)) = hole else { return };
-            parts.push((&file[from..at], number));
+            parts.push((&file[from..at], kind));
             from = at + length;
         }
         let end = &file[from..entry.end];
         let bytes = parts.iter().map(|&(part, _)| part).chain([end]).collect();
         let id = *self.by_bytes.entry(bytes).or_insert(self.all.len());
         if id == self.all.len() {
-            self.all.push(Stencil { parts, end, constants, successors: Vec::new() });
+            let lengths = holes.iter().filter(|(kind, _)| matches!(kind, Hole::Length(_))).count();
+            self.all.push(Stencil { parts, lengths, end, constants, successors: Vec::new() });
         }
         if let Some(last) = self.last.replace(id) {
             let successors = &mut self.all[last].successors;
@@ -77,17 +92,23 @@ impl<'a> Stencils<'a> {
 
 impl Stencil<'_> {
     #[inline]
-    fn fit(&self, bytes: &[u8]) -> Option<(Numbers, usize)> {
+    fn fit(&self, bytes: &[u8], lengths: &mut Vec<i64>) -> Option<(Numbers, usize)> {
         let (mut numbers, mut rest) = (Numbers::default(), bytes);
-        for &(part, number) in &self.parts {
+        lengths.resize(self.lengths, 0);
+        for &(part, hole) in &self.parts {
             rest = after(rest, part)?;
             let (value, length) = scalar(rest, 0)?;
-            numbers[number as usize] = match value {
-                _ if number == Number::Duration => value.nanoseconds(),
-                Value::Int { value, .. } => value,
-                Value::None { .. } => 0,
+            match (hole, value) {
+                (Hole::Number(Number::Duration), _) => {
+                    numbers[Number::Duration as usize] = value.nanoseconds()
+                }
+                (Hole::Number(number), Value::Int { value, .. }) => {
+                    numbers[number as usize] = value
+                }
+                (Hole::Number(_), Value::None { .. }) => {}
+                (Hole::Length(index), Value::Int { value, .. }) => lengths[index] = value,
                 _ => return None,
-            };
+            }
             rest = &rest[length..];
         }
         rest = after(rest, self.end)?;

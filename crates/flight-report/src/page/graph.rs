@@ -47,7 +47,8 @@ impl Graph {
             };
             let (operation, place) = match waiting_in.get(&rank) {
                 Some(entry) => {
-                    let word = entry.call().operation().split(' ').next().unwrap_or_default();
+                    let call = entry.call();
+                    let word = call.operation().split(' ').next().unwrap_or_default();
                     let place = match entry.group().desc.as_str() {
                         "" | "undefined" => String::new(),
                         desc => format!("of {desc}"),

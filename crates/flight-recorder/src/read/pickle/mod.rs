@@ -7,7 +7,7 @@ use self::cursor::Cursor;
 pub(super) use self::cursor::scalar;
 use super::Fault;
 use super::entries::Entries;
-use super::stencil::Stencils;
+use super::stencil::{Hole, Stencils};
 use super::tree::{Checkpoint, Key, Tree, Value, check_count, check_depth};
 
 const DAMAGED: &str = "the pickle is damaged";
@@ -213,7 +213,7 @@ impl Machine<'_, '_, '_> {
         let is_in_root = self.marks.is_empty() && self.stack.len() == 2
             || self.marks == [1] && self.stack.len().is_multiple_of(2);
         if is_in_root && self.stack.last().is_some_and(|&key| self.tree.key(key) == Key::Entries) {
-            self.entries.records.clear();
+            self.entries.clear();
             self.list = Some(list);
         }
         Ok(list)
@@ -236,7 +236,7 @@ impl Machine<'_, '_, '_> {
         }
         let mut start = at;
         while let Some((constants, numbers, length)) =
-            self.stencils.read(&self.input.bytes[start..])
+            self.stencils.read(&self.input.bytes[start..], &mut self.entries.sites.lengths)
         {
             self.entries.push(constants, &numbers)?;
             start += length;
@@ -255,8 +255,14 @@ impl Machine<'_, '_, '_> {
     /// `is_alone` says that the bytes from its start to `end` made nothing else.
     fn take_entry(&mut self, entry: Value, end: usize, is_alone: bool) -> Result<(), Fault> {
         let mut holes = Vec::with_capacity(8);
-        let constants =
-            self.entries.add(self.tree, entry, |number, at| holes.push((number, at)))?;
+        let constants = self
+            .entries
+            .add(self.tree, entry, |number, at| holes.push((Hole::Number(number), at)))?;
+        if constants.sizes_vary {
+            let lengths = self.entries.sites.offsets.iter().enumerate();
+            holes.extend(lengths.map(|(index, &at)| (Hole::Length(index), at)));
+            holes.sort_by_key(|&(_, at)| at);
+        }
         if let Some(open) =
             self.open.take().filter(|open| open.value == entry && open.is_pure && is_alone)
         {
