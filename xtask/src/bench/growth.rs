@@ -41,6 +41,7 @@ const JOBS: [(&str, &str, u32, i32, Prepare); 21] = [
     ("fr-read", "Diagnosing, ranks beside a dead one", 1000, 1, hangs::dead_rank),
     ("fr-read", "Diagnosing, ranks in a deadlock", 1000, 1, hangs::ring),
     ("fr-read", "Diagnosing, pipelines that hang", 500, 1, hangs::pipelines),
+    ("fr-read", "Diagnosing, receives from any source", 1000, 1, hangs::any_source),
     ("fr-read", "Every output, ranks", 16, 1, |at, count| dumps(at, count, 66, ALL_OUTPUTS)),
     ("neuron-ingest-cli", "A second call, profiles", 2000, 0, second_call),
     ("neuron-ingest-cli", "`list`, profiles", 2000, 0, |at, count| tree(at, count, "list in")),

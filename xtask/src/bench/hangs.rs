@@ -67,3 +67,12 @@ pub(super) fn pipelines(folder: &Path, count: u32) -> Result<String> {
         )
     })
 }
+
+/// Every rank but the first waits to receive from any other.
+pub(super) fn any_source(folder: &Path, count: u32) -> Result<String> {
+    save(folder, 0..count, |rank| {
+        let mut receive = entry(0, 0, "gloo:recvAnySource", "scheduled");
+        receive["process_group"][1] = "default_pg".into();
+        (Vec::new(), if rank == 0 { Vec::new() } else { vec![receive] })
+    })
+}

@@ -5,6 +5,7 @@ mod gpu_buffer;
 mod gpu_trace;
 mod growth;
 mod hangs;
+mod large_jobs;
 mod measure;
 mod neuron_ingest;
 mod pgo_train;

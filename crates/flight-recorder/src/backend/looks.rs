@@ -9,7 +9,7 @@ use crate::model::{Frame, Job, Motion, Rank};
 
 /// What the first look showed of one rank.
 pub(crate) struct Earlier {
-    hash: u64,
+    digest: u64,
     /// The ids of its entries that were pending.
     pending: FxHashSet<u32>,
 }
@@ -17,7 +17,10 @@ pub(crate) struct Earlier {
 impl Earlier {
     pub(crate) fn of(file: &Loaded) -> (Rank, Self) {
         let pending = file.raw.records.iter().filter(|record| record.state.is_pending());
-        (file.rank, Self { hash: file.hash, pending: pending.map(|record| record.id).collect() })
+        (
+            file.rank,
+            Self { digest: file.digest, pending: pending.map(|record| record.id).collect() },
+        )
     }
 }
 
@@ -34,7 +37,7 @@ pub(crate) fn compare(
     for dump in &mut job.dumps {
         let earlier = &dumps[&dump.rank];
         dump.is_fresh = false;
-        if earlier.hash != dump.hash {
+        if earlier.digest != dump.digest {
             motion.moved.push(dump.rank);
             // One thread or group can go on while another hangs.
             let (records, inferred) = (&dump.records, dump.inferred);

@@ -52,7 +52,7 @@ fn draft(file: Loaded, view: &View, resolved: &Resolved) -> (Dump, Counters) {
     let sites = sites::of(&file, view, resolved);
     let counters = Counters::of(&file.raw, view);
     let unseen = unseen::signs(&file.raw, view, resolved);
-    let Loaded { rank, path, raw, hash, .. } = file;
+    let Loaded { rank, path, raw, digest, .. } = file;
     let is_unbroken = raw.records.windows(2).all(|pair| pair[1].id.wrapping_sub(pair[0].id) <= 1);
     // A reset restarts `record_id`, and not the sequence numbers.
     let is_from_start = match raw.records.first() {
@@ -62,7 +62,7 @@ fn draft(file: Loaded, view: &View, resolved: &Resolved) -> (Dump, Counters) {
     let mut dump = Dump {
         rank,
         path,
-        hash,
+        digest,
         version: raw.version,
         records: raw.records,
         inferred: 0,

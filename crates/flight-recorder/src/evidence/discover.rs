@@ -97,15 +97,15 @@ fn traceback(file: Candidate, rule: Rule, top: &Path) -> Option<(Rank, PathBuf, 
 }
 
 fn of_one_rank(rank: Rank, mut files: Vec<Candidate>) -> Vec<Tried> {
-    let mut hashes = HashSet::new();
+    files.sort_by_key(|file| file.name.is_json);
+    let mut digests = HashSet::new();
     files.retain(|file| match file.input.contents {
-        Contents::Dump(_, hash) => hashes.insert(hash),
+        Contents::Dump(_, digest) => digests.insert(digest),
         _ => true,
     });
-    files.sort_by_key(|file| file.name.is_json);
     let is_one_dump = matches!(&files[..], [pickle, json] if pickle.name.stem == json.name.stem && pickle.name.is_json != json.name.is_json);
     let tried = files.into_iter().filter_map(|Candidate { input, .. }| match input.contents {
-        Contents::Dump(raw, hash) => Some(files::named(rank, input.path, Ok((*raw, hash)))),
+        Contents::Dump(raw, digest) => Some(files::named(rank, input.path, Ok((*raw, digest)))),
         Contents::Damaged(reason) | Contents::Other(reason) => {
             Some(files::named(rank, input.path, Err(reason)))
         }

@@ -11,7 +11,7 @@ pub(crate) struct Loaded {
     pub(crate) rank: Rank,
     pub(crate) path: PathBuf,
     pub(crate) raw: RawDump,
-    pub(crate) hash: u64,
+    pub(crate) digest: u64,
     /// Which copy of the job it belongs to, where each copy has a default group of its own.
     pub(crate) replica: u32,
 }
@@ -46,7 +46,7 @@ pub(crate) fn from_bytes(rank: Rank, bytes: &[u8], pools: &Pools) -> Tried {
     named(rank, format!("rank {rank}").into(), inputs::parse(bytes, pools).map(|raw| (raw, 0)))
 }
 
-/// `raw` comes with the hash of its bytes.
+/// `raw` comes with its digest.
 pub(super) fn named(rank: Rank, path: PathBuf, raw: Result<(RawDump, u64), String>) -> Tried {
     if rank.0 >= Rank::LIMIT {
         return Err(Refused {
@@ -55,7 +55,7 @@ pub(super) fn named(rank: Rank, path: PathBuf, raw: Result<(RawDump, u64), Strin
         });
     }
     match raw {
-        Ok((raw, hash)) => Ok(Loaded { rank, path, raw, hash, replica: 0 }),
+        Ok((raw, digest)) => Ok(Loaded { rank, path, raw, digest, replica: 0 }),
         Err(reason) => Err(Refused { rank: Some(rank), file: Unreadable { path, reason } }),
     }
 }

@@ -8,8 +8,7 @@ use super::{GroupId, Messages, Rank, Record, Site, Sizes};
 pub struct Dump {
     pub(crate) rank: Rank,
     pub(crate) path: PathBuf,
-    /// Of its file's bytes.
-    pub(crate) hash: u64,
+    pub(crate) digest: u64,
     pub(crate) version: String,
     pub(crate) records: Vec<Record>,
     /// How many of the first records stand for operations that only the counters show.

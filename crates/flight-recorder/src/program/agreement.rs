@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::shifts;
+use super::{shifts, totals};
 use crate::model::{CallReader, Difference, Dump, Entry, GroupId, Job};
 
 /// Ranks that made different calls where they must make the same.
@@ -43,7 +43,9 @@ pub(super) fn of_collectives(job: &Job) -> Vec<Disagreement<'_>> {
     let first = |&group: &GroupId| {
         let differing = first_difference(job, group);
         let until = differing.as_ref().map(|found| found.sides[0][0].record().number);
-        shifts::find(job, group, until).or(differing).or_else(|| unbalanced_all_to_all(job, group))
+        shifts::find(job, group, until)
+            .or(differing)
+            .or_else(|| totals::unbalanced_all_to_all(job, group))
     };
     groups.par_iter().filter_map(first).collect()
 }
@@ -164,46 +166,4 @@ fn take_sides<'a>(job: &'a Job, group: GroupId, number: u32) -> Disagreement<'a>
 
 pub(super) fn stopped_at(entry: Entry) -> bool {
     entry.state().is_unfinished() || entry.dump.len() - entry.index <= CALLS_AFTER_FAILURE + 1
-}
-
-/// Each member's sizes are its own affair, but all that is sent must be expected.
-fn unbalanced_all_to_all(job: &Job, group: GroupId) -> Option<Disagreement<'_>> {
-    let size = job.group(group).members.len();
-    let first = job.members(group).next()?;
-    if !job.group(group).members_are_known
-        || !first.sites.iter().any(|site| site.call.is_all_to_all)
-    {
-        return None;
-    }
-    let mut first_unbalanced = None;
-    let (mut unbalanced, mut balanced) = (0, 0);
-    let mut calls = CallReader::default();
-    for members in operations(first, group) {
-        let record = &first.records[members[0] as usize];
-        if !first.site(record).call.is_all_to_all {
-            continue;
-        }
-        let entries: Vec<Entry> = job
-            .members(group)
-            .filter_map(|dump| job.collective(dump, group, record.number))
-            .collect();
-        let (mut sent, mut expected) = (0_i64, 0_i64);
-        for entry in &entries {
-            let call = calls.call(entry.dump, entry.index);
-            sent = sent.saturating_add(call.inputs().elements());
-            expected = expected.saturating_add(call.outputs().elements());
-        }
-        let is_recorded = entries.len() == size && sent > 0 && expected > 0;
-        if is_recorded && sent != expected {
-            first_unbalanced.get_or_insert((Subject::Totals { sent, expected }, entries));
-            unbalanced += 1;
-        } else if is_recorded {
-            balanced += 1;
-        }
-    }
-    // Some versions record only the first tensor of a list, and then finished calls do not add up.
-    let is_exception = unbalanced == 1 && balanced > 0;
-    let (subject, entries) = first_unbalanced?;
-    let is_live = entries.iter().any(|entry| entry.state().is_unfinished());
-    (is_live || is_exception).then(|| Disagreement { subject, sides: vec![entries], is_live })
 }

@@ -11,6 +11,7 @@ mod messages;
 mod pace;
 mod routine;
 mod shifts;
+mod totals;
 mod waiting;
 
 pub(crate) use self::agreement::{Disagreement, Subject};

@@ -98,12 +98,13 @@ fn config(tree: &Tree, name: Value, config: Value, pools: &Pools) -> Result<Conf
 
 fn members_from_text(text: &str, pools: &Pools) -> Option<Shared<[Rank]>> {
     let known = || pools.members_by_text.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(members) = known().get(text) {
+    let hash = xxhash_rust::xxh3::xxh3_128(text.as_bytes());
+    if let Some(members) = known().get(&hash) {
         return Some(members.clone());
     }
     let numbers = text.split([',', '[', ']']).map(str::trim).filter(|number| !number.is_empty());
     let members = members(numbers.map(|number| number.parse().ok()), pools)?;
-    known().insert(text.into(), members.clone());
+    known().insert(hash, members.clone());
     Some(members)
 }
 

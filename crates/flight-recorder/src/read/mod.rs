@@ -11,9 +11,10 @@ mod sites;
 mod stencil;
 mod tree;
 
-use std::sync::{Arc, Mutex};
+use std::hash::{Hash, Hasher};
+use std::sync::Mutex;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 
 pub(crate) use self::header::{Config, Status};
 pub(crate) use self::sites::RawSite;
@@ -39,6 +40,32 @@ impl RawDump {
         (first > 0).then_some((first, last.max(first)))
     }
 
+    /// Equal for copies of one dump, in whatever form, and for two looks between which nothing happened.
+    pub(crate) fn digest(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        for (index, record) in self.records.iter().enumerate() {
+            let site = &self.sites[record.site as usize];
+            (
+                record.created,
+                record.id,
+                record.seq,
+                record.p2p_seq,
+                record.state,
+                record.is_retired,
+            )
+                .hash(&mut hasher);
+            (site.pg_id, site.call.signature.operation).hash(&mut hasher);
+            if site.sizes_vary {
+                self.sizes.encoded(index).hash(&mut hasher)
+            } else {
+                site.call.signature.sizes.hash(&mut hasher)
+            }
+        }
+        self.statuses.iter().for_each(|it| (it.pg_id, it.enqueued, it.completed).hash(&mut hasher));
+        self.configs.iter().for_each(|it| (&it.name, it.members.len()).hash(&mut hasher));
+        hasher.finish()
+    }
+
     /// The size of the default group, if that is listed.
     pub(crate) fn world_size(&self) -> Option<u32> {
         let is_default = |config: &&Config| &*config.name == "0" || &*config.desc == "default_pg";
@@ -61,8 +88,8 @@ pub(crate) struct Pools {
     pub(crate) stacks: Pool<[Shared<Frame>]>,
     pub(crate) calls: Pool<Call>,
     pub(crate) members: Pool<[Rank]>,
-    /// Every rank lists the whole world as text, which is worth parsing only once.
-    members_by_text: Mutex<FxHashMap<Arc<str>, Shared<[Rank]>>>,
+    /// Every rank lists the whole world as text, which is worth parsing only once. The key is its hash.
+    members_by_text: Mutex<FxHashMap<u128, Shared<[Rank]>>>,
 }
 
 pub(crate) fn read(bytes: &[u8], pools: &Pools) -> Result<RawDump, Fault> {

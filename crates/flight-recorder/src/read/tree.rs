@@ -9,6 +9,7 @@ use super::Fault;
 const MAX_DEPTH: u8 = 32;
 /// For values that are held at one time.
 pub(super) const MAX_VALUES: usize = 8 << 20;
+const LONG_TEXT: usize = 4096;
 const MAX_TEXTS: usize = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -149,8 +150,12 @@ pub(super) struct Tree<'a> {
 pub(super) struct Checkpoint(usize, usize);
 
 impl<'a> Tree<'a> {
-    /// Equal texts get equal ids.
+    /// Equal texts get equal ids, but for long ones: a large job's list of ranks is slow to hash.
     pub(super) fn add_text(&mut self, text: Cow<'a, str>) -> Result<Value, Fault> {
+        if text.len() > LONG_TEXT {
+            self.texts.push((text, Key::Other));
+            return Ok(Value::Text(self.texts.len() as u32 - 1));
+        }
         let id = *self.text_ids.entry(text.clone()).or_insert_with(|| {
             let key = Key::of(&text);
             self.texts.push((text, key));

@@ -18,7 +18,7 @@ const KEYS: [&str; 5] =
     ["pg_config", "pg_status", "collective_seq_id", "time_created_ns", "profiling_name"];
 
 pub(crate) enum Contents {
-    /// With a hash of its bytes.
+    /// With its digest.
     Dump(Box<RawDump>, u64),
     /// It has a dump's keys, and cannot be read for this reason.
     Damaged(String),
@@ -139,7 +139,8 @@ impl Reading<'_> {
         } else {
             parse(text_file::decode(self.buffer).as_bytes(), self.pools)
         };
-        Ok(Contents::Dump(Box::new(raw?), xxhash_rust::xxh3::xxh3_64(self.buffer)))
+        let digest = raw.as_ref().map_or(0, RawDump::digest);
+        Ok(Contents::Dump(Box::new(raw?), digest))
     }
 }
 
