@@ -1,34 +1,27 @@
 //! Which files are dumps, and whose.
 
-use std::fs;
 use std::ops::ControlFlow;
 
 use flight_recorder::{Job, LoadError, LoadOptions, Rank, ranges};
 
-use crate::sketch::sketch;
+use crate::sketch::{load_files, sketch};
 
-/// Writes `p` as a pickle, `j` as JSON, `w` as Windows saves JSON, and anything else as it is.
+/// Writes `p` as a pickle, `q` as another, `j` as JSON, `w` as Windows saves JSON, and anything else as it is.
 fn load(files: &[(&str, &str)], prefix: Option<&str>) -> Result<Job, LoadError> {
-    let folder = tempfile::tempdir().unwrap();
     let dump = sketch("gloo", &[], &["ar"; 4]).dump(0).clone();
-    for (name, kind) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        let bytes = match *kind {
-            "p" => job_simulator::pickle(&dump),
-            "j" => dump.to_string().into(),
-            "w" => format!("\u{feff}{dump:#}\n\n")
-                .replace('\n', "\r\n")
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect(),
-            other => other.into(),
-        };
-        fs::write(path, bytes).unwrap();
-    }
-    let mut options = LoadOptions::default();
-    options.prefix = prefix.map(Into::into);
-    Job::load(folder.path(), &options, |_| ControlFlow::Continue(()))
+    let bytes = |kind: &str| match kind {
+        "p" => job_simulator::pickle(&dump),
+        "q" => job_simulator::pickle(sketch("gloo", &[], &["ar ar"; 4]).dump(0)),
+        "j" => dump.to_string().into(),
+        "w" => format!("\u{feff}{dump:#}\n\n")
+            .replace('\n', "\r\n")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
+        other => other.into(),
+    };
+    let files = Vec::from_iter(files.iter().map(|(name, kind)| (name, bytes(kind))));
+    load_files(&files, |options| options.prefix = prefix.map(Into::into))
 }
 
 /// The ranks that were read, and the names of the files that were not.
@@ -56,10 +49,8 @@ fn the_prefix_is_inferred_whatever_lies_beside_the_dumps() {
         found(&[("trace_ash_0", "p"), ("trace_elm_1", "p"), ("trace_oak_2", "")], None),
         "0-1 !trace_oak_2"
     );
-    assert_eq!(
-        found(&[("é 1/b/c/r_0", "p"), ("é 1/b/c/d/r_1", "p"), ("r_0_py_traceback", "x")], None),
-        "0"
-    );
+    let [deepest, too_deep] = ["é 1/".repeat(15) + "r_0", "é 1/".repeat(16) + "r_1"];
+    assert_eq!(found(&[(&deepest, "p"), (&too_deep, "p"), ("r_0_py_traceback", "x")], None), "0");
 }
 
 #[test]
@@ -73,11 +64,11 @@ fn the_pickle_is_preferred_and_the_json_is_its_fallback() {
 #[test]
 fn two_runs_are_refused_until_one_is_picked() {
     let files = [("job10", "p"), ("job11", "p"), ("old_10", "p")];
-    let both = [("new_1", "p"), ("old_1", "p")];
+    let both = [("new_1", "p"), ("old_1", "q")];
     assert!(matches!(load(&both, None), Err(LoadError::TwoRuns { rank: Rank(1), .. })));
     assert_eq!(found(&files, Some("job1")), "0-1");
     assert!(matches!(
-        load(&[("a/r_0", "p"), ("b/r_0", "p")], None),
+        load(&[("a/r_0", "p"), ("b/r_0", "q")], None),
         Err(LoadError::TwoRuns { .. })
     ));
     assert!(matches!(load(&files, Some("new_")), Err(LoadError::NoDumps { .. })));

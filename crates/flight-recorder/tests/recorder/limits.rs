@@ -43,8 +43,9 @@ fn a_file() {
     let folder = tempfile::tempdir().unwrap();
     let large = folder.path().join("r_1");
     fs::write(folder.path().join("r_0"), dump().to_string()).unwrap();
-    for (length, cause) in [((4 << 30) - 1, "neither a pickle"), (4 << 30, "limit of 4 GiB")] {
-        fs::File::create(&large).unwrap().set_len(length).unwrap();
+    for (start, cause) in [("", "neither a pickle"), (r#"{"pg_config""#, "limit of 4 GiB")] {
+        fs::write(&large, start).unwrap();
+        fs::File::options().write(true).open(&large).unwrap().set_len(4 << 30).unwrap();
         let job = load(folder.path()).unwrap();
         let file = &job.unreadable()[0];
         assert!(job.dumps().len() == 1 && file.path == large && file.reason.contains(cause));

@@ -1,6 +1,9 @@
 //! Small jobs, written out by hand.
 
-use flight_recorder::{Job, Rank, diagnose, ranges};
+use std::fs;
+use std::ops::ControlFlow;
+
+use flight_recorder::{Job, LoadError, LoadOptions, Rank, diagnose, ranges};
 use serde_json::{Value, json};
 
 /// Nanoseconds since the epoch.
@@ -97,6 +100,14 @@ impl Sketch {
         self
     }
 
+    /// A pickle for each rank that has a dump.
+    pub(crate) fn files(&self, prefix: &str) -> Files {
+        let file = |(rank, dump): (usize, &Option<Value>)| {
+            Some((format!("{prefix}{rank}"), job_simulator::pickle(dump.as_ref()?)))
+        };
+        self.0.iter().enumerate().filter_map(file).collect()
+    }
+
     pub(crate) fn job(&self) -> Job {
         let dumps = (0..).zip(&self.0);
         Job::from_bytes(
@@ -123,6 +134,25 @@ impl Sketch {
         assert_eq!(from_json, from_pickle);
         from_json
     }
+}
+
+/// Each one's path and contents.
+pub(crate) type Files = Vec<(String, Vec<u8>)>;
+
+/// Writes files into a folder, and loads that.
+pub(crate) fn load_files(
+    files: &[(impl AsRef<str>, impl AsRef<[u8]>)],
+    set: impl FnOnce(&mut LoadOptions),
+) -> Result<Job, LoadError> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        let path = folder.path().join(name.as_ref());
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    let mut options = LoadOptions::default();
+    set(&mut options);
+    Job::load(folder.path(), &options, |_| ControlFlow::Continue(()))
 }
 
 /// As in `hang StuckRank 2 ?3 world#4`: the first finding's kind, the culprits, the candidates and the place.

@@ -43,3 +43,13 @@ fn python_reads_the_pickle_without_any_class() {
         "{output:?}"
     );
 }
+
+#[test]
+fn a_window_keeps_the_entries_near_the_fault_and_all_that_are_pending() {
+    let job = stuck_job(16, |bytes| bytes);
+    let all = fr_read(job.path(), &[&"-j"]).stdout;
+    let near = fr_read(job.path(), &[&"-j", &"--window", &"0.001"]).stdout;
+    assert!(2 * near.lines().count() < all.lines().count(), "{near}");
+    assert_eq!(near.matches("scheduled").count(), all.matches("scheduled").count());
+    assert_eq!(fr_read(job.path(), &[&"-j", &"--window", &"3600"]).stdout, all);
+}

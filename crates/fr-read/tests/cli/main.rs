@@ -3,8 +3,10 @@
 
 mod files;
 mod limits;
+mod logs;
 mod page;
 mod pytorch;
+mod slurm;
 mod terminal;
 
 use std::ffi::OsStr;

@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use crate::{fr_read, real};
 
-/// `PERFWRIGHT_TORCH_PYTHON`, or else `python3`, if it has a PyTorch that records Gloo.
-fn python_with_torch() -> Option<PathBuf> {
+/// `PERFWRIGHT_TORCH_PYTHON`, or else `python3`, if it has a PyTorch that records Gloo and has a debug server.
+pub(crate) fn python_with_torch() -> Option<PathBuf> {
     let python = std::env::var_os("PERFWRIGHT_TORCH_PYTHON").unwrap_or("python3".into());
     let probe = Command::new(&python)
-        .args(["-c", "import torch; torch._C._distributed_c10d._dump_fr_trace"])
+        .args(["-c", "import requests, torch.distributed.debug._frontend"])
         .output();
     if !cfg!(target_os = "linux") || !probe.is_ok_and(|output| output.status.success()) {
-        test_rig::skip("PyTorch 2.9 or later, on Linux");
+        test_rig::skip("PyTorch 2.10 or later, with requests and tabulate, on Linux");
         return None;
     }
     Some(python.into())

@@ -51,7 +51,7 @@ fn exit_codes_tell_fine_from_faulty_from_unable() {
         (
             "forms-ascend",
             &[&"--attempt", &"2"],
-            "there is no attempt 2: the dumps are from 1 attempt",
+            "there is no attempt 2: the files are from 1 attempt",
         ),
         ("forms-ascend", &[&"-p", &"other_"], "no flight-recorder dumps"),
         ("forms-ascend", &[&"--html", &"absent/page.html"], "cannot write"),

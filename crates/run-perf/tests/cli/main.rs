@@ -17,7 +17,6 @@ mod inspection;
 mod limits;
 mod long_runs;
 mod machine;
-mod namespaces;
 mod output;
 mod page;
 mod phone;

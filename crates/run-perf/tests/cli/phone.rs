@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use test_rig::{tool, write_executable};
 
 use crate::desk::Desk;
-use crate::namespaces::run_again_inside;
 
 /// The governors of CPUs 0, 1 and 4. The last offers no other.
 pub(crate) const OWN_GOVERNORS: &str = "schedutil powersave fixed";
@@ -33,7 +32,7 @@ impl Phone {
             return Some(phone);
         }
         ["adb", "ip", "mksh", "toybox"].into_iter().try_for_each(|name| tool(name).map(drop))?;
-        run_again_inside("android/with-adbd");
+        test_rig::run_again_inside("android/with-adbd");
         None
     }
 

@@ -6,7 +6,6 @@ use std::{env, fs};
 use serde_json::json;
 
 use crate::desk::{Desk, Finished, ratios};
-use crate::namespaces::run_again_inside;
 
 const LINE: &str = "--d8-path new --binary-secondary old --format json --fail-on-regression 3 --json-test-results r.json s.json";
 /// It notes each call. B's fifth call waits to be ended, if there is a file `stall`.
@@ -20,7 +19,7 @@ if [ "$main" = B.js ] && [ -e stall ] && [ "$(grep -c B.js calls)" = 5 ]; then e
 fn desk() -> Option<Desk> {
     if !env::var("SLURM_CONF").is_ok_and(|it| it == "/run/slurm/slurm.conf") {
         ["sbatch", "ip"].into_iter().try_for_each(|name| test_rig::tool(name).map(drop))?;
-        run_again_inside("slurm/with-slurm");
+        test_rig::run_again_inside("slurm/with-slurm");
         return None;
     }
     let tests = ["A", "B", "C"].map(|name| json!({"name": name, "main": format!("{name}.js"), "results_regexp": "^Time: (.+)$"}));

@@ -10,6 +10,7 @@ mod sizes;
 mod skip;
 mod straggler;
 mod stuck;
+mod varying;
 
 use crate::sketch::{Sketch, sketch};
 

@@ -1,0 +1,77 @@
+use super::*;
+
+#[test]
+fn a_failure_before_the_time_outs_is_the_cause() {
+    for (error, kind) in [
+        ("KeyError: 'label'", "Exception"),
+        ("ConnectionResetError: [Errno 104] Connection reset by peer", "Exception"),
+        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB", "OutOfMemory"),
+        ("RuntimeError: CUDA error: an illegal memory access was encountered", "DeviceError"),
+        ("RuntimeError: CUDA error: uncorrectable ECC error encountered", "DeviceFault"),
+    ] {
+        assert_eq!(
+            verdict(&[&raises(2, error), &each([0, 1, 3], timeout)]),
+            format!("crash {kind} 2")
+        );
+    }
+}
+
+#[test]
+fn what_follows_a_ranks_own_wait_is_a_symptom() {
+    let symptom = raises(1, "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 9 GiB");
+    assert_eq!(verdict(&[&each([0, 1, 3], timeout), &behind(2), &symptom]), "hang StuckRank 2");
+    let in_handler = loses_peer(0) + &raises(0, "OSError: cannot save");
+    assert_eq!(verdict(&[&in_handler, &raises(1, "KeyError: 1")]), "crash Exception 1");
+}
+
+#[test]
+fn a_failure_after_the_time_outs_is_only_the_likeliest() {
+    let late = raises(2, "RuntimeError: DataLoader timed out");
+    assert_eq!(verdict(&[&each([0, 3], timeout), &late]), "hang Exception ?2,1");
+}
+
+#[test]
+fn an_exception_that_was_caught_blames_nobody() {
+    let caught = prefixed("1: ", &traceback("OSError: retrying"));
+    assert_eq!(verdict(&[&caught, "0: done\n"]), "inconclusive TooLittleEvidence");
+    let hang = each([0, 1, 3], |rank| prefixed(&format!("{rank}: "), &timeout(rank)))
+        + &prefixed("2: ", &behind(2));
+    assert_eq!(verdict(&[&caught, &hang]), "hang StuckRank 2");
+}
+
+#[test]
+fn an_exception_without_a_rank_counts_once_its_process_ends() {
+    let early = prefixed("1: ", &traceback("ImportError: no module"));
+    assert_eq!(
+        verdict(&[&early, "srun: error: a1: task 1: Exited with exit code 1\n"]),
+        "crash Exception 1"
+    );
+    assert_eq!(
+        verdict(&[&traceback("ImportError: no module"), &summary("a1", &[(2, 1)])]),
+        "crash Exception 2"
+    );
+}
+
+#[test]
+fn an_error_code_alone_is_no_proof() {
+    assert_eq!(verdict(&[&summary("a1", &[(2, 1), (0, -15)])]), "crash CrashedRank ?2");
+    assert_eq!(
+        verdict(&[&each([0, 1], loses_peer), &summary("a1", &[(2, 3), (0, 1)])]),
+        "crash CrashedRank 2"
+    );
+    assert_eq!(verdict(&[&summary("a1", &[(2, -11), (0, -15)])]), "crash CrashedRank 2");
+}
+
+#[test]
+fn what_a_launcher_stops_is_not_at_fault() {
+    let stopping =
+        "W0710 11:59:00.000000 409 api.py:1028] Sending process 13 closing signal SIGTERM\n";
+    let loader = raises(1, "_queue.Empty")
+        + &raises(1, "RuntimeError: DataLoader worker (pid 7) is killed by signal: Terminated.");
+    let log = [&*times_out_on_gloo(0), stopping, &loader, &summary("a1", &[(0, 1), (3, -9)])];
+    assert_eq!(verdict(&log), "hang SilentRank ?1-3,0");
+
+    let cancelled = "slurmstepd: error: *** JOB 7 ON a1 CANCELLED AT 2026-07-10T12:00:00 DUE TO TIME LIMIT ***\n";
+    let after = loses_peer(0) + "srun: error: a1: task 1: Killed\n";
+    assert_eq!(verdict(&[cancelled, &after]), "inconclusive TooLittleEvidence");
+}

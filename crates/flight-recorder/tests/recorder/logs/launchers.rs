@@ -1,0 +1,75 @@
+use flight_recorder::Rank;
+
+use super::*;
+
+const ECC: &str = "RuntimeError: CUDA error: uncorrectable ECC error encountered";
+
+fn hosts(job: &Job) -> String {
+    Vec::from_iter((0..job.world_size()).map(|rank| job.host(Rank(rank)).unwrap_or("?"))).join(" ")
+}
+
+#[test]
+fn each_launchers_prefix_gives_the_host() {
+    let prefixes: [fn(u32) -> String; 3] = [
+        |rank| format!("h{}: ", rank / 2),
+        |rank| {
+            format!("[pod/h{}/pytorch] 2026-07-10T12:00:0{}.5Z ", rank / 2, u32::from(rank != 3))
+        },
+        |rank| format!("\x1b[36m(TrainWorker pid=7{rank}, ip=h{})\x1b[0m ", rank / 2),
+    ];
+    for prefix in prefixes {
+        let log = prefixed(&prefix(3), &raises(3, ECC))
+            + &each(0..3, |rank| prefixed(&prefix(rank), &timeout(rank)));
+        let job = job(&log);
+        assert_eq!([verdict_of(&job), hosts(&job)], ["crash DeviceFault 3", "h0 h0 h1 h1"]);
+        assert_eq!(diagnose(&job).hosts_to_exclude, ["h1"]);
+    }
+}
+
+#[test]
+fn sruns_label_is_a_rank_only_if_no_launcher_is_under_it() {
+    let killed = "srun: error: h1: task 1: Killed\n";
+    assert_eq!(
+        verdict(&[killed, &each([0, 2], |rank| prefixed(&format!("{rank}: "), &loses_peer(rank)))]),
+        "crash KilledRank 1"
+    );
+    let by_node = prefixed("0: ", &each(0..4, loses_peer));
+    assert!(verdict(&["0: world_size=8\n", killed, &by_node]).starts_with("crash KilledRank ?4-7"));
+}
+
+#[test]
+fn nccls_own_lines_give_hosts_only_for_the_whole_job() {
+    let init = |host: &str, pid: u32, place: u32, size: u32| {
+        format!(
+            "{host}:{pid}:9 [0] NCCL INFO ncclCommInitRank comm 0x55 rank {place} nranks {size} cudaDev 0 - Init COMPLETE\n"
+        )
+    };
+    let whole = each(0..4, |rank| init(&format!("h{}", rank / 2), rank, rank, 4));
+    let pairs = each(0..4, |rank| init(&format!("h{}", rank / 2), rank, rank % 2, 2));
+    assert_eq!(hosts(&job(&(whole + &pairs + &timeout(0)))), "h0 h0 h1 h1");
+    assert_eq!(hosts(&job(&(pairs + &timeout(1)))), "? ?");
+}
+
+#[test]
+fn deepspeed_does_not_say_which_rank_it_lost() {
+    let mapping = "h0: [INFO] [launch.py:163:main] global_rank_mapping=defaultdict(<class 'list'>, {'h0': [0, 1], 'h1': [2, 3]})\n";
+    let end = "h1: [ERROR] [launch.py:325:sigkill_handler] ['python', '--local_rank=1'] exits with return code = -9\n";
+    let job = job(&[mapping, end].concat());
+    assert_eq!([verdict_of(&job), hosts(&job)], ["crash KilledRank ?2-3", "h0 h0 h1 h1"]);
+}
+
+#[test]
+fn a_lost_host_is_excluded_with_all_its_ranks() {
+    let mapping = "global_rank_mapping={'h0': [0, 1], 'h1': [2, 3]}\n";
+    let job = job(&[mapping, "srun: error: Node failure on h1\n", &loses_peer(0)].concat());
+    let diagnosis = diagnose(&job);
+    assert_eq!(verdict_of(&job), "crash HostFailure 2-3");
+    assert_eq!(job.whole_host(&diagnosis.culprits), Some("h1"));
+    assert_eq!(diagnosis.hosts_to_exclude, ["h1"]);
+}
+
+#[test]
+fn a_fault_of_the_code_excludes_no_host() {
+    let job = job(&(raises(1, "KeyError: 1") + &summary("h0", &[(1, 1)])));
+    assert_eq!((job.host(Rank(1)), diagnose(&job).hosts_to_exclude.len()), (Some("h0"), 0));
+}
