@@ -10,7 +10,7 @@ use job_log::Log;
 use crate::backend::{self, looks};
 use crate::evidence::discover::{Found, discover};
 use crate::evidence::inputs::{self, Contents, Input, Loading};
-use crate::evidence::{self, LoadError, LoadOptions, files, hosts, logs, traceback};
+use crate::evidence::{self, LoadError, LoadOptions, files, host_file, hosts, logs, traceback};
 use crate::model::{Job, LiveRecord, Rank, Unreadable};
 use crate::read::Pools;
 
@@ -137,7 +137,7 @@ impl Job {
         );
         hosts::fill_rows(&mut found, self.world_size(), self.is_world_size_known());
         if let Some(path) = file {
-            found.extend(hosts::from_file(path, self.world_size())?);
+            found.extend(host_file::read(path, self.world_size())?);
         }
         self.hosts = found;
         Ok(())

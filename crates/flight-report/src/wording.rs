@@ -79,7 +79,7 @@ pub(crate) fn circumstances(job: &Job, diagnosis: &Diagnosis) -> Vec<(&'static s
     if let Some(live) = job.live() {
         rows.push((
             "Asked",
-            format!("{}, and {} before", date(live.taken_at), span(live.interval)),
+            format!("{}, and at least {} before", date(live.taken_at), span(live.interval)),
         ));
     }
     rows.extend(job.set_aside().iter().take(MOST_ATTEMPTS).map(|it| ("Set aside", set_aside(it))));

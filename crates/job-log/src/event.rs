@@ -77,20 +77,23 @@ pub(crate) enum Fact {
     StuckWatchdog,
     Absent(Vec<u32>),
     Stack(Arc<[Frame]>),
-    /// Only PyTorch's own prefix shows that an exception was not caught.
+    /// Only PyTorch's own prefix shows that an exception was not caught. A chained one was raised
+    /// while the one before was handled.
     Error {
         class: Class,
         is_fatal: bool,
+        is_chained: bool,
     },
 
     /// A launcher has begun to stop its processes.
     Stopping {
         pid: Option<u32>,
     },
-    /// A launcher's process has failed. DeepSpeed does not say which.
+    /// A launcher's process has failed. DeepSpeed does not say which, and only torchrun gives its own id.
     ChildFailed {
         local_rank: Option<u32>,
         ending: Ending,
+        launcher: Option<u32>,
     },
     /// torchrun has given up, and lists its processes next.
     Summary,
@@ -106,9 +109,10 @@ pub(crate) enum Fact {
         tasks: Vec<u32>,
         ending: Ending,
     },
-    Cancelled {
-        is_requeue: bool,
-    },
+    /// With the time that Slurm gives.
+    Cancelled(Cancellation, Option<TimeOfYear>),
+    /// After an end, the file's first line has come again.
+    FirstLineAgain,
     HostFailure(String),
     OutOfHostMemory,
     Folded,
@@ -122,6 +126,15 @@ pub(crate) enum Class {
     Stopped,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cancellation {
+    /// One run of srun or torchrun.
+    Step,
+    /// After a host's failure, Slurm may or may not run it again.
+    Job,
+    Requeue,
+}
+
 /// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Ending {
@@ -130,8 +143,9 @@ pub(crate) enum Ending {
     Killed,
     OutOfMemory,
     Crashed,
-    /// It was told to stop.
-    Stopped,
+    /// It was told to stop, by its launcher as a rule.
+    Terminated,
+    Finished,
 }
 
 impl Ending {
@@ -140,7 +154,8 @@ impl Ending {
         match if code > 128 { 128 - code } else { code } {
             -9 => Self::Killed,
             -4 | -7 | -8 | -11 => Self::Crashed,
-            0 | -1 | -2 | -15 if code != 129 => Self::Stopped,
+            -1 | -2 | -15 => Self::Terminated,
+            0 => Self::Finished,
             _ => Self::Error,
         }
     }
@@ -156,13 +171,13 @@ impl Fact {
     /// Whether a launcher prints it once a process is gone.
     pub(crate) fn is_end(&self) -> bool {
         matches!(self, Self::ChildFailed { .. } | Self::Summary | Self::Exit { .. })
-            || matches!(self, Self::TaskExit { .. } | Self::Cancelled { .. })
+            || matches!(self, Self::TaskExit { .. } | Self::Cancelled(..))
     }
 
     /// Whether a process prints it only as it fails.
     pub(crate) fn is_fatal(&self) -> bool {
         match self {
-            Self::Error { class, is_fatal } => *is_fatal && *class != Class::Stopped,
+            Self::Error { class, is_fatal, .. } => *is_fatal && *class != Class::Stopped,
             Self::Timeout { .. } | Self::Counters { .. } => true,
             _ => false,
         }

@@ -24,6 +24,8 @@ pub struct Attempt {
     pub unplaced_symptom: Option<Quote>,
     /// The line at which Slurm or a signal ended the job.
     pub cancellation: Option<Quote>,
+    /// Whether a launcher reports that a process has ended.
+    pub has_ended: bool,
     /// Whether Ray has left out lines that repeat others.
     pub is_folded: bool,
     /// The time of its last dated line.
@@ -142,7 +144,7 @@ pub enum Cause {
     Exit,
     /// A signal such as SIGSEGV.
     Crash,
-    /// SIGKILL, and not from its launcher.
+    /// SIGKILL or SIGTERM, and not from its launcher.
     Kill,
     /// It raised an exception.
     Exception,

@@ -25,6 +25,7 @@ mod attempt;
 mod event;
 mod facts;
 mod lines;
+mod restarts;
 mod scan;
 mod segments;
 

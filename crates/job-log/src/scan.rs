@@ -25,6 +25,7 @@ pub struct Log {
     pub(crate) path: Arc<Path>,
     /// One for each start of the job, the oldest first. There is at least one.
     pub(crate) segments: Vec<Segment>,
+    pub(crate) last_line: u64,
 }
 
 impl Log {
@@ -59,7 +60,7 @@ pub fn scan(path: &Path, text: impl Read) -> (Log, io::Result<()>) {
             break read.and(added);
         }
     };
-    (Log { path, segments: segments.finish(line) }, outcome)
+    (Log { path, segments: segments.finish(line), last_line: line }, outcome)
 }
 
 /// Takes the number of the first line, and returns that of the next.

@@ -4,19 +4,16 @@ use std::collections::VecDeque;
 use std::io;
 use std::mem::{Discriminant, discriminant};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::event::{Class, Event, Fact, Source};
+use crate::restarts::Restarts;
 
 /// Older starts are dropped.
 const MOST_SEGMENTS: usize = 64;
 const MOST_EVENTS: usize = 1 << 21;
 /// Of one kind, from one process, in one start.
 const MOST_REPEATS: usize = 4;
-/// So many lines after a restart show that the job ran again.
-const LINES_OF_A_RUN: u64 = 3;
-/// A watchdog ends its process within so many seconds of its first time-out.
-const LONGEST_END: i64 = 90;
 
 #[derive(Debug, Default)]
 pub(crate) struct Segment {
@@ -32,20 +29,12 @@ pub(crate) struct Segments {
     open: Vec<Event>,
     /// How often each kind of line has come, and the place of the last.
     repeats: FxHashMap<Repeat, (usize, usize)>,
-    /// Where each rank first printed each fatal kind of line.
-    first_fatal: FxHashMap<(u32, Discriminant<Fact>), usize>,
-    /// The kinds of line with which the job started.
-    started: FxHashSet<Discriminant<Fact>>,
-    /// The nodes whose launcher has reported an end.
-    ended: FxHashSet<Source>,
-    /// The place after the last line that reported an end.
-    last_end: usize,
-    is_requeued: bool,
+    restarts: Restarts,
 }
 
 impl Segments {
     pub(crate) fn add(&mut self, event: Event) -> io::Result<()> {
-        if let Some(start) = self.start_of_next(&event) {
+        if let Some(start) = self.restarts.start_of_next(&event, &self.open) {
             let carried = self.open.split_off(start);
             self.close();
             carried.into_iter().for_each(|event| self.push(event));
@@ -60,16 +49,7 @@ impl Segments {
 
     /// `end` is the number of the line after the file's last.
     pub(crate) fn finish(mut self, end: u64) -> Vec<Segment> {
-        // torchrun prints its summary only if it does not start its processes again.
-        let last_of = |is: fn(&Fact) -> bool| self.open.iter().rposition(|event| is(&event.fact));
-        let failed = last_of(|fact| matches!(fact, Fact::ChildFailed { local_rank: Some(_), .. }));
-        let summary = last_of(|fact| matches!(fact, Fact::Summary | Fact::Exit { .. }));
-        let was_restarted = self.is_requeued || (failed.is_some() && summary.is_none());
-        let has_run_again = was_restarted
-            && self.open.last().is_some_and(|last| {
-                let is_launchers = last.fact.is_end() || self.is_requeued;
-                is_launchers && end > last.quote.line + LINES_OF_A_RUN + 1
-            });
+        let has_run_again = self.restarts.has_run_again(&self.open, end);
         self.close();
         if has_run_again {
             self.close();
@@ -77,55 +57,8 @@ impl Segments {
         self.closed.into()
     }
 
-    /// Where the next start begins, if this line shows that there is one.
-    fn start_of_next(&self, event: &Event) -> Option<usize> {
-        // Nodes end at different times, so the end must be that of this line's own node.
-        let node = event.source.node();
-        if !self.is_requeued && !self.ended.contains(&node) {
-            return None;
-        }
-        let kind = discriminant(&event.fact);
-        if event.fact.is_start() {
-            return (self.is_requeued || self.started.contains(&kind)).then_some(self.open.len());
-        }
-        // A process fails once.
-        let earlier = *self.first_fatal.get(&(event.rank?, kind))?;
-        if !event.fact.is_fatal() || earlier >= self.last_end {
-            return None;
-        }
-        let is_new = match (&event.fact, &self.open[earlier].fact) {
-            (Fact::Timeout { is_repeat: true, .. }, _) => false,
-            // With no labels, the end may be another node's, and this a time-out in a second group.
-            (Fact::Timeout { seq, .. }, Fact::Timeout { seq: first_seq, .. }) => {
-                let apart = event.time.zip(self.open[earlier].time);
-                let is_much_later =
-                    apart.is_some_and(|(now, then)| now.seconds_after(then) > LONGEST_END);
-                self.is_requeued || node != Source::default() || seq == first_seq || is_much_later
-            }
-            _ => true,
-        };
-        is_new.then_some(self.last_end)
-    }
-
     fn push(&mut self, event: Event) {
         let place = self.open.len();
-        match &event.fact {
-            Fact::Cancelled { is_requeue } => self.is_requeued |= is_requeue,
-            Fact::ChildFailed { .. } | Fact::Summary => _ = self.ended.insert(event.source.node()),
-            Fact::TaskExit { tasks, .. } => {
-                let sources =
-                    tasks.iter().map(|&it| Source { task: Some(it), ..Source::default() });
-                self.ended.extend(sources.chain([Source::default()]));
-            }
-            fact if fact.is_start() => _ = self.started.insert(discriminant(fact)),
-            _ => {}
-        }
-        if event.fact.is_end() {
-            self.last_end = place + 1;
-        }
-        if let Some(rank) = event.rank.filter(|_| event.fact.is_fatal()) {
-            self.first_fatal.entry((rank, discriminant(&event.fact))).or_insert(place);
-        }
         if let Some(key) = repeat(&event) {
             let (count, last) = self.repeats.entry(key).or_default();
             if *count == MOST_REPEATS {
@@ -137,6 +70,7 @@ impl Segments {
             }
             (*count, *last) = (*count + 1, place);
         }
+        self.restarts.note(&event, place);
         self.open.push(event);
     }
 
@@ -165,6 +99,7 @@ fn repeat(event: &Event) -> Option<Repeat> {
         Fact::Timeout { place, .. } => (None, place.unwrap_or(0)),
         Fact::Stopping { pid } => (None, pid.unwrap_or(0)),
         Fact::Placed { ranks, .. } => (None, ranks.first().copied().unwrap_or(0)),
+        Fact::FirstLineAgain => (None, event.quote.line as u32),
         fact if fact.is_end() => return None,
         _ => (None, 0),
     };

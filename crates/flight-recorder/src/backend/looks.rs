@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use crate::evidence::files::Loaded;
-use crate::model::{Frame, Job, Motion, Rank};
+use crate::model::{Frame, Job, Motion, Rank, is_communicating};
 
 /// What the first look showed of one rank.
 pub(crate) struct Earlier {
@@ -44,6 +44,10 @@ pub(crate) fn compare(
             dump.blockers.retain(|it| {
                 it.index >= inferred && earlier.pending.contains(&records[it.index].id)
             });
+        }
+        // A rank that is seen in its own code is not in a call that it only may have stopped in.
+        if job.tracebacks.get(&dump.rank).is_some_and(|stack| !is_communicating(stack)) {
+            dump.blockers.retain(|blocker| blocker.is_sure);
         }
         motion.has_standing_wait |= dump.blockers.iter().any(|blocker| blocker.is_sure);
     }

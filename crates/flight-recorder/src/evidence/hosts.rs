@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::LoadError;
 use super::names::Name;
 use super::ranks::common_folder;
 use crate::model::Rank;
 
 pub(crate) type Hosts = BTreeMap<Rank, String>;
 
-const LARGEST_FILE: u64 = 64 << 20;
 /// No host has more ranks.
 const LARGEST_HOST: u32 = 256;
 /// A name that starts so is a host's, whichever ranks it has.
@@ -25,10 +23,10 @@ const OTHER_WORDS: [&str; 36] = [
 
 /// Whether it could be a host's name or address, and is safe to give to a shell.
 pub(crate) fn is_host(name: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte);
-    name.len() < 254
-        && name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == ':')
-        && name.bytes().all(is_plain)
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+    let is_name =
+        name.starts_with(|first: char| first.is_ascii_alphanumeric()) && name.bytes().all(is_plain);
+    (is_name && name.len() < 254) || name.parse::<std::net::Ipv6Addr>().is_ok()
 }
 
 /// A folder, or a part of the files' names, that is the same for a row of ranks.
@@ -111,73 +109,4 @@ pub(crate) fn fill_rows(hosts: &mut Hosts, world_size: u32, is_size_known: bool)
     };
     let more = Vec::from_iter((0..world_size).filter_map(settled));
     hosts.extend(more);
-}
-
-/// Reads lines of `RANKS HOST`, or a list of hosts in the order of their ranks.
-pub(crate) fn from_file(path: &Path, world_size: u32) -> Result<Hosts, LoadError> {
-    let fault =
-        |line: usize, reason: String| LoadError::Hosts { path: path.to_owned(), line, reason };
-    let text = text_file::read(path, LARGEST_FILE)
-        .map_err(|cause| LoadError::HostsUnreadable(cause.to_string()))?;
-    let (mut hosts, mut listed) = (Hosts::new(), Vec::new());
-    for (number, line) in (1..).zip(text.lines()) {
-        let content = line.split('#').next().unwrap_or_default();
-        let words = Vec::from_iter(content.split([' ', '\t', ',']).filter(|word| !word.is_empty()));
-        let (ranks, host, slots) = match words[..] {
-            [] => continue,
-            [host] => (None, host, None),
-            [host, slots] if slots.starts_with("slots=") => {
-                (None, host, slots[6..].parse::<u32>().ok())
-            }
-            [first, second] => match (span(first), span(second)) {
-                (Some(ranks), None) => (Some(ranks), second, None),
-                (None, Some(ranks)) => (Some(ranks), first, None),
-                _ => (None, "", None),
-            },
-            _ => (None, "", None),
-        };
-        if !is_host(host)
-            || ranks.is_some() != listed.is_empty() && !(hosts.is_empty() && ranks.is_none())
-        {
-            return Err(fault(
-                number,
-                "expected `HOST`, `HOST slots=N` or `RANK HOST`, in one form on every line"
-                    .to_owned(),
-            ));
-        }
-        let Some((first, last)) = ranks else {
-            listed.push((host, slots));
-            continue;
-        };
-        for rank in (first..=last).map(Rank) {
-            if hosts.insert(rank, host.to_owned()).is_some_and(|earlier| earlier != host) {
-                return Err(fault(number, format!("rank {rank} already has another host")));
-            }
-        }
-    }
-    if hosts.is_empty() && listed.is_empty() {
-        return Err(fault(1, "it names no host".to_owned()));
-    }
-    let is_shared_out = listed.iter().any(|(_, slots)| slots.is_none());
-    if is_shared_out && !(world_size as usize).is_multiple_of(listed.len()) {
-        let reason = format!(
-            "{world_size} ranks cannot be shared among {} hosts; write `RANK HOST` on each line",
-            listed.len()
-        );
-        return Err(fault(1, reason));
-    }
-    let share = world_size as usize / listed.len().max(1);
-    let in_order = listed.iter().flat_map(|&(host, slots)| {
-        std::iter::repeat_n(host, slots.map_or(share, |it| it as usize))
-    });
-    hosts.extend((0..world_size).map(Rank).zip(in_order.map(str::to_owned)));
-    Ok(hosts)
-}
-
-/// `3`, `0-7`, or the `3:` of `srun --label hostname`.
-fn span(word: &str) -> Option<(u32, u32)> {
-    let word = word.strip_suffix(':').unwrap_or(word);
-    let (first, last) = word.split_once('-').unwrap_or((word, word));
-    let [first, last] = [first, last].map(|number| Rank::checked(number.parse::<u64>().ok()?));
-    Some((first?.0, last?.0))
 }

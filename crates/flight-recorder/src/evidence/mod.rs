@@ -6,6 +6,7 @@ mod error;
 pub(crate) mod files;
 mod generations;
 mod groups;
+pub(crate) mod host_file;
 pub(crate) mod hosts;
 pub(crate) mod inputs;
 pub(crate) mod logs;

@@ -129,9 +129,25 @@ fn numbers(path: &str) -> Vec<Number> {
 
 /// The rule that gives most dumps a rank of their own which their groups have.
 pub(super) fn choose_rule(dumps: &[(&Path, Place, &RawDump)]) -> Result<Rule<'static>, LoadError> {
+    let configs = dumps.iter().flat_map(|(.., raw)| &raw.configs);
+    let world = configs.map(|config| config.members.len() as u32).max();
+    let rule = best_rule(dumps, world)?;
+    let mut ranks = Vec::from_iter(dumps.iter().filter_map(|(_, place, _)| place.rank(rule)));
+    ranks.sort_unstable();
+    ranks.dedup();
+    if world > Some(1) && ranks.into_iter().eq(1..=u64::from(world.unwrap_or(0))) {
+        let reason = "is one of a set that is numbered from 1, and ranks count from 0";
+        return Err(LoadError::AmbiguousNames { path: dumps[0].0.to_owned(), reason });
+    }
+    Ok(rule)
+}
+
+/// `world` is the size of the largest group that is listed.
+fn best_rule(
+    dumps: &[(&Path, Place, &RawDump)],
+    world: Option<u32>,
+) -> Result<Rule<'static>, LoadError> {
     let ranks_by = |rule: Rule| Vec::from_iter(dumps.iter().map(|(_, place, _)| place.rank(rule)));
-    let world =
-        dumps.iter().filter_map(|(.., raw)| raw.world_size().or(raw.latest_group_size())).max();
     // Without a list of members, only its size shows that a number is a process id or a time.
     let limit = u64::from(world.unwrap_or(0)).max(2 * dumps.len() as u64);
     let fitting = |ranks: &[Option<u64>], limit: u64| {

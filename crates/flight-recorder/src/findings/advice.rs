@@ -11,7 +11,11 @@ pub(super) fn next_step(job: &Job, kind: Kind, suspicion: &Suspicion) -> String 
         job.live.is_some() && suspicion.ranks.iter().all(|&rank| job.traceback(rank).is_some());
     let check = match kind {
         Kind::StuckRank if has_stacks => "Read the code at the top of its stack.",
-        Kind::DeadRank if job.live.is_some() => "Check its process and its host, and read its log.",
+        _ if job.live.is_some()
+            && matches!(suspicion.case, Case::Undumped(_) | Case::TooFewDumps) =>
+        {
+            "Check its process and its host, and read its log."
+        }
         _ => what_to_check(kind, &suspicion.case),
     };
     let mut advice = match (&suspicion.case, suspicion.doubt) {
@@ -21,6 +25,9 @@ pub(super) fn next_step(job: &Job, kind: Kind, suspicion: &Suspicion) -> String 
         | (_, None) => check.to_owned(),
         // The usual check is to look for the dump, and this one is there.
         (Case::Undumped(_), Some(doubt @ Doubt::Unreadable)) => what_would_decide(doubt).to_owned(),
+        (_, Some(Doubt::MostAreIdle | Doubt::UnseenWait | Doubt::UnknownPeer)) if has_stacks => {
+            "Read their stacks. A rank whose line calls `wait` on a message or on the store only waits for another.".to_owned()
+        }
         (_, Some(doubt)) => format!("{} {check}", what_would_decide(doubt)).trim_end().to_owned(),
     };
     if let Case::Idle(wait) = suspicion.case

@@ -9,6 +9,7 @@ use crate::model::{Job, Rank, name_ranks};
 
 const MOST_QUOTES: usize = 3;
 const SIDES_SHOWN: usize = 3;
+const UNKNOWN_SIZE: &str = " No line gives the job's size, so a higher rank may be silent.";
 const NEXT_TIME: &str = "Next time set TORCH_FR_BUFFER_SIZE=2000 (TORCH_NCCL_TRACE_BUFFER_SIZE before PyTorch 2.8), TORCH_NCCL_DUMP_ON_TIMEOUT=1 and TORCH_FR_DUMP_TEMP_FILE=/shared/run/rank_ (TORCH_NCCL_DEBUG_INFO_TEMP_FILE), and read the dumps with the log.";
 const NEXT_TIME_ON_GLOO: &str = "Next time set TORCH_FR_BUFFER_SIZE=2000 and call torch.distributed.debug.start_debug_server(), and use --live before the time-out.";
 
@@ -24,7 +25,11 @@ pub(super) fn describe<'a>(
     let (kind, evidence, mut quotes): (_, _, Vec<&Quote>) = match case {
         Logged::Failures(failures) => {
             let quotes = failures.iter().flat_map(|failure| &failure.quotes).collect();
-            (kind_of(failures[0].cause), failed(log, failures, ranks), quotes)
+            let mut evidence = failed(log, failures, ranks);
+            if !failures[0].is_proven && !job.is_world_size_known() {
+                evidence += UNKNOWN_SIZE;
+            }
+            (kind_of(failures[0].cause), evidence, quotes)
         }
         Logged::Differing(sides) => {
             let (usual, odd) = (sides[0][0].1, sides[1][0].1);
@@ -65,7 +70,7 @@ pub(super) fn describe<'a>(
             let is_whole = *is_one_operation && job.is_world_size_known();
             let mut evidence = format!("{}.", waits(log, ranks));
             if !job.is_world_size_known() {
-                evidence += " No line gives the job's size, so a higher rank may be silent.";
+                evidence += UNKNOWN_SIZE;
             }
             let kind = if is_whole { Kind::NetworkHang } else { Kind::TooLittleEvidence };
             (kind, evidence, Vec::from_iter(first_wait(log)))
@@ -129,7 +134,7 @@ fn failed(log: &Attempt, failures: &[&Failure], ranks: &[Rank]) -> String {
     };
     let was = if first.rank.is_some() { agreeing(ranks, "was", "were") } else { "was" };
     let what = match first.cause {
-        Cause::Kill => format!("{was} killed by SIGKILL, and not by its launcher"),
+        Cause::Kill => format!("{was} killed by a signal that its launcher did not send"),
         Cause::Crash => "crashed".to_owned(),
         Cause::Exception => "raised an exception".to_owned(),
         Cause::OutOfMemory => "ran out of memory".to_owned(),
@@ -137,7 +142,10 @@ fn failed(log: &Attempt, failures: &[&Failure], ranks: &[Rank]) -> String {
         _ => "ended with an error, and printed no reason here".to_owned(),
     };
     let has_timeouts = log.ranks.values().any(|own| own.has_timed_out());
+    let has_waited =
+        first.rank.and_then(|rank| log.ranks.get(&rank)).is_some_and(|own| own.is_waiting());
     let when = match (first.is_first, has_timeouts) {
+        _ if has_waited => ", and then waited with the others",
         (true, true) => ", before any rank timed out",
         (true, false) => "",
         (false, true) => ", after the first time-out",
@@ -148,7 +156,7 @@ fn failed(log: &Attempt, failures: &[&Failure], ranks: &[Rank]) -> String {
         .iter()
         .filter(|(rank, own)| own.is_waiting() && ranks.binary_search(&Rank(**rank)).is_err());
     let others = Vec::from_iter(others.map(|(&rank, _)| Rank(rank)));
-    let cascade = if first.is_first && !others.is_empty() {
+    let cascade = if first.is_first && first.is_proven && !others.is_empty() {
         format!(" The errors of {} are those of waiting for another rank.", name_ranks(&others))
     } else {
         String::new()

@@ -67,8 +67,12 @@ fn verdict(job: &Job, suspicions: &[Suspicion], is_running: bool) -> Verdict {
         let has_hung = |own: &job_log::RankLog| {
             own.has_timed_out() || own.counters.is_some() || own.stuck_watchdog.is_some()
         };
-        log.unplaced_symptom.is_some() || log.ranks.values().any(has_hung)
+        log.ranks.values().any(has_hung)
     });
+    let has_stopped = job
+        .log
+        .as_ref()
+        .is_some_and(|log| log.has_ended || log.ranks.values().any(|own| own.is_waiting()));
     let of_one = |suspicion: &Suspicion| match suspicion.case {
         Case::Disagreement { .. } => Verdict::Mismatch,
         Case::Slow(_) => Verdict::Straggler,
@@ -77,9 +81,18 @@ fn verdict(job: &Job, suspicions: &[Suspicion], is_running: bool) -> Verdict {
         Case::Undumped(wait) | Case::Idle(wait) if !wait.is_sure() => Verdict::Inconclusive,
         Case::TooFewDumps | Case::NothingRecorded | Case::Standstill => Verdict::Inconclusive,
 
-        Case::Logged(Logged::Failures(ref failures)) if failures[0].is_first => Verdict::Crash,
+        Case::Logged(Logged::Failures(_)) if suspicion.doubt.is_some() && !has_stopped => {
+            Verdict::Inconclusive
+        }
+        Case::Logged(Logged::Failures(ref failures))
+            if failures[0].is_first
+                && (failures[0].is_proven || failures[0].rank.is_none() || !has_timeouts) =>
+        {
+            Verdict::Crash
+        }
         Case::Logged(Logged::Differing(_)) => Verdict::Mismatch,
         Case::Logged(Logged::Nothing) => Verdict::Inconclusive,
+        Case::Logged(Logged::Unplaced(_)) => Verdict::Hang,
         // With no time-out, a rank has gone and not hung.
         Case::Logged(_) if !has_timeouts => Verdict::Crash,
         _ => Verdict::Hang,

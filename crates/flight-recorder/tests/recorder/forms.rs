@@ -80,7 +80,8 @@ fn the_rank_may_be_anywhere_in_the_path() {
 
 #[test]
 fn names_that_leave_the_rank_open_are_refused() {
-    let names: [fn(usize) -> String; 3] = [
+    let names: [fn(usize) -> String; 4] = [
+        |rank| format!("dump-{}-of-8", rank + 1),
         |rank| format!("{rank}/a{}_trace", 7 - rank),
         |rank| format!("{}/trace_local_rank_{}", ["ash", "elm"][rank / 4], rank % 4),
         |rank| format!("{}/dump.pkl", char::from(b'a' + rank as u8)),
@@ -122,7 +123,7 @@ fn an_archive_that_is_cut_short_makes_no_culprit() {
     let cut = whole[..tar(&files[..3].to_vec()).len() - 1024 + 100].to_vec();
     let job = load_files(&[("run.tar", cut)], |_| {}).unwrap();
     assert_eq!(summary(&job), "hang DeadRank ?3 world#2");
-    assert!(job.unreadable()[0].reason.contains("only in part"));
+    assert!(job.unreadable()[0].reason.contains("to its end"));
 }
 
 #[test]
@@ -139,4 +140,13 @@ fn a_file_that_expands_past_the_limit_is_unreadable() {
         "{:?}",
         job.unreadable()
     );
+}
+
+#[test]
+fn what_the_usual_programs_pack_is_read() {
+    for kind in ["tar.gz", "tar.zst", "zip"] {
+        let bytes =
+            std::fs::read(test_rig::fixture(&format!("flight-recorder/packed.{kind}"))).unwrap();
+        assert_eq!(verdict(&[("run".to_owned(), bytes)]), "hang StuckRank 1 0#1", "{kind}");
+    }
 }

@@ -57,6 +57,7 @@ fn a_file_of_hosts_has_any_of_the_usual_forms() {
     for text in [
         "gpu7\ngpu8\n",
         "gpu7 slots=4 # first\r\n\r\ngpu8 slots=4",
+        "1: gpu8\n0: gpu7\n",
         "0-3 gpu7\n4-7,gpu8",
         &labelled,
     ] {
@@ -68,6 +69,7 @@ fn a_file_of_hosts_has_any_of_the_usual_forms() {
         ("0 a\nb\n", ":2: expected"),
         ("a\n1 b\n", ":2: expected"),
         ("$(reboot)\n", ":1: expected"),
+        ("a:2\n", ":1: expected"),
         ("", "no host"),
     ] {
         let error = by_file(text).unwrap_err().to_string();

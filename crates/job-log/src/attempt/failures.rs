@@ -5,8 +5,12 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grouping::Part;
+use super::precedence;
 use crate::event::{Class, Ending, Event, Fact, Source};
 use crate::{Attempt, Cause, Failure, Symptom, TimeOfYear};
+
+/// An exception ended its process if it is within so many lines of the report of that.
+const NEAR_LINES: u64 = 12;
 
 pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
     let events = || parts.iter().flat_map(|part| &part.events);
@@ -17,6 +21,7 @@ pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
         first_timeout: timeouts
             .filter_map(|event| event.time)
             .reduce(|a, b| if b.seconds_after(a) < 0 { b } else { a }),
+        has_waiters: attempt.ranks.values().any(|own| own.is_waiting()),
         placed: BTreeMap::new(),
         unplaced: Vec::new(),
         caught: FxHashMap::default(),
@@ -31,6 +36,7 @@ pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
 struct Search<'a> {
     attempt: &'a Attempt,
     has_timeouts: bool,
+    has_waiters: bool,
     first_timeout: Option<TimeOfYear>,
     /// Each rank's failure, and whether its launcher was already stopping the job.
     placed: BTreeMap<u32, (Failure, bool)>,
@@ -46,7 +52,10 @@ struct Search<'a> {
 struct Before {
     timed_out: FxHashSet<Source>,
     closed_pids: FxHashSet<(Source, u32)>,
-    is_stopping: bool,
+    /// The first line at which a launcher reported an end, or began to stop the job.
+    first_stop: Option<u64>,
+    has_task_failed: bool,
+    last_line: u64,
     is_cancelled: bool,
     has_lost_peer: bool,
     is_out_of_memory: bool,
@@ -59,7 +68,12 @@ impl<'a> Search<'a> {
         let has_lost_peer = part.events.iter().any(|it| {
             matches!(it.fact, Fact::Error { class: Class::Symptom(Symptom::LostPeer), .. })
         });
-        let mut before = Before { is_out_of_memory, has_lost_peer, ..Before::default() };
+        let mut before = Before {
+            is_out_of_memory,
+            has_lost_peer,
+            last_line: part.last_line,
+            ..Before::default()
+        };
         for event in &part.events {
             step(self, event, &before);
             if event.fact.is_timeout() {
@@ -68,9 +82,12 @@ impl<'a> Search<'a> {
             if let Fact::Stopping { pid: Some(pid) } = event.fact {
                 before.closed_pids.insert((event.source.node(), pid));
             }
-            before.is_stopping |=
-                event.fact.is_end() || matches!(event.fact, Fact::Stopping { .. });
-            before.is_cancelled |= matches!(event.fact, Fact::Cancelled { .. });
+            if event.fact.is_end() || matches!(event.fact, Fact::Stopping { .. }) {
+                before.first_stop.get_or_insert(event.quote.line);
+            }
+            before.has_task_failed |=
+                matches!(event.fact, Fact::Exit { pid: None, ending: Ending::Error, .. });
+            before.is_cancelled |= matches!(event.fact, Fact::Cancelled(..));
         }
     }
 
@@ -96,12 +113,18 @@ impl<'a> Search<'a> {
 
     fn error(&mut self, event: &'a Event, before: &Before) {
         match (&event.fact, event.rank) {
-            (&Fact::Error { class: Class::Own(cause), is_fatal: true }, Some(rank)) => {
+            (&Fact::Error { class: Class::Own(cause), is_fatal: true, .. }, Some(rank)) => {
                 if before.is_cancelled || self.stopped.contains(&rank) {
                     return;
                 }
-                let new = self.failure(cause, event, before);
-                let (failure, _) = self.placed.entry(rank).or_insert((new, before.is_stopping));
+                let mut new = self.failure(cause, event, before);
+                // A program can put its rank before an exception that it has caught.
+                let has_effect = self.attempt.has_ended || self.has_waiters;
+                new.is_proven &= has_effect
+                    || cause > Cause::Exception
+                    || before.last_line <= event.quote.line + 2;
+                let (failure, _) =
+                    self.placed.entry(rank).or_insert((new, before.first_stop.is_some()));
                 // One exception can raise another, and the first and the last say the most.
                 failure.cause = failure.cause.max(cause);
                 if failure.quotes[0].text != event.quote.text
@@ -113,7 +136,7 @@ impl<'a> Search<'a> {
             (&Fact::Error { class: Class::Own(cause), .. }, rank) if !before.is_cancelled => {
                 self.caught.insert(rank.ok_or_else(|| event.source.node()), (cause, event));
             }
-            (Fact::Error { class: Class::Stopped, is_fatal: true }, Some(rank)) => {
+            (Fact::Error { class: Class::Stopped, is_fatal: true, .. }, Some(rank)) => {
                 // A loader that is stopped first raises that its queue is empty.
                 self.placed.remove(&rank);
                 self.stopped.insert(rank);
@@ -121,9 +144,7 @@ impl<'a> Search<'a> {
             (Fact::Error { class: Class::Symptom(_), .. } | Fact::Timeout { .. }, Some(rank)) => {
                 self.stopped.insert(rank);
                 // It lived on to wait with the others.
-                if let (Some((failure, _)), Fact::Timeout { .. }) =
-                    (self.placed.get_mut(&rank), &event.fact)
-                {
+                if let Some((failure, _)) = self.placed.get_mut(&rank) {
                     failure.is_proven = false;
                 }
             }
@@ -155,7 +176,10 @@ impl<'a> Search<'a> {
         };
         let cause = match ending {
             _ if before.is_cancelled => return,
-            Ending::Stopped => return,
+            Ending::Finished => return,
+            // Only torchrun's first report shows a signal that it did not send.
+            Ending::Terminated if matches!(event.fact, Fact::ChildFailed { .. }) => Cause::Kill,
+            Ending::Terminated => return,
             Ending::Killed if before.is_out_of_memory => Cause::OutOfMemory,
             Ending::OutOfMemory => Cause::OutOfMemory,
             Ending::Killed => Cause::Kill,
@@ -164,6 +188,7 @@ impl<'a> Search<'a> {
         };
         let mut failure = self.failure(cause, event, before);
         failure.host = host.cloned().or(failure.host);
+        failure.is_proven &= ending != Ending::Terminated;
         let Some(rank) = event.rank else {
             return self.unplaced.extend((cause != Cause::Exit).then_some(failure));
         };
@@ -173,7 +198,18 @@ impl<'a> Search<'a> {
         }
         if cause == Cause::Exit {
             // A victim ends in the same way, and its error may be in a file that is not here.
-            let caught = self.caught.get(&Ok(rank)).or(self.caught.get(&Err(event.source.node())));
+            let stop = before.first_stop.unwrap_or(event.quote.line);
+            let is_near = |(_, error): &&(Cause, &Event)| {
+                // `spawn` prints the exception after its report.
+                let is_after = error.quote.line > event.quote.line
+                    && matches!(event.fact, Fact::ChildFailed { launcher: None, .. });
+                error.quote.path == event.quote.path
+                    && (is_after || stop.abs_diff(error.quote.line) <= NEAR_LINES)
+            };
+            let mut of_node = [event.source.node(), Source::default()]
+                .into_iter()
+                .filter_map(|node| self.caught.get(&Err(node)));
+            let caught = self.caught.get(&Ok(rank)).or_else(|| of_node.find(is_near));
             failure.is_proven = self.attempt.unplaced_symptom.is_none()
                 && (caught.is_some() || (before.has_lost_peer && !self.has_timeouts));
             if let Some((cause, error)) = caught {
@@ -181,46 +217,24 @@ impl<'a> Search<'a> {
                 failure.quotes.insert(0, error.quote.clone());
             }
         }
-        self.placed.insert(rank, (failure, false));
+        self.placed.insert(rank, (failure, before.has_task_failed));
     }
 
     fn finish(mut self) -> Vec<Failure> {
-        // After the first failure others may follow in any way, or the same bug may strike again.
-        let is_raised = |failure: &Failure| {
-            failure.is_first && failure.is_proven && failure.cause >= Cause::Exception
-        };
-        let early =
-            self.placed.values().filter(|(failure, is_late)| !is_late && is_raised(failure));
-        let first_causes: FxHashSet<Cause> = early.map(|(failure, _)| failure.cause).collect();
-        let has_signal = self
-            .placed
-            .values()
-            .any(|(it, _)| it.is_first && matches!(it.cause, Cause::Kill | Cause::Crash));
-        let mut failures = Vec::new();
-        for (mut failure, is_late) in self.placed.into_values() {
-            let follows = if failure.cause == Cause::Exit {
-                has_signal || !first_causes.is_empty()
-            } else if failure.cause < Cause::Exception {
-                !first_causes.is_empty()
-            } else {
-                is_late
-                    && (has_signal || !first_causes.is_empty())
-                    && !first_causes.contains(&failure.cause)
-            };
-            failure.is_first &= !follows;
-            failures.push(failure);
-        }
+        let mut failures = precedence::settle(self.placed.into_values().collect(), self.attempt);
         if !failures.iter().any(|failure| failure.is_first && failure.cause != Cause::Exit) {
             // With no rank and no end, an exception may be one that the job caught.
-            let has_ended =
-                !failures.is_empty() || self.attempt.ranks.values().any(|it| it.is_waiting());
+            let has_ended = self.attempt.has_ended || self.has_waiters;
             let last = self
                 .caught
                 .into_values()
                 .max_by_key(|(_, event)| (event.quote.line, &event.quote.path));
-            if let Some((cause, event)) =
-                last.filter(|_| has_ended && !self.has_timeouts && self.unplaced.is_empty())
-            {
+            if let Some((cause, event)) = last.filter(|_| {
+                has_ended
+                    && self.attempt.cancellation.is_none()
+                    && !self.has_timeouts
+                    && self.unplaced.is_empty()
+            }) {
                 let quotes = vec![event.quote.clone()];
                 self.unplaced.push(Failure {
                     rank: event.rank,

@@ -19,14 +19,17 @@ const LONGEST_CASCADE: i64 = 4 * 3600;
 pub(super) struct Part {
     pub(super) path: Arc<Path>,
     pub(super) events: Vec<Event>,
+    /// That of the whole file.
+    pub(super) last_line: u64,
 }
 
 /// What tells starts apart.
 #[derive(Default)]
 struct Marks {
     paths: FxHashSet<Arc<Path>>,
-    /// The number in `slurm-123.out`, and that in torchrun's `attempt_1`.
-    job: Option<u64>,
+    /// For each start of a name, the number after it, and whether that is surely a job's.
+    jobs: FxHashMap<String, (u64, bool)>,
+    /// The number in torchrun's `attempt_1`.
     restart: Option<u64>,
     /// The first line of each fatal kind, of each rank. A process fails once.
     fatal: FxHashMap<(u32, Discriminant<Fact>), String>,
@@ -41,7 +44,11 @@ pub(super) fn group(logs: Vec<Log>) -> Vec<Vec<Part>> {
     let mut parts = Vec::new();
     for log in logs {
         for (age, segment) in log.segments.into_iter().rev().enumerate() {
-            let part = Part { path: Arc::clone(&log.path), events: segment.events };
+            let part = Part {
+                path: Arc::clone(&log.path),
+                events: segment.events,
+                last_line: log.last_line,
+            };
             parts.push((age, Marks::of(&part), part));
         }
     }
@@ -49,7 +56,10 @@ pub(super) fn group(logs: Vec<Log>) -> Vec<Vec<Part>> {
     let time = |marks: &Marks| Some(marks.last?.seconds_after(origin?));
     parts.sort_by_cached_key(|(age, marks, part)| {
         let name = (part.path.as_os_str().len(), Arc::clone(&part.path));
-        (*age, Reverse((marks.job, marks.restart, time(marks), name)))
+        (
+            *age,
+            Reverse((marks.jobs.values().map(|job| job.0).max(), marks.restart, time(marks), name)),
+        )
     });
 
     let mut starts: Vec<(Marks, Vec<Part>)> = Vec::new();
@@ -68,15 +78,27 @@ pub(super) fn group(logs: Vec<Log>) -> Vec<Vec<Part>> {
     starts.into_iter().map(|(_, parts)| parts).collect()
 }
 
+/// The job's id in a name such as `train-4711.out`. Files of ranks or hosts are numbered too, but
+/// with smaller numbers, and srun does not write to them.
+fn job_number(part: &Part) -> Option<(String, (u64, bool))> {
+    const LEAST_ID: u64 = 1000;
+    const OTHER_THINGS: [&str; 8] = ["rank", "node", "host", "worker", "task", "gpu", "pid", "cn"];
+    let name = part.path.file_name()?.to_str()?;
+    let start = name.find(|it: char| it.is_ascii_digit())?;
+    let word = name[..start].strip_suffix(['-', '_', '.'])?;
+    let number = name[start..].split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()?;
+    let has_srun = part.events.iter().any(|event| matches!(event.fact, Fact::TaskExit { .. }));
+    let is_sure = word == "slurm" || has_srun || number >= LEAST_ID;
+    (!OTHER_THINGS.iter().any(|other| word.ends_with(other)))
+        .then(|| (word.to_owned(), (number, is_sure)))
+}
+
 impl Marks {
     fn of(part: &Part) -> Self {
-        let number = |prefix: &str| {
-            let mut names = part.path.iter().rev().filter_map(|name| name.to_str());
-            let digits = names.find_map(|name| name.strip_prefix(prefix))?;
-            digits.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
-        };
+        let mut names = part.path.iter().filter_map(|name| name.to_str());
+        let restart = names.find_map(|name| name.strip_prefix("attempt_")?.parse().ok());
         let mut marks =
-            Self { job: number("slurm-"), restart: number("attempt_"), ..Self::default() };
+            Self { jobs: job_number(part).into_iter().collect(), restart, ..Self::default() };
         marks.paths.insert(Arc::clone(&part.path));
         for event in &part.events {
             let is_failure = event.fact.is_fatal() || matches!(event.fact, Fact::Exit { .. });
@@ -100,8 +122,11 @@ impl Marks {
         let differ = |a: Option<u64>, b: Option<u64>| a.zip(b).is_some_and(|(a, b)| a != b);
         let fails_otherwise =
             |(key, text): (&_, &String)| self.fatal.get(key).is_some_and(|own| own != text);
+        let is_another_job = |(name, (number, is_sure)): (&String, &(u64, bool))| {
+            self.jobs.get(name).is_some_and(|own| own.0 != *number && (own.1 || *is_sure))
+        };
         other.paths.iter().any(|path| self.paths.contains(path))
-            || differ(self.job, other.job)
+            || other.jobs.iter().any(is_another_job)
             || differ(self.restart, other.restart)
             || other.fatal.iter().any(fails_otherwise)
             || self.ended_before(other)
@@ -122,7 +147,7 @@ impl Marks {
         };
         self.paths.extend(other.paths);
         self.fatal.extend(other.fatal);
-        self.job = self.job.or(other.job);
+        self.jobs.extend(other.jobs);
         self.restart = self.restart.or(other.restart);
         if later(self.first, other.first) == self.first {
             self.first = other.first.or(self.first);

@@ -3,6 +3,7 @@
 mod failures;
 mod grouping;
 mod places;
+mod precedence;
 
 use std::collections::BTreeSet;
 
@@ -18,7 +19,7 @@ pub fn attempts(logs: Vec<Log>) -> Vec<Attempt> {
 fn attempt(mut parts: Vec<Part>) -> Attempt {
     parts.sort_by(|a, b| a.path.cmp(&b.path));
     let mut attempt = Attempt::default();
-    places::settle(&mut parts, &mut attempt);
+    let are_ranks_guessed = places::settle(&mut parts, &mut attempt);
     for part in &parts {
         let ranks: BTreeSet<u32> = part.events.iter().filter_map(|event| event.rank).collect();
         attempt.files.push((part.path.to_path_buf(), ranks.into_iter().collect()));
@@ -26,7 +27,7 @@ fn attempt(mut parts: Vec<Part>) -> Attempt {
         let mut has_failed = false;
         let mut is_cancelled_sound = false;
         for event in &part.events {
-            is_cancelled_sound |= matches!(event.fact, Fact::Cancelled { .. }) && !has_failed;
+            is_cancelled_sound |= matches!(event.fact, Fact::Cancelled(..)) && !has_failed;
             has_failed |= event.fact.is_fatal() || event.fact.is_end();
             if !is_cancelled_sound || !matches!(event.fact, Fact::Error { .. }) {
                 add(&mut attempt, event);
@@ -34,6 +35,7 @@ fn attempt(mut parts: Vec<Part>) -> Attempt {
         }
     }
     attempt.failures = failures::find(&parts, &attempt);
+    attempt.failures.iter_mut().for_each(|failure| failure.is_proven &= !are_ranks_guessed);
     attempt
 }
 
@@ -44,11 +46,12 @@ fn add(attempt: &mut Attempt, event: &Event) {
     {
         attempt.end = Some(time);
     }
+    attempt.has_ended |= event.fact.is_end() || matches!(event.fact, Fact::Stopping { .. });
     match (&event.fact, event.rank) {
         (Fact::Folded, _) => attempt.is_folded = true,
-        (Fact::Cancelled { .. }, _) => _ = attempt.cancellation.get_or_insert_with(quote),
+        (Fact::Cancelled(..), _) => _ = attempt.cancellation.get_or_insert_with(quote),
         (Fact::Absent(ranks), _) => {
-            for &rank in ranks.iter().filter(|&&rank| rank < attempt.world_size) {
+            for &rank in ranks {
                 attempt.ranks.entry(rank).or_default().reported_absent.get_or_insert_with(quote);
             }
         }

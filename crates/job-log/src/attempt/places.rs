@@ -6,12 +6,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grouping::Part;
 use crate::Attempt;
-use crate::event::{Event, Fact, Source};
+use crate::event::{Event, Fact, RANK_LIMIT, Source};
 
 /// Gives a rank to the lines that have none where it can, and fills in the size and the hosts.
-pub(super) fn settle(parts: &mut [Part], attempt: &mut Attempt) {
+///
+/// Returns whether the ranks are local ones, of a job that is only taken to have one node.
+pub(super) fn settle(parts: &mut [Part], attempt: &mut Attempt) -> bool {
     let are_tasks_ranks = are_tasks_ranks(parts);
-    let is_one_node = is_one_node(parts);
+    let is_of_one_task = |event: &Event| {
+        event.source.node() == Source::default()
+            && !matches!(&event.fact, Fact::TaskExit { tasks, .. } if *tasks != [0])
+    };
+    let is_guess = events(parts).all(|event| event.rank.is_none() && is_of_one_task(event))
+        && events(parts)
+            .any(|event| matches!(event.fact, Fact::ChildFailed { local_rank: Some(_), .. }));
+    let is_one_node = is_guess || is_one_node(parts);
     // Before 2.2 a watchdog gives only its place, which in the default group is its rank.
     let has_only_places = events(parts).all(|event| event.rank.is_none() || event.fact.is_end());
     for part in parts.iter_mut() {
@@ -43,7 +52,12 @@ pub(super) fn settle(parts: &mut [Part], attempt: &mut Attempt) {
     }
     attempt.hosts = hosts(parts);
     let highest = events(parts).filter_map(|event| event.rank).chain(attempt.hosts.keys().copied());
-    let least = highest.max().map_or(0, |rank| rank + 1);
+    let absent = events(parts).flat_map(|event| match &event.fact {
+        Fact::Absent(ranks) => &ranks[..],
+        _ => &[],
+    });
+    let least = highest.chain(absent.copied()).max().map_or(0, |rank| rank + 1);
+    let least = events(parts).filter_map(|event| group_size(&event.fact)).fold(least, u32::max);
     let stated = stated_size(parts).filter(|&size| size >= least);
     attempt.is_world_size_stated = stated.is_some();
     attempt.world_size = stated.unwrap_or(least);
@@ -54,6 +68,7 @@ pub(super) fn settle(parts: &mut [Part], attempt: &mut Attempt) {
     if let Some(host) = only_host.filter(|_| attempt.hosts.is_empty()) {
         attempt.hosts = (0..attempt.world_size).map(|rank| (rank, host.clone())).collect();
     }
+    is_guess
 }
 
 fn events(parts: &[Part]) -> impl Iterator<Item = &Event> + Clone {
@@ -140,6 +155,20 @@ impl Ranks {
             .or(source.local_rank.filter(|_| self.is_one_node))
             .or(source.task.filter(|_| self.are_tasks_ranks))
     }
+}
+
+/// A gather writes, and a scatter reads, a part for each member.
+fn group_size(fact: &Fact) -> Option<u32> {
+    let Fact::Timeout { operation, elements: Some([read, written]), .. } = fact else {
+        return None;
+    };
+    let (part, whole) = match operation.as_str() {
+        "_ALLGATHER_BASE" | "ALLGATHER" => (read, written),
+        "_REDUCE_SCATTER_BASE" | "REDUCE_SCATTER" => (written, read),
+        _ => return None,
+    };
+    let size = whole.checked_div(*part).filter(|size| size * part == *whole)?;
+    u32::try_from(size).ok().filter(|&size| size < RANK_LIMIT)
 }
 
 fn stated_size(parts: &[Part]) -> Option<u32> {

@@ -1,12 +1,15 @@
 //! Whether an error is a rank's own, or follows from another rank's.
 
 use super::prefix::Piece;
-use super::text::{after, ranks};
+use super::text::{after, rank, ranks};
 use crate::event::{Class, Fact};
 use crate::{Cause, Symptom};
 
+/// A fault of the hardware is in the words of one of these.
+const DEVICES: [&str; 7] = ["CUDA", "cuda", "HIP", "GPU", "NPU", "ACL", "Xid"];
+
 /// The first class with a phrase in the message is the message's.
-const CLASSES: [(Class, &[&str]); 7] = [
+const CLASSES: [(Class, &[&str]); 8] = [
     (
         Class::Stopped,
         &[
@@ -36,13 +39,14 @@ const CLASSES: [(Class, &[&str]); 7] = [
             "more than 1EB",
         ],
     ),
+    // The peers of a device that has failed report this, so it does not say whose is at fault.
+    (Class::Own(Cause::DeviceError), &["peer GPU memory"]),
     (
         Class::Own(Cause::DeviceFault),
         &[
             "ECC error",
             "uncorrectable",
             "fallen off the bus",
-            "unspecified launch failure",
             "launch timed out",
             "CUDA error: unknown error",
             "hardware error",
@@ -61,7 +65,6 @@ const CLASSES: [(Class, &[&str]); 7] = [
             "Cannot allocate memory",
             "bad_alloc",
             "ALLOC_FAILED",
-            "killed by signal: Killed",
         ],
     ),
     (
@@ -75,7 +78,11 @@ const CLASSES: [(Class, &[&str]); 7] = [
             "DistStoreError",
             "Socket Timeout",
             "store based barrier",
-            "Timed out after",
+            "waiting for clients",
+            // HCCL's time-outs come from whatever waits for the device next.
+            "507048",
+            "107020",
+            "Notify register times out",
         ],
     ),
     (
@@ -87,7 +94,8 @@ const CLASSES: [(Class, &[&str]); 7] = [
             "CUDNN_STATUS",
             "cuda error",
             "AcceleratorError",
-            "NPU function error",
+            "aicore exception",
+            "vector core exception",
         ],
     ),
     (
@@ -111,26 +119,46 @@ const CLASSES: [(Class, &[&str]); 7] = [
     ),
 ];
 
-pub(super) fn class(message: &str) -> Class {
+/// `rank` is the one that raised it.
+pub(super) fn class(message: &str, rank: Option<u32>) -> Class {
+    // A checkpoint that fails on some ranks raises on all.
+    if let Some(list) = after(message, "CheckpointException ranks:dict_keys([") {
+        let failed = list.split(']').next().and_then(ranks).unwrap_or_default();
+        let is_own = rank.is_none_or(|rank| failed.contains(&rank));
+        return if is_own {
+            Class::Own(Cause::Exception)
+        } else {
+            Class::Symptom(Symptom::LostPeer)
+        };
+    }
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    let known = CLASSES.iter().find(|(_, phrases)| has(phrases));
-    known.map_or(Class::Own(Cause::Exception), |(class, _)| *class)
+    let fits = |(class, phrases): &&(Class, &[&str])| {
+        has(phrases) && (*class != Class::Own(Cause::DeviceFault) || has(&DEVICES))
+    };
+    CLASSES.iter().find(fits).map_or(Class::Own(Cause::Exception), |(class, _)| *class)
 }
 
 /// An error with no traceback before it: one of C++, or of a log that was cut short.
 pub(super) fn lone_error(piece: &Piece) -> Option<Fact> {
     if let Some(message) = after(piece.text, "what():") {
-        return Some(Fact::Error { class: class(message), is_fatal: false });
+        return Some(Fact::Error {
+            class: class(message, piece.rank),
+            is_fatal: false,
+            is_chained: false,
+        });
     }
     let (kind, _) = piece.text.split_once(": ").filter(|_| piece.rank.is_some())?;
-    let class = class(piece.text);
+    let class = class(piece.text, piece.rank);
     let is_pytorchs = kind.ends_with("Error") && class != Class::Own(Cause::Exception);
-    is_pytorchs.then_some(Fact::Error { class, is_fatal: true })
+    is_pytorchs.then_some(Fact::Error { class, is_fatal: true, is_chained: false })
 }
 
-/// The ranks in `Ranks 1, 2 failed to pass monitoredBarrier`.
-pub(super) fn absent_from_barrier(message: &str) -> Option<Vec<u32>> {
+/// From `Ranks 1, 2 failed to pass monitoredBarrier`, or `3/4 clients joined`.
+pub(super) fn about_others(message: &str) -> Option<Fact> {
+    if let Some((before, _)) = message.split_once(" clients joined") {
+        return Some(Fact::WorldSize(rank(before.rsplit_once('/')?.1)?.0));
+    }
     let (before, _) = message.split_once(" failed to pass monitoredBarrier")?;
     let (_, list) = before.rsplit_once("Ranks ").or_else(|| before.rsplit_once("Rank "))?;
-    ranks(list)
+    Some(Fact::Absent(ranks(list)?))
 }

@@ -1,4 +1,4 @@
-//! What torchrun, Slurm and DeepSpeed print as a job ends.
+//! What torchrun, Slurm, DeepSpeed and `spawn` print as a job ends.
 
 use rustc_hash::FxHashMap;
 
@@ -6,7 +6,7 @@ use super::Line;
 use super::prefix::date_and_time;
 use super::text::{after, is_host, number, number_after, rank, rank_after, ranks};
 use crate::TimeOfYear;
-use crate::event::{Ending, Event, Fact, Source};
+use crate::event::{Cancellation, Ending, Event, Fact, Source};
 
 /// An entry of a summary can hold a whole traceback.
 const PATIENCE: u32 = 200;
@@ -17,23 +17,44 @@ pub(super) fn read(text: &str) -> Option<Fact> {
         Some(Fact::Stopping { pid: number_after(text, "Sending process") })
     } else if let Some(code) = number_after(text, "failed (exitcode:") {
         let local_rank = Some(rank_after(text, "local_rank:")?);
-        Some(Fact::ChildFailed { local_rank, ending: Ending::of_code(code) })
+        let launcher = text.split_whitespace().nth(2).and_then(|pid| pid.parse().ok()).or(Some(0));
+        Some(Fact::ChildFailed { local_rank, ending: Ending::of_code(code), launcher })
     } else if let Some(code) = number_after(text, "exits with return code =") {
         // The command on this line is the last that DeepSpeed started, and not the one that failed.
-        Some(Fact::ChildFailed { local_rank: None, ending: Ending::of_code(code) })
+        Some(Fact::ChildFailed { local_rank: None, ending: Ending::of_code(code), launcher: None })
     } else if text.contains("death signal") {
-        Some(Fact::Cancelled { is_requeue: false })
+        Some(Fact::Cancelled(Cancellation::Step, None))
     } else {
-        slurm(text)
+        spawned(text).or_else(|| slurm(text))
     }
+}
+
+/// `torch.multiprocessing.spawn` reports only the first of its processes to fail.
+fn spawned(text: &str) -> Option<Fact> {
+    let report =
+        after(text, "ProcessExitedException: process ").or_else(|| after(text, "-- Process "))?;
+    let (local_rank, rest) = rank(report)?;
+    let ending = match rest.strip_prefix(" terminated with ")?.trim_end() {
+        "signal SIGKILL" => Ending::Killed,
+        "signal SIGSEGV" | "signal SIGBUS" | "signal SIGILL" | "signal SIGFPE" => Ending::Crashed,
+        "signal SIGTERM" | "signal SIGINT" => Ending::Terminated,
+        _ => Ending::Error,
+    };
+    Some(Fact::ChildFailed { local_rank: Some(local_rank), ending, launcher: None })
 }
 
 fn slurm(text: &str) -> Option<Fact> {
     if let Some(host) = after(text, "Node failure on ").map(str::trim).filter(|it| is_host(it)) {
         Some(Fact::HostFailure(host.to_owned()))
-    } else if text.contains("CANCELLED AT") {
-        let is_requeue = text.contains("REQUEUE") || text.contains("PREEMPTION");
-        Some(Fact::Cancelled { is_requeue })
+    } else if let Some(when) = after(text, "CANCELLED AT ") {
+        let how = if when.contains("REQUEUE") || when.contains("PREEMPTION") {
+            Cancellation::Requeue
+        } else if text.contains("*** JOB ") {
+            Cancellation::Job
+        } else {
+            Cancellation::Step
+        };
+        Some(Fact::Cancelled(how, date_and_time(when)))
     } else if text.contains("slurmstepd")
         && (text.contains("oom-kill") || text.contains("oom_kill"))
     {
@@ -46,7 +67,7 @@ fn slurm(text: &str) -> Option<Fact> {
         is_ending
             .iter()
             .any(|it| message.contains(it))
-            .then_some(Fact::Cancelled { is_requeue: false })
+            .then_some(Fact::Cancelled(Cancellation::Step, None))
     }
 }
 
@@ -66,7 +87,7 @@ fn task_exit(message: &str) -> Option<Fact> {
     } else if starts(&["Aborted"]) {
         Ending::Error
     } else {
-        Ending::Stopped
+        Ending::Terminated
     };
     Some(Fact::TaskExit { host: host.to_owned(), tasks: ranks(tasks)?, ending })
 }
@@ -115,6 +136,8 @@ impl Summaries {
                 entry.ranks = rank(value).map(|it| it.0).zip(rank_after(value, "local_rank:"))
             }
             Some("exitcode") => events.extend(std::mem::take(entry).exit(line, value)),
+            // What `@record` adds has been printed before.
+            Some("traceback") => {}
             _ => return false,
         }
         self.idle_lines = 0;

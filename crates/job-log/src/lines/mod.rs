@@ -1,6 +1,7 @@
 //! Lines to events. Some take several lines, among which other ranks' may lie.
 
 mod classes;
+mod first_line;
 mod launchers;
 mod prefix;
 mod stacks;
@@ -11,6 +12,7 @@ mod watchdog;
 use std::path::Path;
 use std::sync::Arc;
 
+use self::first_line::FirstLine;
 use self::launchers::Summaries;
 use self::prefix::Piece;
 use self::stacks::Stacks;
@@ -19,13 +21,17 @@ use crate::Quote;
 use crate::event::{Event, Fact};
 
 /// Every line that begins an event has one of these. They are few, so that the search is quick.
-pub(crate) const CUES: [&str; 27] = [
+pub(crate) const CUES: [&str; 31] = [
     "]:[E",
     "]:[F",
     "ProcessGroupNCCL.cpp:",
     "ProcessGroupHCCL.cpp:",
+    "Watchdog caught",
     "Traceback (most",
+    "exception occurred:",
+    "following exception:",
     "what():",
+    " terminated with ",
     "]: RuntimeError",
     "]: torch.",
     "closing signal",
@@ -58,6 +64,7 @@ pub(crate) struct Reader {
     wrapped: Option<Wrapped>,
     stacks: Stacks,
     summaries: Summaries,
+    first_line: FirstLine,
 }
 
 /// A piece of a line, and where it is.
@@ -84,13 +91,16 @@ fn quoted(text: &str) -> String {
 impl Reader {
     pub(crate) fn new(path: Arc<Path>) -> Self {
         let local_rank = prefix::local_rank_of_file(&path);
-        let (stacks, summaries) = Default::default();
-        Self { path, local_rank, events: Vec::new(), wrapped: None, stacks, summaries }
+        let (stacks, summaries, first_line) = Default::default();
+        Self { path, local_rank, events: Vec::new(), wrapped: None, stacks, summaries, first_line }
     }
 
     /// Whether an event is under way, so that the next line may matter without a cue.
     pub(crate) fn wants_next_line(&self) -> bool {
-        self.wrapped.is_some() || self.stacks.are_open() || self.summaries.are_open()
+        self.wrapped.is_some()
+            || self.stacks.are_open()
+            || self.summaries.are_open()
+            || self.first_line.is_sought()
     }
 
     pub(crate) fn read(&mut self, line: &str, number: u64, has_cue: impl Fn(&str) -> bool) {
@@ -99,7 +109,12 @@ impl Reader {
         for mut piece in prefix::pieces(&line) {
             piece.source.local_rank = piece.source.local_rank.or(self.local_rank);
             let has_cue = has_cue(piece.whole);
-            self.read_piece(&Line { piece, path: &path, number }, has_cue);
+            let (line, known) = (Line { piece, path: &path, number }, self.events.len());
+            self.read_piece(&line, has_cue);
+            let has_ended = self.events[known..].iter().any(|event| event.fact.is_end());
+            if self.first_line.comes_again(line.piece.text, has_ended) && !has_cue {
+                self.events.push(line.event(Fact::FirstLineAgain));
+            }
         }
     }
 
@@ -108,11 +123,16 @@ impl Reader {
     }
 
     fn read_piece(&mut self, line: &Line, has_cue: bool) {
-        if let Some(wrapped) = self.wrapped.take() {
+        let wrapped = self.wrapped.take().filter(|wrapped| wrapped.goes_on_in(line));
+        let is_joined = wrapped.is_some();
+        if let Some(wrapped) = wrapped {
             self.wrapped = wrapped.go_on(line, &mut self.events, &mut self.stacks);
         }
-        let is_taken =
-            self.stacks.read(line, &mut self.events) || self.summaries.read(line, &mut self.events);
+        let is_in_summary = self.summaries.read(line, &mut self.events);
+        // The line that opens a summary also ends torchrun's own traceback.
+        let is_taken = (is_in_summary && !line.piece.text.contains("ChildFailedError"))
+            || self.stacks.read(line, &mut self.events)
+            || is_in_summary;
         if is_taken || !has_cue {
             return;
         }
@@ -120,7 +140,9 @@ impl Reader {
             self.events.push(line.event(Fact::Folded));
         }
         if watchdog::is_its_line(line.piece.text) {
-            self.wrapped = watchdog::read(line, &mut self.events, &mut self.stacks);
+            if !is_joined {
+                self.wrapped = watchdog::read(line, &mut self.events, &mut self.stacks);
+            }
         } else if let Some(fact) = launchers::read(line.piece.text) {
             self.events.push(line.event(fact));
         } else if let Some(fact) = classes::lone_error(&line.piece) {

@@ -30,6 +30,8 @@ pub(super) struct Piece<'a> {
     pub(super) source: Source,
     pub(super) rank: Option<u32>,
     pub(super) time: Option<TimeOfYear>,
+    /// All between two carriage returns.
+    pub(super) raw: &'a str,
     /// Without the launchers' prefixes.
     pub(super) whole: &'a str,
     /// Without the rank's either.
@@ -54,7 +56,7 @@ pub(super) fn pieces(line: &str) -> Vec<Piece<'_>> {
             let (rank, text) =
                 rank_prefix(whole).map_or((None, whole), |(rank, text)| (Some(rank), text));
             let time = time.or_else(|| logger_time(text));
-            pieces.push(Piece { source: source.clone(), rank, time, whole, text });
+            pieces.push(Piece { source: source.clone(), rank, time, raw: part, whole, text });
             if later.is_empty() {
                 break;
             }

@@ -7,10 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::text::{after, number};
 use super::{Line, classes};
 use crate::Frame;
-use crate::event::{Event, Fact, Source};
+use crate::event::{Class, Event, Fact, Source};
 
 /// A stack that has had no line for so long was cut short.
 const PATIENCE: u32 = 200;
+const CHAINS: [&str; 2] = ["another exception occurred:", "the following exception:"];
 const MOST_FRAMES: usize = 100;
 const MOST_OPEN: usize = 1 << 12;
 const MOST_KEPT: usize = 1 << 12;
@@ -22,6 +23,8 @@ type Writer = (Source, Option<u32>);
 pub(super) struct Stacks {
     open: FxHashMap<Writer, Open>,
     idle_lines: u32,
+    /// The writers whose next traceback follows from their last.
+    chained: FxHashSet<Writer>,
     /// Most ranks print the same.
     known: FxHashSet<Arc<[Frame]>>,
 }
@@ -30,6 +33,7 @@ struct Open {
     frames: Vec<Frame>,
     /// The line that announced a watchdog's stack. A traceback has none.
     heading: Option<Event>,
+    is_chained: bool,
 }
 
 impl Stacks {
@@ -40,7 +44,8 @@ impl Stacks {
     /// The frames that follow have no rank before them.
     pub(super) fn expect_watchdogs(&mut self, heading: Event) {
         let writer = (heading.source.clone(), None);
-        self.open.insert(writer, Open { frames: Vec::new(), heading: Some(heading) });
+        self.open
+            .insert(writer, Open { frames: Vec::new(), heading: Some(heading), is_chained: false });
     }
 
     /// Returns whether the line was part of a stack.
@@ -51,9 +56,16 @@ impl Stacks {
             self.close_all(events);
         }
         self.idle_lines += u32::from(self.are_open());
-        if text.trim_end().ends_with("Traceback (most recent call last):") {
+        if CHAINS.iter().any(|words| text.trim_end().ends_with(words))
+            && self.chained.len() < MOST_OPEN
+        {
+            self.chained.insert(writer);
+            return true;
+        } else if text.trim_end().ends_with("Traceback (most recent call last):") {
+            // A loader's worker passes its own on as the original.
+            let is_chained = self.chained.remove(&writer) || text.starts_with("Original");
             if let Some(earlier) =
-                self.open.insert(writer, Open { frames: Vec::new(), heading: None })
+                self.open.insert(writer, Open { frames: Vec::new(), heading: None, is_chained })
             {
                 self.close(earlier, events);
             }
@@ -74,16 +86,18 @@ impl Stacks {
             return false;
         }
         let Some(mut open) = self.open.remove(&writer) else { return false };
-        if !is_watchdogs {
-            open.frames.reverse();
-            open.heading = Some(line.event(Fact::Folded));
-            let is_fatal = line.piece.rank.is_some();
-            events.push(line.event(Fact::Error { class: classes::class(text), is_fatal }));
-            events
-                .extend(classes::absent_from_barrier(text).map(|it| line.event(Fact::Absent(it))));
+        if is_watchdogs {
+            self.close(open, events);
+            return false;
         }
+        let (class, is_fatal) = (classes::class(text, line.piece.rank), line.piece.rank.is_some());
+        events.push(line.event(Fact::Error { class, is_fatal, is_chained: open.is_chained }));
+        events.extend(classes::about_others(text).map(|fact| line.event(fact)));
+        open.frames.reverse();
+        open.heading = Some(line.event(Fact::Folded));
         self.close(open, events);
-        !is_watchdogs && !text.contains("ChildFailedError")
+        // A launcher's own exception says more.
+        class != Class::Stopped
     }
 
     pub(super) fn close_all(&mut self, events: &mut Vec<Event>) {

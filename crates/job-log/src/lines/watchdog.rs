@@ -24,10 +24,14 @@ pub(super) struct Wrapped {
 }
 
 pub(super) fn is_its_line(text: &str) -> bool {
-    let is_error = text.starts_with("[E") || text.starts_with("[F");
-    let is_repeated =
-        text.contains("what():") && text.contains("Rank ") && text.contains("watchdog");
-    is_error || is_repeated || (text.contains("[E") && text.contains("CCL.cpp:"))
+    starts_a_message(text)
+        || text.contains("] Watchdog caught")
+        || (text.contains("what():") && text.contains("Rank ") && text.contains("watchdog"))
+}
+
+fn starts_a_message(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'[', b'E' | b'F', b' ' | b'0'..=b'9', ..])
+        || (text.contains("[E") && text.contains("CCL.cpp:"))
 }
 
 pub(super) fn read(line: &Line, events: &mut Vec<Event>, stacks: &mut Stacks) -> Option<Wrapped> {
@@ -36,17 +40,21 @@ pub(super) fn read(line: &Line, events: &mut Vec<Event>, stacks: &mut Stacks) ->
 }
 
 impl Wrapped {
+    pub(super) fn goes_on_in(&self, line: &Line) -> bool {
+        let text = line.piece.text;
+        let is_another =
+            line.piece.rank.is_some() || starts_a_message(text) || text.contains("what():");
+        !is_another && self.joined < MOST_JOINED
+    }
+
     pub(super) fn go_on(
         mut self,
         line: &Line,
         events: &mut Vec<Event>,
         stacks: &mut Stacks,
     ) -> Option<Self> {
-        let text = line.piece.text;
-        let is_another = line.piece.rank.is_some() || is_its_line(text) || text.contains("what():");
-        if is_another || self.joined == MOST_JOINED {
-            return None;
-        }
+        // A wrapped line has no prefix, though its first word may look like one.
+        let text = line.piece.raw;
         self.event.quote.text = quoted(&format!("{} {text}", self.event.quote.text));
         self.joined += 1;
         self.add(text, events, stacks)
@@ -144,7 +152,7 @@ fn other(text: &str, message: &str) -> Option<Fact> {
         return Some(Fact::StuckWatchdog);
     }
     let exception = after(text, "terminatedwithexception:")?;
-    let class = classes::class(message);
+    let class = classes::class(message, None);
     let is_known = class != Class::Own(Cause::Exception) && !exception.contains("Watchdog");
-    is_known.then_some(Fact::Error { class, is_fatal: true })
+    is_known.then_some(Fact::Error { class, is_fatal: true, is_chained: false })
 }

@@ -12,14 +12,6 @@ use crate::model::{Job, Rank};
 pub(super) fn suspect<'a, 'b>(job: &'a Job, log: &'a Attempt) -> Vec<Suspicion<'a, 'b>> {
     let mut alike: BTreeMap<_, (Vec<&Failure>, Vec<Rank>)> = BTreeMap::new();
     for failure in &log.failures {
-        let has_timed_out = failure
-            .rank
-            .and_then(|rank| log.ranks.get(&rank))
-            .is_some_and(|own| own.has_timed_out());
-        // What follows a rank's own time-out is a symptom.
-        if has_timed_out && !failure.is_first {
-            continue;
-        }
         let ranks = ranks(job, log, failure);
         let is_placed =
             failure.rank.is_some() || (failure.cause == Cause::HostFailure && !ranks.is_empty());

@@ -6,7 +6,7 @@ mod waits;
 
 use job_log::{Attempt, Failure, Quote, Timeout};
 
-use super::suspicion::{Case, Suspicion};
+use super::suspicion::{Case, Doubt, Suspicion};
 use crate::model::{Job, Rank};
 
 pub(crate) enum Logged<'a> {
@@ -46,6 +46,13 @@ pub(super) fn suspect<'a, 'b>(job: &'a Job, log: &'a Attempt) -> Vec<Suspicion<'
     let differing =
         of_waits.iter().take_while(|it| matches!(it.case, Case::Logged(Logged::Differing(_))));
     let weaker = of_waits.split_off(differing.count());
+    // An end that is in doubt may be a victim's, whose error was caught.
+    let is_unproven = |it: &&mut Suspicion| it.doubt == Some(Doubt::UnprovenFailure);
+    if let Some(unproven) =
+        suspicions.iter_mut().find(is_unproven).filter(|_| weaker.is_empty() && log.has_ended)
+    {
+        unproven.others.extend((0..job.world_size()).map(Rank));
+    }
     of_waits.extend(suspicions);
     of_waits.extend(weaker);
     of_waits

@@ -64,7 +64,7 @@ fn read_file(path: &Path, reading: &mut Reading) -> Vec<Input> {
             Unpacked::File(bytes, length) => reading.contents(own, bytes, length, own == path),
             Unpacked::Unreadable(cause) => reading.unreadable(own, &cause),
             Unpacked::BrokenArchive(cause) => {
-                Contents::Hiding(format!("the archive is read only in part: {cause}"))
+                Contents::Hiding(format!("it cannot be read to its end: {cause}"))
             }
         };
         inputs.push(Input { path: own.to_owned(), contents });

@@ -33,6 +33,7 @@ enum Packing {
     Zstd,
     Tar,
     Zip,
+    Unsupported(&'static str),
 }
 
 pub(super) fn file(path: &Path, mut file: File, visit: &mut Visit) {
@@ -73,6 +74,8 @@ fn packing(start: &[u8]) -> Option<Packing> {
     match start {
         [0x1f, 0x8b, ..] => Some(Packing::Gzip),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Packing::Zstd),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(Packing::Unsupported("xz")),
+        [b'B', b'Z', b'h', b'1'..=b'9', b'1', ..] => Some(Packing::Unsupported("bzip2")),
         [b'P', b'K', 3, 4, ..] if !is_checkpoint() => Some(Packing::Zip),
         _ => matches!(start.get(257..263), Some(b"ustar\0" | b"ustar ")).then_some(Packing::Tar),
     }
@@ -100,6 +103,11 @@ impl Layer<'_> {
         }
         let (inner, meter) = (Self { depth: self.depth + 1, ..self }, self.meter);
         match packing {
+            Packing::Unsupported(name) => {
+                let reason =
+                    format!("it is packed with {name}; use gzip, zstd or zip, or unpack it");
+                visit(path, Unpacked::BrokenArchive(io::Error::other(reason)));
+            }
             Packing::Gzip => {
                 inner.open(path, &mut Expanded(MultiGzDecoder::new(bytes), meter), None, visit)
             }

@@ -57,10 +57,55 @@ fn the_files_of_several_jobs_are_kept_apart() {
         verdicts(&[("attempt_0/1/stderr.log", &old), ("attempt_1/2/stderr.log", &new)]),
         both
     );
+    assert_eq!(verdicts(&[("train_4711.err", &old), ("train_4712.err", &new)]), both);
+    assert_eq!(
+        verdicts(&[("train_1.err", &old), ("train_2.err", &loses_peer(2))]),
+        ["crash Exception 1"]
+    );
     let next_day = stuck(3).replace("E710", "E711");
     assert_eq!(
         verdicts(&[("a.log", &next_day), ("b.log", &stuck(0))]),
         ["hang StuckRank 3", "hang StuckRank 0"]
     );
     assert_eq!(verdicts(&[("a.log", &stuck(0)), ("copy.log", &stuck(0))]), ["hang StuckRank 0"]);
+}
+
+fn task_ends(task: u32, how: &str) -> String {
+    format!("srun: error: a{task}: task {task}: {how}\n")
+}
+
+#[test]
+fn a_chained_exception_is_no_second_failure() {
+    let chain = "[rank0]: The above exception was the direct cause of the following exception:\n";
+    let ends = task_ends(1, "Killed") + &task_ends(0, "Exited with exit code 1");
+    let log = loses_peer(0) + chain + &ends + &raises(0, "BadShard: step 6");
+    assert_eq!(verdicts(&[("job.log", &log)]), ["crash KilledRank 1"]);
+}
+
+#[test]
+fn a_script_can_run_srun_again() {
+    let start = "starting training\n";
+    let first = [
+        start,
+        &raises(1, "KeyError: 1"),
+        &task_ends(1, "Exited with exit code 1"),
+        &task_ends(0, "Terminated"),
+    ]
+    .concat();
+    let last = |rest: &str| verdicts(&[("job.log", &(first.clone() + rest))]).remove(0);
+    assert_eq!(last(&[start, &task_ends(0, "Segmentation fault")].concat()), "crash CrashedRank 0");
+    assert_eq!(last(&[start, STEPS].concat()), "inconclusive TooLittleEvidence");
+    assert_eq!(
+        last("Job ID: 7\nState: FAILED\nCPU: 1\nMemory: 2\nNodes: 2\n"),
+        "crash Exception 1"
+    );
+}
+
+#[test]
+fn a_job_can_run_again_after_a_hosts_failure() {
+    let lost = "srun: error: Node failure on a2\n".to_owned()
+        + &REQUEUE.replace("JOB REQUEUE", "NODE FAILURE").replace("T12", "T09");
+    assert_eq!(verdicts(&[("job.log", &(lost.clone() + STEPS))]), ["crash HostFailure"]);
+    let again = lost + &raises(1, "KeyError: 1") + &timeout(0);
+    assert_eq!(verdicts(&[("job.log", &again)]), ["crash Exception 1", "crash HostFailure"]);
 }

@@ -37,6 +37,11 @@ fn an_exception_that_was_caught_blames_nobody() {
     let hang = each([0, 1, 3], |rank| prefixed(&format!("{rank}: "), &timeout(rank)))
         + &prefixed("2: ", &behind(2));
     assert_eq!(verdict(&[&caught, &hang]), "hang StuckRank 2");
+
+    let with_rank = raises(1, "OSError: retrying");
+    assert_eq!(verdict(&[&with_rank, "step 1\nstep 2\ndone\n"]), "inconclusive Exception ?1");
+    let lives_on = each([0, 1, 3], times_out_on_gloo);
+    assert_eq!(verdict(&[&with_rank, &lives_on]), "hang Exception ?1-2,0,3");
 }
 
 #[test]
@@ -54,7 +59,7 @@ fn an_exception_without_a_rank_counts_once_its_process_ends() {
 
 #[test]
 fn an_error_code_alone_is_no_proof() {
-    assert_eq!(verdict(&[&summary("a1", &[(2, 1), (0, -15)])]), "crash CrashedRank ?2");
+    assert_eq!(verdict(&[&summary("a1", &[(2, 1), (0, -15)])]), "crash CrashedRank ?2,0-1");
     assert_eq!(
         verdict(&[&each([0, 1], loses_peer), &summary("a1", &[(2, 3), (0, 1)])]),
         "crash CrashedRank 2"
@@ -74,4 +79,48 @@ fn what_a_launcher_stops_is_not_at_fault() {
     let cancelled = "slurmstepd: error: *** JOB 7 ON a1 CANCELLED AT 2026-07-10T12:00:00 DUE TO TIME LIMIT ***\n";
     let after = loses_peer(0) + "srun: error: a1: task 1: Killed\n";
     assert_eq!(verdict(&[cancelled, &after]), "inconclusive TooLittleEvidence");
+}
+
+#[test]
+fn an_error_that_most_ranks_raise_may_be_a_victims() {
+    let on_npu =
+        |rank| raises(rank, "RuntimeError: ACL stream synchronize failed, error code:507048");
+    assert_eq!(verdict(&[&each([0, 1, 3], on_npu)]), "hang SilentRank ?2,0-1,3");
+    let unknown = |rank| raises(rank, "StepFailed: step 6");
+    assert_eq!(
+        verdict(&[&each([0, 1, 3], unknown), "srun: error: a1: task 0: Exited with exit code 1\n"]),
+        "crash Exception ?0-1,3,2"
+    );
+    assert_eq!(
+        verdict(&["srun: error: a1: task 3: Killed\n", &each(0..3, unknown)]),
+        "crash KilledRank 3"
+    );
+    let checkpoint =
+        |rank| raises(rank, "api.CheckpointException: CheckpointException ranks:dict_keys([2])");
+    assert_eq!(verdict(&[&each(0..4, checkpoint)]), "crash Exception 2");
+}
+
+#[test]
+fn only_a_devices_own_words_show_a_fault_of_the_hardware() {
+    let of_peer = raises(
+        1,
+        "RuntimeError: CUDA error: Invalid access of peer GPU memory over nvlink or a hardware error",
+    );
+    assert_eq!(
+        verdict(&[&of_peer, &raises(5, "RuntimeError: CUDA error: uncorrectable ECC error")]),
+        "crash DeviceFault 5"
+    );
+    assert_eq!(verdict(&[&raises(1, "FileNotFoundError: ECC error.csv")]), "crash Exception 1");
+}
+
+#[test]
+fn an_error_can_name_the_absent() {
+    let barrier =
+        raises(0, "RuntimeError: [Rank 0]: Ranks 2 failed to pass monitoredBarrier in 2000 ms");
+    assert_eq!(verdict(&[&barrier]), "hang SilentRank ?2,1,0");
+    let store = raises(
+        0,
+        "DistStoreError: Timed out after 601 seconds waiting for clients. 3/4 clients joined.",
+    );
+    assert_eq!(verdict(&[&store]), "hang SilentRank ?1-3,0");
 }

@@ -73,3 +73,21 @@ fn a_fault_of_the_code_excludes_no_host() {
     let job = job(&(raises(1, "KeyError: 1") + &summary("h0", &[(1, 1)])));
     assert_eq!((job.host(Rank(1)), diagnose(&job).hosts_to_exclude.len()), (Some("h0"), 0));
 }
+
+#[test]
+fn a_summary_with_tracebacks_is_read_whole() {
+    let with_record = summary("h0", &[(0, 1), (3, -15), (1, 1)]).replace("[0]:\n", "  traceback : Traceback (most recent call last):\n    File \"a.py\", line 1, in f\n  RuntimeError: x\n[0]:\n");
+    let job = job(&(each(0..3, times_out_on_gloo) + &with_record));
+    assert_eq!([verdict_of(&job), hosts(&job)], ["hang SilentRank ?3,0-2", "h0 h0 h0 h0"]);
+}
+
+#[test]
+fn spawn_gives_only_a_local_rank() {
+    let killed = traceback(
+        "torch.multiprocessing.spawn.ProcessExitedException: process 1 terminated with signal SIGKILL",
+    );
+    assert_eq!(verdict(&[&killed]), "crash KilledRank ?1,0");
+    let raised = traceback("torch.multiprocessing.spawn.ProcessRaisedException: ")
+        + "\n-- Process 1 terminated with the following error:\n";
+    assert_eq!(verdict(&[&raised, &traceback("ValueError: nan")]), "crash Exception ?1,0");
+}

@@ -48,7 +48,7 @@ fn the_minority_is_blamed_unless_the_unseen_could_overturn_it() {
     );
     let odd_size = in_default_group(3, ("ALLREDUCE", 65));
     assert_eq!(verdict(&[&most, &odd_size]), "mismatch SizeMismatch 3");
-    assert_eq!(verdict(&["world_size=8\n", &most, &odd_size]), "mismatch SizeMismatch ?3,0-2,4-7");
+    assert_eq!(verdict(&["world_size=8\n", &most, &odd_size]), "mismatch SizeMismatch ?3-7,0-2");
     assert_eq!(
         verdict(&[&timeout(0), &in_default_group(1, ("BROADCAST", 64))]),
         "mismatch OperationMismatch ?0-1"
@@ -103,4 +103,14 @@ fn lines_may_be_wrapped_at_any_column_or_glued_to_a_progress_bar() {
     }
     assert_eq!(verdict(&[&prefixed(" 10%|#  | 1/10\r 20%|## | 2/10", &log)]), "hang StuckRank 2");
     assert_eq!(verdict(&[&log.replace('\n', "")]), "hang StuckRank 2");
+}
+
+#[test]
+fn a_gathers_sizes_show_a_silent_last_rank() {
+    let hccl = |rank| {
+        format!(
+            "[E420 21:27:54.629452030] [Rank {rank}] Watchdog caught collective operation timeout: WorkHCCL(SeqNum=13, OpType=ALLGATHER, NumelIn=5, NumelOut=20, Timeout(ms)=300000) ran for 300444 milliseconds before timing out.\n"
+        )
+    };
+    assert_eq!(verdict(&[&each(0..3, hccl)]), "hang SilentRank ?3");
 }

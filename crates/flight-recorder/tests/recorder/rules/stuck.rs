@@ -108,3 +108,13 @@ fn the_likeliest_candidate_is_first() {
     let job = gloo(&["ar ar ar ar", "ar ar ar ar", "ar ar ar ar", "ar ar ar ar barrier?"]).job();
     assert_eq!(diagnose(&job).candidates.first(), Some(&Rank(3)));
 }
+
+#[test]
+fn many_receives_from_any_source_lead_to_the_idle_rank() {
+    let mut ranks = vec!["ar recvAnySource?"; 300];
+    ranks[7] = "ar";
+    let job = crate::sketch::sketch("gloo", &[], &ranks).job();
+    let diagnosis = flight_recorder::diagnose(&job);
+    let named = diagnosis.culprits.iter().chain(&diagnosis.candidates);
+    assert_eq!(Vec::from_iter(named.map(|rank| rank.0)), [7]);
+}

@@ -1,0 +1,44 @@
+//! Where several ranks failed by themselves, which of them may only have followed another.
+
+use crate::{Attempt, Cause, Failure};
+
+/// Each failure comes with whether a launcher had reported another before it.
+pub(super) fn settle(failures: Vec<(Failure, bool)>, attempt: &Attempt) -> Vec<Failure> {
+    let early = failures.iter().filter(|(it, is_late)| it.is_first && it.is_proven && !is_late);
+    let mut early = Vec::from_iter(early.map(|(failure, _)| failure.cause));
+    let raised = early
+        .iter()
+        .filter(|&&cause| matches!(cause, Cause::Exception | Cause::DeviceError))
+        .count();
+    early.sort_unstable();
+    early.dedup();
+    let has = |cause: Cause| early.contains(&cause);
+    let has_signal = has(Cause::Kill) || has(Cause::Crash);
+    // Code can turn the error of a wait into one of its own, and then only the guilty rank is silent.
+    let world = attempt.world_size as usize;
+    let may_be_victims =
+        raised > 1 && 2 * raised > world && failures.len() + waiting(attempt) < world;
+
+    let settle = |(mut failure, is_late): (Failure, bool)| {
+        let cause = failure.cause;
+        let follows = match cause {
+            Cause::Exit => early.iter().any(|&other| other != Cause::Exit),
+            // A process can crash as it tears down, once a peer is gone.
+            Cause::Crash if early.iter().any(|&other| other > Cause::Crash) => true,
+            // A device that fails makes the accesses of its peers fail.
+            Cause::DeviceError if has(Cause::DeviceFault) => true,
+            // After the first failure others may follow in any way, or the same bug may strike again.
+            Cause::Kill => is_late && !early.is_empty() && !has(Cause::Kill),
+            _ => is_late && !early.is_empty() && !has(cause),
+        };
+        failure.is_first &= !follows;
+        let is_any_error = matches!(cause, Cause::Exception | Cause::DeviceError);
+        failure.is_proven &= !(is_any_error && (may_be_victims || (has_signal && raised > 1)));
+        failure
+    };
+    failures.into_iter().map(settle).collect()
+}
+
+fn waiting(attempt: &Attempt) -> usize {
+    attempt.ranks.values().filter(|own| own.is_waiting()).count()
+}
