@@ -23,7 +23,7 @@ const MOST: f64 = 13.0;
 type Prepare = fn(&Path, u32) -> Result<String>;
 
 /// A package, the job, its usual size, its exit code, and its input.
-const JOBS: [(&str, &str, u32, i32, Prepare); 21] = [
+const JOBS: [(&str, &str, u32, i32, Prepare); 22] = [
     ("run-perf", "Running, runnables of 2 pairs", 100, 0, runnables),
     ("run-perf", "Resuming, pairs in the journal", 500, 0, journal),
     ("run-perf", "`list`, runnables of 7 traces", 100, 0, |at, count| suite(at, count, "list")),

@@ -117,11 +117,13 @@ fn identity(entry: Entry) -> Identity {
     }
 }
 
+/// Those that have a current dump, and those that do not.
+type Members = (Arc<[Rank]>, Vec<Rank>);
+
 struct Ranks<'a, 'b> {
     job: &'a Job,
     is_current: &'b [bool],
-    /// The members that have a current dump, and those that do not.
-    of_groups: RefCell<BTreeMap<GroupId, (Arc<[Rank]>, Vec<Rank>)>>,
+    of_groups: RefCell<BTreeMap<GroupId, Members>>,
 }
 
 impl<'a> Ranks<'a, '_> {

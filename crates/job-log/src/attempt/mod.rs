@@ -68,7 +68,8 @@ fn add_to_rank(attempt: &mut Attempt, rank: u32, event: &Event) {
     let quote = event.quote.clone();
     match event.fact.clone() {
         Fact::Timeout { place, seq, operation, elements, .. } => {
-            if !own.timeouts.iter().any(|known| known.seq == seq && known.operation == operation) {
+            let is_same = |known: &Timeout| known.seq == seq && known.operation == operation;
+            if !own.timeouts.iter().any(is_same) {
                 own.timeouts.push(Timeout { group: None, place, seq, operation, elements, quote });
             }
         }

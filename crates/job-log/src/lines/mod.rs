@@ -130,10 +130,11 @@ impl Reader {
         }
         let is_in_summary = self.summaries.read(line, &mut self.events);
         // The line that opens a summary also ends torchrun's own traceback.
-        let is_taken = (is_in_summary && !line.piece.text.contains("ChildFailedError"))
-            || self.stacks.read(line, &mut self.events)
-            || is_in_summary;
-        if is_taken || !has_cue {
+        if is_in_summary && !line.piece.text.contains("ChildFailedError") {
+            return;
+        }
+        let is_in_stack = self.stacks.read(line, &mut self.events);
+        if is_in_summary || is_in_stack || !has_cue {
             return;
         }
         if line.piece.text.contains("x across cluster]") {

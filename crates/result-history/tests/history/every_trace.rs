@@ -76,7 +76,7 @@ fn a_step_in_a_few_traces_is_not_laid_on_the_rest_by_the_machines_jitter() {
     for seed in 0..SEEDS {
         let mut world = World::noisy(200, seed);
         world.machine = (0..200).map(|_| 0.01 * world.normal()).collect();
-        (world.machine[99], world.machine[100]) = (0.012, -0.012);
+        (world.machine[99], world.machine[100]) = (0.017, -0.017);
         let (history, analysis) = stepped(world, [12, 60], 100, 1.05).analyse();
         let there = analysis.changes.iter().filter(|change| change.at.abs_diff(100) <= 2);
         let numbers = there.map(|it| &history.traces[it.trace.unwrap()].name);
