@@ -1,6 +1,5 @@
 //! Runs the stages that turn files into a [`Job`].
 
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -66,7 +65,11 @@ impl Job {
         if let Some(record) = live.filter(|_| !job.dumps.is_empty()) {
             job.add_live(record, discover(earlier, None, false)?);
         }
-        job.find_hosts(options.hosts.as_deref())?;
+        job.hosts = hosts::of_job(&job);
+        if let Some(path) = &options.hosts {
+            let given = host_file::read(path, job.world_size())?;
+            job.hosts.extend(given);
+        }
         Ok(job)
     }
 
@@ -103,44 +106,6 @@ impl Job {
         let tracebacks = earlier.tracebacks.into_iter().map(|(rank, _, frames)| (rank, frames));
         self.motion = looks::compare(self, &dumps, &tracebacks.collect());
         self.live = Some(record);
-    }
-
-    /// Each source overrules those before it.
-    fn find_hosts(&mut self, file: Option<&Path>) -> Result<(), LoadError> {
-        let dumps = Vec::from_iter(self.dumps.iter().map(|dump| (dump.path(), dump.rank)));
-        let mut found = hosts::from_paths(&dumps);
-        if let Some(log) = &self.log {
-            let of_file = log
-                .files
-                .iter()
-                .flat_map(|(path, ranks)| ranks.iter().map(|&it| (&**path, Rank(it))));
-            if found.is_empty() {
-                found = hosts::from_paths(&Vec::from_iter(of_file));
-            }
-            let named = BTreeMap::from_iter(
-                log.hosts.iter().map(|(&rank, host)| (Rank(rank), host.clone())),
-            );
-            // A folder may call a host otherwise than its log does, and then it would count as two.
-            if named.iter().any(|(rank, host)| found.get(rank).is_some_and(|own| own != host)) {
-                let aliases: BTreeMap<String, &String> = named
-                    .iter()
-                    .filter_map(|(rank, host)| Some((found.get(rank)?.clone(), host)))
-                    .collect();
-                found
-                    .values_mut()
-                    .for_each(|own| *own = aliases.get(own).map_or(own.clone(), |&it| it.clone()));
-            }
-            found.extend(named);
-        }
-        found.extend(
-            self.live.iter().flat_map(|live| &live.ranks).map(|own| (own.rank, own.host.clone())),
-        );
-        hosts::fill_rows(&mut found, self.world_size(), self.is_world_size_known());
-        if let Some(path) = file {
-            found.extend(host_file::read(path, self.world_size())?);
-        }
-        self.hosts = found;
-        Ok(())
     }
 }
 

@@ -33,14 +33,25 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// Whether a rank waited until its time ran out, or heard that another had.
+    pub fn has_hung(&self) -> bool {
+        let has_hung = |own: &RankLog| {
+            own.has_timed_out() || own.counters.is_some() || own.stuck_watchdog.is_some()
+        };
+        self.ranks.values().any(has_hung)
+    }
+
+    /// Whether any rank was in a call that needs others.
+    pub fn has_waiters(&self) -> bool {
+        self.ranks.values().any(RankLog::is_waiting)
+    }
+
     /// Whether anything went wrong in it.
     pub fn has_trouble(&self) -> bool {
-        let shows_trouble = |rank: &RankLog| {
-            rank.is_waiting() || rank.counters.is_some() || rank.stuck_watchdog.is_some()
-        };
         !self.failures.is_empty()
             || self.unplaced_symptom.is_some()
-            || self.ranks.values().any(shows_trouble)
+            || self.has_waiters()
+            || self.has_hung()
     }
 }
 
@@ -66,6 +77,28 @@ impl RankLog {
     /// Whether it waited for other ranks until its time ran out.
     pub fn has_timed_out(&self) -> bool {
         !self.timeouts.is_empty() || matches!(self.symptom, Some((Symptom::TimedOut, _)))
+    }
+
+    /// Whether it had nothing pending when the others timed out, and only then came to wait too.
+    pub fn came_late(&self) -> bool {
+        let Some(counters) = self.counters.as_ref().filter(|it| it.enqueued == it.completed) else {
+            return false;
+        };
+        let is_next = |timeout: &Timeout| {
+            timeout.group.as_ref().is_some_and(Group::is_default)
+                && i64::from(timeout.seq) > counters.enqueued
+        };
+        let is_later = |(_, quote): &(Symptom, Quote)| {
+            quote.path == counters.quote.path && quote.line > counters.quote.line
+        };
+        match &self.symptom {
+            None => !self.timeouts.is_empty() && self.timeouts.iter().all(is_next),
+            Some(symptom) => {
+                symptom.0 == Symptom::LostPeer
+                    && is_later(symptom)
+                    && self.timeouts.iter().all(is_next)
+            }
+        }
     }
 
     /// Whether it was in a call that needs other ranks.

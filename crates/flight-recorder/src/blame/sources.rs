@@ -7,63 +7,71 @@ use super::logged::Logged;
 use super::suspicion::{Case, Doubt, Suspicion};
 use crate::model::{Job, Rank};
 
+type Suspicions<'a, 'b> = Vec<Suspicion<'a, 'b>>;
+
 pub(super) fn join<'a, 'b>(
     job: &Job,
     log: &Attempt,
-    of_dumps: Vec<Suspicion<'a, 'b>>,
-    of_log: Vec<Suspicion<'a, 'b>>,
-) -> Vec<Suspicion<'a, 'b>> {
+    of_dumps: Suspicions<'a, 'b>,
+    of_log: Suspicions<'a, 'b>,
+) -> Suspicions<'a, 'b> {
     let mut of_dumps = Vec::from_iter(of_dumps.into_iter().map(|it| without_waiters(job, log, it)));
     let (by_dumps, by_log) = (culprits(&of_dumps), culprits(&of_log));
-    let is_nothing =
-        |suspicion: &Suspicion| matches!(suspicion.case, Case::Logged(Logged::Nothing));
-    if of_log.iter().all(is_nothing) || (!by_dumps.is_empty() && by_log.is_empty()) {
+    let says_nothing = of_log.iter().all(|it| matches!(it.case, Case::Logged(Logged::Nothing)));
+    if says_nothing || (by_log.is_empty() && !by_dumps.is_empty()) {
         return of_dumps;
-    }
-    if by_log.is_empty() {
-        let shows_a_wait = |it: &Suspicion| {
-            !matches!(it.case, Case::TooFewDumps | Case::NothingRecorded | Case::Slow(_))
-        };
-        of_dumps.retain(shows_a_wait);
-        let failed = of_log.into_iter().filter(|it| {
-            of_dumps.is_empty() || matches!(it.case, Case::Logged(Logged::Failures(_)))
-        });
-        let failed = Vec::from_iter(failed);
-        return of_dumps.into_iter().chain(failed).collect();
-    }
-
-    // A wrong call can make another rank raise, or crash it.
-    let is_live_mismatch = |it: &Suspicion| {
-        it.doubt.is_none() && matches!(it.case, Case::Disagreement { found, .. } if found.is_live)
-    };
-    if by_dumps.is_disjoint(&by_log) && of_dumps.iter().any(is_live_mismatch) {
-        return of_dumps
-            .into_iter()
-            .chain(of_log.into_iter().map(|it| it.doubted(Doubt::OtherFault, [])))
-            .collect();
+    } else if by_log.is_empty() {
+        return undecided(of_dumps, of_log);
+    } else if by_dumps.is_empty() {
+        return of_log;
     }
     of_dumps.retain(|suspicion| suspicion.doubt.is_none());
-    let both = of_log.into_iter().chain(of_dumps);
-    if by_dumps.is_empty() || !by_dumps.is_disjoint(&by_log) {
-        // Where the log says why a rank is gone or stuck, that it is says nothing more.
-        let is_explained = |it: &Suspicion| {
-            matches!(it.case, Case::Undumped(_) | Case::Idle(_))
-                && it.ranks.iter().all(|rank| by_log.contains(rank))
-        };
-        let mut both = Vec::from_iter(both);
-        let has_failure = matches!(both[0].case, Case::Logged(Logged::Failures(_)));
-        both.retain(|it| {
-            if has_failure {
-                !is_explained(it)
-            } else {
-                !matches!(it.case, Case::Logged(_))
-                    || !it.ranks.iter().all(|rank| by_dumps.contains(rank))
-            }
-        });
-        both
-    } else {
-        both.map(|suspicion| suspicion.doubted(Doubt::SourcesDisagree, [])).collect()
+    if by_dumps.is_disjoint(&by_log) {
+        return in_conflict(of_dumps, of_log);
     }
+
+    // The log says why a rank failed. Of anything else, the dumps say more.
+    let (mut fuller, mut other, named) = if is_failure(&of_log[0]) {
+        (of_log, of_dumps, by_log)
+    } else {
+        (of_dumps, of_log, by_dumps)
+    };
+    other.retain(|suspicion| !suspicion.ranks.iter().all(|rank| named.contains(rank)));
+    fuller.append(&mut other);
+    fuller
+}
+
+/// The dumps' waits say more than the log's, and the log adds its failures.
+fn undecided<'a, 'b>(
+    mut of_dumps: Suspicions<'a, 'b>,
+    of_log: Suspicions<'a, 'b>,
+) -> Suspicions<'a, 'b> {
+    of_dumps
+        .retain(|it| !matches!(it.case, Case::TooFewDumps | Case::NothingRecorded | Case::Slow(_)));
+    if of_dumps.is_empty() {
+        return of_log;
+    }
+    of_dumps.extend(of_log.into_iter().filter(is_failure));
+    of_dumps
+}
+
+fn in_conflict<'a, 'b>(
+    mut of_dumps: Suspicions<'a, 'b>,
+    of_log: Suspicions<'a, 'b>,
+) -> Suspicions<'a, 'b> {
+    // A wrong call can make another rank raise, or crash it.
+    if of_dumps
+        .iter()
+        .any(|it| matches!(it.case, Case::Disagreement { found, .. } if found.is_live))
+    {
+        of_dumps.extend(of_log.into_iter().map(|it| it.doubted(Doubt::OtherFault, [])));
+        return of_dumps;
+    }
+    of_log.into_iter().chain(of_dumps).map(|it| it.doubted(Doubt::SourcesDisagree, [])).collect()
+}
+
+fn is_failure(suspicion: &Suspicion) -> bool {
+    matches!(suspicion.case, Case::Logged(Logged::Failures(_)))
 }
 
 fn culprits(suspicions: &[Suspicion]) -> FxHashSet<Rank> {
@@ -83,7 +91,8 @@ fn without_waiters<'a, 'b>(
     }
     let is_cleared = |rank: &Rank| {
         let shows_no_wait = job.dump(*rank).is_none_or(|dump| dump.blockers.is_empty());
-        shows_no_wait && log.ranks.get(&rank.0).is_some_and(|own| own.has_timed_out())
+        shows_no_wait
+            && log.ranks.get(&rank.0).is_some_and(|own| own.has_timed_out() && !own.came_late())
     };
     if suspicion.ranks.iter().all(is_cleared) {
         // A rank that came very late times out too, so it stays a candidate.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::names::Name;
 use super::ranks::common_folder;
-use crate::model::Rank;
+use crate::model::{Job, Rank};
 
 pub(crate) type Hosts = BTreeMap<Rank, String>;
 
@@ -29,8 +29,40 @@ pub(crate) fn is_host(name: &str) -> bool {
     (is_name && name.len() < 254) || name.parse::<std::net::Ipv6Addr>().is_ok()
 }
 
+/// Each source overrules those before it.
+pub(crate) fn of_job(job: &Job) -> Hosts {
+    let mut hosts =
+        from_paths(&Vec::from_iter(job.dumps.iter().map(|dump| (dump.path(), dump.rank))));
+    if let Some(log) = &job.log {
+        if hosts.is_empty() {
+            let files = log
+                .files
+                .iter()
+                .flat_map(|(path, ranks)| ranks.iter().map(|&it| (&**path, Rank(it))));
+            hosts = from_paths(&Vec::from_iter(files));
+        }
+        // A folder may call a host otherwise than its log does, and then it would count as two.
+        let aliases = log
+            .hosts
+            .iter()
+            .filter_map(|(&rank, host)| Some((hosts.get(&Rank(rank))?.clone(), host)));
+        let aliases = BTreeMap::from_iter(aliases);
+        for host in hosts.values_mut() {
+            if let Some(&logged) = aliases.get(host) {
+                host.clone_from(logged);
+            }
+        }
+        hosts.extend(log.hosts.iter().map(|(&rank, host)| (Rank(rank), host.clone())));
+    }
+    hosts.extend(
+        job.live.iter().flat_map(|live| &live.ranks).map(|own| (own.rank, own.host.clone())),
+    );
+    fill_rows(&mut hosts, job.world_size(), job.is_world_size_known());
+    hosts
+}
+
 /// A folder, or a part of the files' names, that is the same for a row of ranks.
-pub(crate) fn from_paths(files: &[(&Path, Rank)]) -> Hosts {
+fn from_paths(files: &[(&Path, Rank)]) -> Hosts {
     let top = common_folder(files.iter().map(|(path, _)| *path));
     let parts = |path: &Path| {
         let folders = path.strip_prefix(&top).unwrap_or(path).parent().into_iter().flatten();
@@ -85,7 +117,7 @@ fn are_hosts(names: &[&str]) -> bool {
 }
 
 /// Launchers give each host a row of equally many ranks. So the hosts of some ranks can settle others'.
-pub(crate) fn fill_rows(hosts: &mut Hosts, world_size: u32, is_size_known: bool) {
+fn fill_rows(hosts: &mut Hosts, world_size: u32, is_size_known: bool) {
     let mut spans: BTreeMap<&str, (u32, u32)> = BTreeMap::new();
     for (rank, host) in hosts.iter() {
         spans.entry(host).or_insert((rank.0, rank.0)).1 = rank.0;

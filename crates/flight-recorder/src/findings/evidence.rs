@@ -1,10 +1,10 @@
 //! What each suspicion rests on, in a sentence or two.
 
-use std::time::Duration;
-
-use super::{Blame, Finding, Kind, mismatches};
+use super::running::{between_looks, progress};
+use super::words::{agreeing, capitalised, span};
+use super::{Kind, mismatches};
 use crate::blame::{Case, Suspicion};
-use crate::graph::{Outdated, Wait};
+use crate::graph::Wait;
 use crate::model::{Entry, Job, Rank, name_ranks};
 use crate::program::{Late, Slow};
 
@@ -144,36 +144,6 @@ pub(super) fn account<'a>(job: &'a Job, suspicion: &Suspicion<'a, '_>) -> Accoun
     }
 }
 
-pub(super) fn still_running<'a>(job: &Job, outdated: &[Outdated<'a>]) -> Finding<'a> {
-    let mut ranks: Vec<Rank> = outdated.iter().map(|early| early.rank).collect();
-    let evidence = if let Some(motion) = &job.motion {
-        ranks.clone_from(&motion.moved);
-        format!(
-            "{} made progress between the two looks, and no wait lasted from one to the other.",
-            capitalised(&name_ranks(&ranks))
-        )
-    } else if let Some(early) = outdated.first() {
-        format!("{}, and the job was making progress between the two.", progress(early))
-    } else {
-        ranks = job.dumps.iter().filter(|dump| dump.is_fresh).map(|dump| dump.rank).collect();
-        format!(
-            "{} had finished an operation in the moment before the dump.",
-            capitalised(&name_ranks(&ranks))
-        )
-    };
-    Finding {
-        kind: Kind::StillRunning,
-        blame: Blame::Nobody,
-        ranks,
-        expected: outdated.first().and_then(|early| early.entry),
-        found: None,
-        evidence,
-        quotes: Vec::new(),
-        next_step: "If the job seems to hang now, look again.".to_owned(),
-        place: None,
-    }
-}
-
 /// The network is suspected only where the members cannot have disagreed unseen.
 fn stall(wait: &Wait) -> Kind {
     if !wait.possible.is_empty() {
@@ -213,19 +183,6 @@ fn idleness(job: &Job, wait: &Wait, ranks: &[Rank]) -> String {
         format!("{}. {names} never issued it, and {is} in no recorded operation.", waits_in(wait))
     } else {
         format!("{}. {names} {is} in no recorded operation.", waits_in(wait))
-    }
-}
-
-/// What a running job shows of a rank that is in its own code.
-fn between_looks(job: &Job, ranks: &[Rank]) -> String {
-    let rank = ranks[0];
-    let asked = job.live.as_ref().and_then(|live| live.rank(rank));
-    if asked.is_some_and(|asked| asked.holds_gil()) {
-        format!(" Rank {rank} gave its dump and not its stacks, so native code holds its GIL.")
-    } else if job.motion.as_ref().is_some_and(|motion| motion.busy.contains(&rank)) {
-        format!(" Rank {rank}'s stack changed between the two looks, so it is busy or loops.")
-    } else {
-        String::new()
     }
 }
 
@@ -290,31 +247,4 @@ fn slowness(slow: &Slow) -> String {
         slow.times,
         100.0 * slow.cost,
     )
-}
-
-fn progress(early: &Outdated) -> String {
-    let operation = early.entry.map_or("a collective".to_owned(), |entry| entry.to_string());
-    format!(
-        "Rank {} has finished {operation}, which needs rank {1} and is not in its dump. So rank {1}'s dump is the older one",
-        early.witness, early.rank
-    )
-}
-
-pub(super) fn agreeing<'a>(ranks: &[Rank], one: &'a str, several: &'a str) -> &'a str {
-    if ranks.len() == 1 { one } else { several }
-}
-
-pub(super) fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
-}
-
-/// A length of time, as in `30 ms`, `4.9 s` or `10 min`.
-pub fn span(time: Duration) -> String {
-    match time.as_secs_f64() {
-        seconds @ ..1.0 => format!("{:.0} ms", 1e3 * seconds),
-        seconds @ ..10.0 => format!("{seconds:.1} s"),
-        seconds @ ..120.0 => format!("{seconds:.0} s"),
-        seconds => format!("{:.0} min", seconds / 60.0),
-    }
 }

@@ -2,8 +2,8 @@
 
 use job_log::{Attempt, Cause, Failure, Quote, Symptom, Timeout};
 
-use super::evidence::{agreeing, capitalised};
-use super::{Finding, Kind};
+use super::words::{agreeing, capitalised};
+use super::{Finding, Kind, Verdict};
 use crate::blame::{Doubt, Logged, Suspicion};
 use crate::model::{Job, Rank, name_ranks};
 
@@ -12,6 +12,25 @@ const SIDES_SHOWN: usize = 3;
 const UNKNOWN_SIZE: &str = " No line gives the job's size, so a higher rank may be silent.";
 const NEXT_TIME: &str = "Next time set TORCH_FR_BUFFER_SIZE=2000 (TORCH_NCCL_TRACE_BUFFER_SIZE before PyTorch 2.8), TORCH_NCCL_DUMP_ON_TIMEOUT=1 and TORCH_FR_DUMP_TEMP_FILE=/shared/run/rank_ (TORCH_NCCL_DEBUG_INFO_TEMP_FILE), and read the dumps with the log.";
 const NEXT_TIME_ON_GLOO: &str = "Next time set TORCH_FR_BUFFER_SIZE=2000 and call torch.distributed.debug.start_debug_server(), and use --live before the time-out.";
+
+pub(super) fn verdict(log: &Attempt, case: &Logged) -> Verdict {
+    match case {
+        Logged::Nothing => Verdict::Inconclusive,
+        Logged::Differing(_) => Verdict::Mismatch,
+        Logged::Unplaced(_) => Verdict::Hang,
+        Logged::Failures(failures) => match failures[0] {
+            Failure { is_first: true, is_proven: true, .. }
+            | Failure { is_first: true, rank: None, .. } => Verdict::Crash,
+            _ if log.has_hung() => Verdict::Hang,
+            _ if log.has_ended || log.has_waiters() => Verdict::Crash,
+            // The job may have caught it, and gone on.
+            _ => Verdict::Inconclusive,
+        },
+        _ if log.has_hung() => Verdict::Hang,
+        // With no time-out, a rank has gone and not hung.
+        _ => Verdict::Crash,
+    }
+}
 
 /// Fills in a finding's kind, evidence, quotes and place.
 pub(super) fn describe<'a>(

@@ -3,7 +3,8 @@
 use display_text::counted;
 
 use super::Kind;
-use super::evidence::{Account, capitalised};
+use super::evidence::Account;
+use super::words::capitalised;
 use crate::model::{Difference, Entry, Rank, name_ranks};
 use crate::program::{Disagreement, Subject};
 

@@ -6,12 +6,14 @@ mod evidence;
 mod hosts;
 mod logged;
 mod mismatches;
+mod running;
 mod stacks;
 mod times;
+mod words;
 
 pub use self::diagnosis::{Blame, Diagnosis, Finding, Kind, SharedStack, Stop, Verdict};
-pub use self::evidence::span;
-use crate::blame::{self, Case, Facts, Logged, Ruling, Suspicion};
+pub use self::words::span;
+use crate::blame::{self, Case, Facts, Ruling, Suspicion};
 use crate::graph::{Graph, Wait};
 use crate::model::{Job, Rank};
 use crate::program;
@@ -33,7 +35,7 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
     let mut findings: Vec<Finding> =
         suspicions.iter().map(|suspicion| finding(job, suspicion)).collect();
     if is_running {
-        findings.push(evidence::still_running(job, &facts.graph.outdated));
+        findings.push(running::still_running(job, &facts.graph.outdated));
     }
     let waits = if is_running { Vec::new() } else { facts.graph.waits };
     let waits: Vec<Wait> = waits.into_iter().filter_map(Wait::without_queued).collect();
@@ -63,16 +65,6 @@ pub fn diagnose(job: &Job) -> Diagnosis<'_> {
 }
 
 fn verdict(job: &Job, suspicions: &[Suspicion], is_running: bool) -> Verdict {
-    let has_timeouts = job.log.as_ref().is_some_and(|log| {
-        let has_hung = |own: &job_log::RankLog| {
-            own.has_timed_out() || own.counters.is_some() || own.stuck_watchdog.is_some()
-        };
-        log.ranks.values().any(has_hung)
-    });
-    let has_stopped = job
-        .log
-        .as_ref()
-        .is_some_and(|log| log.has_ended || log.ranks.values().any(|own| own.is_waiting()));
     let of_one = |suspicion: &Suspicion| match suspicion.case {
         Case::Disagreement { .. } => Verdict::Mismatch,
         Case::Slow(_) => Verdict::Straggler,
@@ -81,20 +73,9 @@ fn verdict(job: &Job, suspicions: &[Suspicion], is_running: bool) -> Verdict {
         Case::Undumped(wait) | Case::Idle(wait) if !wait.is_sure() => Verdict::Inconclusive,
         Case::TooFewDumps | Case::NothingRecorded | Case::Standstill => Verdict::Inconclusive,
 
-        Case::Logged(Logged::Failures(_)) if suspicion.doubt.is_some() && !has_stopped => {
-            Verdict::Inconclusive
+        Case::Logged(ref case) => {
+            job.log.as_ref().map_or(Verdict::Inconclusive, |log| logged::verdict(log, case))
         }
-        Case::Logged(Logged::Failures(ref failures))
-            if failures[0].is_first
-                && (failures[0].is_proven || failures[0].rank.is_none() || !has_timeouts) =>
-        {
-            Verdict::Crash
-        }
-        Case::Logged(Logged::Differing(_)) => Verdict::Mismatch,
-        Case::Logged(Logged::Nothing) => Verdict::Inconclusive,
-        Case::Logged(Logged::Unplaced(_)) => Verdict::Hang,
-        // With no time-out, a rank has gone and not hung.
-        Case::Logged(_) if !has_timeouts => Verdict::Crash,
         _ => Verdict::Hang,
     };
     let may_be_running = suspicions.iter().any(|suspicion| suspicion.may_be_running);

@@ -150,3 +150,12 @@ fn what_the_usual_programs_pack_is_read() {
         assert_eq!(verdict(&[("run".to_owned(), bytes)]), "hang StuckRank 1 0#1", "{kind}");
     }
 }
+
+#[test]
+fn a_profilers_trace_is_no_damaged_dump() {
+    let profile =
+        br#"{"schemaVersion": 1, "distributedInfo": {"pg_config": []}, "traceEvents": []}"#;
+    let mut files = plain();
+    files.push(("run/rank3.pt.trace.json".to_owned(), profile.to_vec()));
+    assert_eq!(load_files(&files, |_| {}).unwrap().unreadable(), []);
+}

@@ -32,6 +32,10 @@ pub(super) struct Node {
 
 impl Graph {
     pub(super) fn new(job: &Job, diagnosis: &Diagnosis) -> Self {
+        // A log does not say whom a rank waits for.
+        if job.dumps().is_empty() {
+            return Self::default();
+        }
         let awaited = |wait: &'_ Wait| [&wait.absent[..], &wait.behind, &wait.undumped].concat();
         let waiting_in = calls_waited_in(diagnosis);
 

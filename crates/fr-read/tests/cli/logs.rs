@@ -48,6 +48,7 @@ fn a_logs_text_stays_text() {
     let text = fr_read(&log, &[&"--html", &page, &"--print-stack-trace"]).stdout;
     assert!(text.contains(r"\u{1b}]0;title") && !text.contains(['\x1b', '\x07']), "{text}");
     let Some(page) = test_rig::rendered(&page) else { return };
+    assert!(page.contains("Where the ranks are") && !page.contains("Who waits for whom"));
     assert!(
         page.contains("&lt;img src=x") && !page.contains("<img") && !page.contains("<b>"),
         "{page}"

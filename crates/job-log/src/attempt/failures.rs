@@ -21,7 +21,7 @@ pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
         first_timeout: timeouts
             .filter_map(|event| event.time)
             .reduce(|a, b| if b.seconds_after(a) < 0 { b } else { a }),
-        has_waiters: attempt.ranks.values().any(|own| own.is_waiting()),
+        has_waiters: attempt.has_waiters(),
         placed: BTreeMap::new(),
         unplaced: Vec::new(),
         caught: FxHashMap::default(),

@@ -2,6 +2,7 @@
 
 mod failures;
 mod grouping;
+mod hosts;
 mod places;
 mod precedence;
 

@@ -1,6 +1,6 @@
 //! Who shows a wait in the log, and who does not.
 
-use job_log::{Attempt, RankLog, Symptom, Timeout};
+use job_log::{Attempt, Symptom, Timeout};
 
 use super::Logged;
 use crate::blame::suspicion::{Case, Doubt, Suspicion};
@@ -16,9 +16,6 @@ pub(super) fn suspect<'a, 'b>(
     must_answer: bool,
 ) -> Option<Suspicion<'a, 'b>> {
     let of_rank = |rank: Rank| log.ranks.get(&rank.0);
-    let (waiting, others): (Vec<Rank>, Vec<Rank>) = (0..job.world_size())
-        .map(Rank)
-        .partition(|&rank| of_rank(rank).is_some_and(RankLog::is_waiting));
     let timeouts = || log.ranks.values().flat_map(|own| &own.timeouts);
     let is_default =
         |timeout: &Timeout| timeout.group.as_ref().is_some_and(|group| group.is_default());
@@ -33,6 +30,11 @@ pub(super) fn suspect<'a, 'b>(
             .and_then(|own| own.counters.as_ref())
             .is_some_and(|it| it.enqueued < furthest)
     };
+    let waits = |rank: &Rank| {
+        of_rank(*rank).is_some_and(|own| own.is_waiting() && !(own.came_late() && is_behind(rank)))
+    };
+    let (waiting, others): (Vec<Rank>, Vec<Rank>) =
+        (0..job.world_size()).map(Rank).partition(waits);
     let (behind, unknown): (Vec<Rank>, Vec<Rank>) = others.iter().partition(|rank| is_behind(rank));
     let unknown = likeliest_first(log, unknown);
 

@@ -32,6 +32,27 @@ pub(crate) enum Contents {
     Hiding(String),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Pickle,
+    Json,
+    Text,
+    Binary,
+}
+
+impl Form {
+    fn of(start: &[u8]) -> Self {
+        if start.starts_with(&[0x80]) {
+            return Self::Pickle;
+        }
+        match text_file::decode(&start[..start.len().min(4096)]) {
+            text if text.trim_start().starts_with('{') => Self::Json,
+            text if text.contains('\0') => Self::Binary,
+            _ => Self::Text,
+        }
+    }
+}
+
 pub(super) struct Reading<'a> {
     pub(super) prefix: Option<&'a str>,
     /// Whether the user named the file itself.
@@ -61,43 +82,45 @@ impl Reading<'_> {
         }
 
         self.buffer.clear();
-        let outcome = bytes.take(START).read_to_end(self.buffer);
-        let is_whole = (self.buffer.len() as u64) < START;
-        let is_pickle = self.buffer.starts_with(&[0x80]);
-        let first = text_file::decode(&self.buffer[..self.buffer.len().min(4096)]);
-        let is_data = is_pickle || first.trim_start().starts_with('{');
-        let is_text = !is_pickle && !first.contains('\0');
-        let may_be_dump = is_data
-            && !name.is_of_a_log()
-            && self.prefix.is_none_or(|it| name.stem.starts_with(it));
-
-        let mut reason = "it is neither a pickle of protocol 2 to 5 nor a JSON object".to_owned();
+        let cut = bytes.take(START).read_to_end(self.buffer).err();
+        let form = Form::of(self.buffer);
+        let has_prefix = self.prefix.is_none_or(|prefix| name.stem.starts_with(prefix));
+        let may_be_dump =
+            matches!(form, Form::Pickle | Form::Json) && has_prefix && !name.is_of_a_log();
         if may_be_dump && self.has_keys() {
-            let dump =
-                outcome.map_err(|cause| cause.to_string()).and_then(|_| self.dump(bytes, length));
+            let dump = cut.map_or_else(|| self.dump(bytes, length), |cause| Err(cause.to_string()));
             return dump.unwrap_or_else(Contents::Damaged);
-        } else if may_be_dump || !is_text || self.buffer.is_empty() {
-            reason = match self.parse() {
-                Ok(dump) if is_whole => return dump,
-                Err(reason) if is_whole || !reason.contains("cut short") => reason,
-                // A checkpoint can be named like a dump, but fails before it has been read so far.
-                _ if name.suggests_a_dump() || self.prefix.is_some() => {
-                    return self.dump(bytes, length).unwrap_or_else(Contents::Other);
-                }
-                _ => "it has none of a dump's keys in its first 64 KiB".to_owned(),
-            };
         }
+        let is_whole = (self.buffer.len() as u64) < START;
+        let reason = match self.parse() {
+            Ok(dump) if is_whole && may_be_dump => return dump,
+            Err(reason) if is_whole || !reason.contains("cut short") => reason,
+            // A checkpoint can be named like a dump, but fails before it has been read so far.
+            _ if may_be_dump
+                && (name.suggests_a_dump() || self.prefix.is_some())
+                && !self.is_profile() =>
+            {
+                return self.dump(bytes, length).unwrap_or_else(Contents::Other);
+            }
+            _ => "it has none of a dump's keys in its first 64 KiB".to_owned(),
+        };
+        let reason = cut.as_ref().map_or(reason, ToString::to_string);
 
-        let is_log = is_named || name.is_of_a_log();
-        if is_pickle || !(is_log || is_text) || (name.is_of_code_or_data() && !is_named) {
-            return Contents::Other(outcome.err().map_or(reason, |cause| cause.to_string()));
+        let may_be_log = match form {
+            Form::Pickle => false,
+            // A file that was cut while it was written to can start with NULs.
+            Form::Binary => is_named || name.is_of_a_log(),
+            Form::Json | Form::Text => is_named || !name.is_of_code_or_data(),
+        };
+        if !may_be_log {
+            return Contents::Other(reason);
         }
-        let rest: &mut dyn Read = if outcome.is_ok() { bytes } else { &mut io::empty() };
+        let rest: &mut dyn Read = if cut.is_none() { bytes } else { &mut io::empty() };
         let (log, scanned) = job_log::scan(path, self.buffer.chain(rest));
-        let fault = outcome.and(scanned).err().map(|cause| cause.to_string());
-        let is_plain_log =
-            name.is_of_a_log() || (is_named && is_text && !is_data && !name.is_numbered_dump());
-        if log.is_of_a_job() || is_plain_log {
+        let fault = cut.or(scanned.err()).map(|cause| cause.to_string());
+        let is_meant =
+            name.is_of_a_log() || (is_named && form == Form::Text && !name.is_numbered_dump());
+        if log.is_of_a_job() || is_meant {
             Contents::Log(log, fault)
         } else {
             Contents::Other(fault.unwrap_or(reason))
@@ -117,10 +140,22 @@ impl Reading<'_> {
     }
 
     fn has_keys(&self) -> bool {
-        let has =
-            |bytes: &[u8]| KEYS.iter().any(|key| memmem::find(bytes, key.as_bytes()).is_some());
-        has(self.buffer)
-            || (!self.buffer.starts_with(&[0x80]) && has(text_file::decode(self.buffer).as_bytes()))
+        let text;
+        let start = if self.buffer.starts_with(&[0x80]) {
+            &self.buffer[..]
+        } else {
+            text = text_file::decode(self.buffer);
+            text.as_bytes()
+        };
+        KEYS.iter().any(|key| memmem::find(start, key.as_bytes()).is_some()) && !self.is_profile()
+    }
+
+    /// PyTorch's profiler also writes a file for each rank, with a `pg_config`.
+    fn is_profile(&self) -> bool {
+        let start = &self.buffer[..self.buffer.len().min(1024)];
+        [&b"\"schemaVersion\""[..], b"\"traceEvents\""]
+            .iter()
+            .any(|key| memmem::find(start, key).is_some())
     }
 
     fn dump(&mut self, rest: &mut dyn Read, length: Option<u64>) -> Result<Contents, String> {

@@ -114,3 +114,13 @@ fn a_gathers_sizes_show_a_silent_last_rank() {
     };
     assert_eq!(verdict(&[&each(0..3, hccl)]), "hang SilentRank ?3");
 }
+
+#[test]
+fn a_rank_that_comes_at_last_was_still_the_late_one() {
+    let hang = each([0, 1, 3], timeout) + &behind(2);
+    assert_eq!(verdict(&[&hang, &timeout(2)]), "hang StuckRank 2");
+    assert_eq!(
+        verdict(&[&hang, &raises(2, "DistBackendError: NCCL error: remote process exited")]),
+        "hang StuckRank 2"
+    );
+}
