@@ -243,7 +243,9 @@ pub(crate) fn coverage(job: &Job) -> String {
     let dumps = format!("{read} of {all} ranks, {entries} entries, format {}", job.version());
     match (read, job.logs().next(), job.world_size()) {
         (0, _, 0) => logs,
-        (0, _, ranks) => format!("{logs} of {}", display_text::counted(ranks as usize, "rank")),
+        (0, _, ranks) => {
+            format!("{logs}, of at least {}", display_text::counted(ranks as usize, "rank"))
+        }
         (_, Some(_), _) => format!("{dumps}, and {logs}"),
         (_, None, _) => dumps,
     }

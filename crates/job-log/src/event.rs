@@ -74,6 +74,8 @@ pub(crate) enum Fact {
         enqueued: i64,
         completed: i64,
     },
+    /// This rank timed out, and told the others to dump. `None` is the writer itself.
+    Signalled(Option<u32>),
     StuckWatchdog,
     Absent(Vec<u32>),
     Stack(Arc<[Frame]>),

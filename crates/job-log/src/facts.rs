@@ -22,7 +22,7 @@ pub struct Attempt {
     pub failures: Vec<Failure>,
     /// A line that shows a wait for another rank, and not whose wait it is.
     pub unplaced_symptom: Option<Quote>,
-    /// The line at which Slurm or a signal ended the job.
+    /// The line at which Slurm, a signal or Ctrl-C ended the job.
     pub cancellation: Option<Quote>,
     /// Whether a launcher reports that a process has ended.
     pub has_ended: bool,
@@ -65,6 +65,8 @@ pub struct RankLog {
     pub counters: Option<Counters>,
     /// The first error that it raised for want of another rank.
     pub symptom: Option<(Symptom, Quote)>,
+    /// A line that says that it timed out, and told the others to dump.
+    pub signalled: Option<Quote>,
     /// The line that says that its watchdog itself hangs.
     pub stuck_watchdog: Option<Quote>,
     /// Another rank's line that names it as absent.
@@ -76,7 +78,9 @@ pub struct RankLog {
 impl RankLog {
     /// Whether it waited for other ranks until its time ran out.
     pub fn has_timed_out(&self) -> bool {
-        !self.timeouts.is_empty() || matches!(self.symptom, Some((Symptom::TimedOut, _)))
+        !self.timeouts.is_empty()
+            || self.signalled.is_some()
+            || matches!(self.symptom, Some((Symptom::TimedOut, _)))
     }
 
     /// Whether it had nothing pending when the others timed out, and only then came to wait too.
@@ -104,7 +108,7 @@ impl RankLog {
     /// Whether it was in a call that needs other ranks.
     pub fn is_waiting(&self) -> bool {
         let has_pending = self.counters.as_ref().is_some_and(|it| it.enqueued > it.completed);
-        !self.timeouts.is_empty() || self.symptom.is_some() || has_pending
+        self.has_timed_out() || self.symptom.is_some() || has_pending
     }
 }
 

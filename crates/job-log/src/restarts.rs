@@ -5,10 +5,12 @@ use std::mem::{Discriminant, discriminant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::TimeOfYear;
-use crate::event::{Cancellation, Event, Fact, Source};
+use crate::event::{Cancellation, Class, Event, Fact, Source};
 
 /// So many lines after a restart show that the job ran again.
 const LINES_OF_A_RUN: u64 = 3;
+/// A job that has failed prints fewer lines than this without another error.
+const LONGEST_AFTERMATH: u64 = 300;
 /// A watchdog ends its process within so many seconds of its first time-out.
 const LONGEST_END: i64 = 90;
 /// Slurm has ended every process so many seconds after it cancels a job.
@@ -30,6 +32,9 @@ pub(crate) struct Restarts {
     /// When Slurm cancelled the whole job, and the place after the last of its lines since.
     cancelled: Option<(Option<TimeOfYear>, usize)>,
     is_requeued: bool,
+    is_stopped: bool,
+    /// The number of the last line that was fatal, or reported an end.
+    last_trouble: Option<u64>,
 }
 
 impl Restarts {
@@ -40,6 +45,7 @@ impl Restarts {
                 self.is_requeued |= *how == Cancellation::Requeue;
                 self.cancelled = Some((*time, place + 1));
             }
+            Fact::Cancelled(..) => self.is_stopped = true,
             Fact::ChildFailed { launcher, .. } => {
                 self.failed_launchers.extend(launcher.map(|pid| (node.clone(), pid)));
                 self.failed_nodes.insert(node);
@@ -53,6 +59,9 @@ impl Restarts {
             }
             fact if fact.is_start() => _ = self.started.insert(discriminant(fact)),
             _ => {}
+        }
+        if event.fact.is_end() || event.fact.is_fatal() {
+            self.last_trouble = Some(event.quote.line);
         }
         if event.fact.is_end() {
             self.last_end = place + 1;
@@ -77,10 +86,18 @@ impl Restarts {
                 self.failed_launchers.contains(&(node, *pid))
             }
             fact if fact.is_start() => {
-                let has_ended =
-                    self.has_ended(event) || (node.task.is_none() && !self.ended_tasks.is_empty());
+                let has_ended = self.is_stopped
+                    || self.has_ended(event)
+                    || (node.task.is_none() && !self.ended_tasks.is_empty());
                 let is_repeated = has_ended && self.started.contains(&discriminant(fact));
                 return (self.cancelled.is_some() || is_repeated).then_some(earlier.len());
+            }
+            // With no launcher's lines in the file, only the distance shows another run.
+            Fact::Error { class: Class::Own(_), is_fatal: false, .. } if event.rank.is_none() => {
+                let is_far = self
+                    .last_trouble
+                    .is_some_and(|line| event.quote.line > line + LONGEST_AFTERMATH);
+                return is_far.then_some(earlier.len());
             }
             _ => self.fails_again(event, earlier),
         };

@@ -19,8 +19,8 @@ pub(super) fn verdict(log: &Attempt, case: &Logged) -> Verdict {
         Logged::Differing(_) => Verdict::Mismatch,
         Logged::Unplaced(_) => Verdict::Hang,
         Logged::Failures(failures) => match failures[0] {
-            Failure { is_first: true, is_proven: true, .. }
-            | Failure { is_first: true, rank: None, .. } => Verdict::Crash,
+            Failure { is_first: true, is_proven: true, .. } => Verdict::Crash,
+            Failure { is_first: true, rank: None, .. } if log.has_ended => Verdict::Crash,
             _ if log.has_hung() => Verdict::Hang,
             _ if log.has_ended || log.has_waiters() => Verdict::Crash,
             // The job may have caught it, and gone on.
@@ -103,7 +103,7 @@ pub(super) fn describe<'a>(
             let evidence = match log.cancellation {
                 Some(_) => "The job was ended from outside, and no rank had failed or timed out.",
                 None => {
-                    "The log shows no failure and no time-out. The job may have finished, be running, or hang with its time-out still to come."
+                    "The log shows no time-out, and does not end in a failure. The job may have finished, be running, or hang with its time-out still to come."
                 }
             };
             (Kind::TooLittleEvidence, evidence.to_owned(), Vec::from_iter(&log.cancellation))
@@ -219,6 +219,7 @@ fn waits(log: &Attempt, waiting: &[Rank]) -> String {
             (_, Some((Symptom::TimedOut, _))) => "timed out".to_owned(),
             (_, Some((Symptom::Mismatch, _))) => "met a call that did not match".to_owned(),
             (_, Some(_)) => "lost a connection".to_owned(),
+            (None, None) if own.signalled.is_some() => "timed out".to_owned(),
             (None, None) => "had work pending".to_owned(),
         };
         if kinds.len() >= SIDES_SHOWN && kinds.iter().all(|(known, _)| *known != how) {
@@ -239,5 +240,7 @@ fn first_wait(log: &Attempt) -> Option<&Quote> {
     let symptoms = log.ranks.values().filter_map(|own| own.symptom.as_ref());
     let all =
         timeouts.chain(symptoms.map(|(symptom, quote)| (*symptom != Symptom::TimedOut, quote)));
-    all.min_by_key(|(is_later, quote)| (*is_later, &quote.path, quote.line)).map(|(_, quote)| quote)
+    all.min_by_key(|(is_later, quote)| (*is_later, &quote.path, quote.line))
+        .map(|(_, quote)| quote)
+        .or_else(|| log.ranks.values().find_map(|own| own.signalled.as_ref()))
 }

@@ -11,6 +11,8 @@ use crate::{Attempt, Cause, Failure, Symptom, TimeOfYear};
 
 /// An exception ended its process if it is within so many lines of the report of that.
 const NEAR_LINES: u64 = 12;
+/// With no such report, only an exception among so many last lines is worth showing.
+const LAST_LINES: u64 = 100;
 
 pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
     let events = || parts.iter().flat_map(|part| &part.events);
@@ -30,7 +32,7 @@ pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
     // A launcher's file says how the processes in other files ended, so it is read after them.
     parts.iter().for_each(|part| search.read(part, Search::error));
     parts.iter().for_each(|part| search.read(part, Search::end));
-    search.finish()
+    search.finish(parts)
 }
 
 struct Search<'a> {
@@ -190,7 +192,7 @@ impl<'a> Search<'a> {
         failure.host = host.cloned().or(failure.host);
         failure.is_proven &= ending != Ending::Terminated;
         let Some(rank) = event.rank else {
-            return self.unplaced.extend((cause != Cause::Exit).then_some(failure));
+            return self.unplaced.push(failure);
         };
         let has_waited = self.attempt.ranks.get(&rank).is_some_and(|own| own.is_waiting());
         if has_waited || self.stopped.contains(&rank) || self.placed.contains_key(&rank) {
@@ -220,36 +222,36 @@ impl<'a> Search<'a> {
         self.placed.insert(rank, (failure, before.has_task_failed));
     }
 
-    fn finish(mut self) -> Vec<Failure> {
-        let mut failures = precedence::settle(self.placed.into_values().collect(), self.attempt);
+    fn finish(mut self, parts: &[Part]) -> Vec<Failure> {
+        let mut failures = precedence::settle(
+            std::mem::take(&mut self.placed).into_values().collect(),
+            self.attempt,
+        );
+        let (exits, mut unplaced): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut self.unplaced).into_iter().partition(|it| it.cause == Cause::Exit);
         if !failures.iter().any(|failure| failure.is_first && failure.cause != Cause::Exit) {
-            // With no rank and no end, an exception may be one that the job caught.
-            let has_ended = self.attempt.has_ended || self.has_waiters;
-            let last = self
-                .caught
-                .into_values()
-                .max_by_key(|(_, event)| (event.quote.line, &event.quote.path));
-            if let Some((cause, event)) = last.filter(|_| {
-                has_ended
-                    && self.attempt.cancellation.is_none()
-                    && !self.has_timeouts
-                    && self.unplaced.is_empty()
-            }) {
-                let quotes = vec![event.quote.clone()];
-                self.unplaced.push(Failure {
-                    rank: event.rank,
-                    host: None,
-                    cause,
-                    is_first: true,
-                    is_proven: false,
-                    quotes,
-                });
+            if unplaced.is_empty() && !self.has_timeouts && self.attempt.cancellation.is_none() {
+                unplaced.extend(self.last_exception(parts));
             }
-            failures.append(&mut self.unplaced);
+            failures.append(&mut unplaced);
+        }
+        if failures.is_empty() && !self.has_waiters {
+            failures.extend(exits.into_iter().take(1));
         }
         failures.sort_by(|a, b| {
             (&a.quotes[0].path, a.quotes[0].line).cmp(&(&b.quotes[0].path, b.quotes[0].line))
         });
         failures
+    }
+
+    /// Nothing ties it to an end, so the job may have caught it.
+    fn last_exception(&self, parts: &[Part]) -> Option<Failure> {
+        let (cause, event) =
+            self.caught.values().max_by_key(|(_, it)| (it.quote.line, &it.quote.path))?;
+        let file = parts.iter().find(|part| part.path == event.quote.path)?;
+        let ends_the_file = file.last_line <= event.quote.line + LAST_LINES;
+        let failure =
+            Failure { is_proven: false, ..self.failure(*cause, event, &Before::default()) };
+        (ends_the_file || self.attempt.has_ended || self.has_waiters).then_some(failure)
     }
 }

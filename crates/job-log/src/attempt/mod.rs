@@ -51,6 +51,16 @@ fn add(attempt: &mut Attempt, event: &Event) {
     match (&event.fact, event.rank) {
         (Fact::Folded, _) => attempt.is_folded = true,
         (Fact::Cancelled(..), _) => _ = attempt.cancellation.get_or_insert_with(quote),
+        (Fact::Error { class: Class::Stopped, .. }, _)
+            if event.quote.text.ends_with("KeyboardInterrupt") =>
+        {
+            attempt.cancellation.get_or_insert_with(quote);
+        }
+        (&Fact::Signalled(other), own) => {
+            if let Some(rank) = other.or(own) {
+                attempt.ranks.entry(rank).or_default().signalled.get_or_insert_with(quote);
+            }
+        }
         (Fact::Absent(ranks), _) => {
             for &rank in ranks {
                 attempt.ranks.entry(rank).or_default().reported_absent.get_or_insert_with(quote);

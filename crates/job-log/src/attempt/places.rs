@@ -51,11 +51,12 @@ pub(super) fn settle(parts: &mut [Part], attempt: &mut Attempt) -> bool {
     }
     attempt.hosts = hosts(parts);
     let highest = events(parts).filter_map(|event| event.rank).chain(attempt.hosts.keys().copied());
-    let absent = events(parts).flat_map(|event| match &event.fact {
+    let named = events(parts).flat_map(|event| match &event.fact {
         Fact::Absent(ranks) => &ranks[..],
+        Fact::Signalled(rank) => rank.as_slice(),
         _ => &[],
     });
-    let least = highest.chain(absent.copied()).max().map_or(0, |rank| rank + 1);
+    let least = highest.chain(named.copied()).max().map_or(0, |rank| rank + 1);
     let least = events(parts).filter_map(|event| group_size(&event.fact)).fold(least, u32::max);
     let stated = stated_size(parts).filter(|&size| size >= least);
     attempt.is_world_size_stated = stated.is_some();

@@ -9,7 +9,7 @@ use crate::{Cause, Symptom};
 const DEVICES: [&str; 7] = ["CUDA", "cuda", "HIP", "GPU", "NPU", "ACL", "Xid"];
 
 /// The first class with a phrase in the message is the message's.
-const CLASSES: [(Class, &[&str]); 8] = [
+const CLASSES: [(Class, &[&str]); 9] = [
     (
         Class::Stopped,
         &[
@@ -23,7 +23,6 @@ const CLASSES: [(Class, &[&str]); 8] = [
             "ProcessRaisedException",
             "ProcessExitedException",
             "TrainingFailedError",
-            "RayTaskError",
             "ActorDiedError",
         ],
     ),
@@ -39,6 +38,7 @@ const CLASSES: [(Class, &[&str]); 8] = [
             "more than 1EB",
         ],
     ),
+    (Class::Own(Cause::Exception), &["invalid device ordinal"]),
     // The peers of a device that has failed report this, so it does not say whose is at fault.
     (Class::Own(Cause::DeviceError), &["peer GPU memory"]),
     (

@@ -3,7 +3,7 @@
 /// A shorter line, such as a date, may as well close a script as open it.
 const LEAST_LETTERS: usize = 12;
 /// How many lines are looked at: at the start of the file, and after each end.
-const LINES_SOUGHT: u32 = 20;
+const LINES_SOUGHT: u32 = 80;
 
 pub(super) struct FirstLine {
     letters: Option<String>,

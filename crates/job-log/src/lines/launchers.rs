@@ -1,4 +1,4 @@
-//! What torchrun, Slurm, DeepSpeed and `spawn` print as a job ends.
+//! What torchrun, Slurm, DeepSpeed, Ray and `spawn` print as a job ends.
 
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,8 @@ pub(super) fn read(text: &str) -> Option<Fact> {
     } else if let Some(code) = number_after(text, "exits with return code =") {
         // The command on this line is the last that DeepSpeed started, and not the one that failed.
         Some(Fact::ChildFailed { local_rank: None, ending: Ending::of_code(code), launcher: None })
+    } else if text.starts_with("ray.exceptions.") {
+        Some(Fact::ChildFailed { local_rank: None, ending: Ending::Error, launcher: None })
     } else if text.contains("death signal") {
         Some(Fact::Cancelled(Cancellation::Step, None))
     } else {

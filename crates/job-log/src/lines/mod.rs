@@ -21,7 +21,7 @@ use crate::Quote;
 use crate::event::{Event, Fact};
 
 /// Every line that begins an event has one of these. They are few, so that the search is quick.
-pub(crate) const CUES: [&str; 31] = [
+pub(crate) const CUES: [&str; 32] = [
     "]:[E",
     "]:[F",
     "ProcessGroupNCCL.cpp:",
@@ -46,6 +46,7 @@ pub(crate) const CUES: [&str; 31] = [
     "oom_kill",
     "sigkill_handler",
     "global_rank_mapping",
+    "ray.exceptions.",
     "x across cluster",
     " nranks ",
     "world_size",

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::text::{after, number};
 use super::{Line, classes};
-use crate::Frame;
 use crate::event::{Class, Event, Fact, Source};
+use crate::{Cause, Frame};
 
 /// A stack that has had no line for so long was cut short.
 const PATIENCE: u32 = 200;
@@ -33,6 +33,8 @@ struct Open {
     frames: Vec<Frame>,
     /// The line that announced a watchdog's stack. A traceback has none.
     heading: Option<Event>,
+    /// What a traceback of no known process stands for, if its last line cannot be made out.
+    fallback: Option<Event>,
     is_chained: bool,
 }
 
@@ -44,8 +46,10 @@ impl Stacks {
     /// The frames that follow have no rank before them.
     pub(super) fn expect_watchdogs(&mut self, heading: Event) {
         let writer = (heading.source.clone(), None);
-        self.open
-            .insert(writer, Open { frames: Vec::new(), heading: Some(heading), is_chained: false });
+        self.open.insert(
+            writer,
+            Open { frames: Vec::new(), heading: Some(heading), fallback: None, is_chained: false },
+        );
     }
 
     /// Returns whether the line was part of a stack.
@@ -63,9 +67,16 @@ impl Stacks {
             return true;
         } else if text.trim_end().ends_with("Traceback (most recent call last):") {
             // A loader's worker passes its own on as the original.
+            let unknown = Fact::Error {
+                class: Class::Own(Cause::Exception),
+                is_fatal: false,
+                is_chained: false,
+            };
+            let fallback = (writer == Writer::default()).then(|| line.event(unknown));
             let is_chained = self.chained.remove(&writer) || text.starts_with("Original");
-            if let Some(earlier) =
-                self.open.insert(writer, Open { frames: Vec::new(), heading: None, is_chained })
+            if let Some(earlier) = self
+                .open
+                .insert(writer, Open { frames: Vec::new(), heading: None, fallback, is_chained })
             {
                 self.close(earlier, events);
             }
@@ -97,11 +108,12 @@ impl Stacks {
         open.heading = Some(line.event(Fact::Folded));
         self.close(open, events);
         // A launcher's own exception says more.
-        class != Class::Stopped
+        class != Class::Stopped && !text.starts_with("ray.exceptions.")
     }
 
     pub(super) fn close_all(&mut self, events: &mut Vec<Event>) {
-        for open in std::mem::take(&mut self.open).into_values() {
+        for mut open in std::mem::take(&mut self.open).into_values() {
+            events.extend(open.fallback.take());
             self.close(open, events);
         }
         self.idle_lines = 0;
@@ -122,7 +134,8 @@ impl Stacks {
 fn is_exception(text: &str) -> bool {
     let kind = text.trim_end().split(':').next().unwrap_or_default();
     let name = kind.rsplit('.').next().unwrap_or_default();
-    let is_path = kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._<>".contains(&byte));
+    let is_path =
+        kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._<>()".contains(&byte));
     let is_level = name.bytes().all(|byte| !byte.is_ascii_lowercase());
     is_path && !is_level && (name.starts_with(|it: char| it.is_ascii_uppercase()) || name != kind)
 }

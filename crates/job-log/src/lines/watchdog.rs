@@ -90,8 +90,17 @@ fn facts(text: &str, message: &str) -> Vec<Fact> {
     }
     if facts.is_empty() {
         facts.extend(counters(text).or_else(|| absent(text)).or_else(|| other(text, message)));
+        facts.extend(signaller(text).filter(|_| !facts.is_empty()));
     }
     facts
+}
+
+fn signaller(text: &str) -> Option<Fact> {
+    let from = after(after(text, "dumpsignal")?, "from")?;
+    if from.starts_with("thislocalrank") {
+        return Some(Fact::Signalled(None));
+    }
+    Some(Fact::Signalled(Some(rank(from.strip_prefix("rank")?)?.0)))
 }
 
 /// A number that the line's end may have cut is not read.

@@ -109,3 +109,10 @@ fn a_job_can_run_again_after_a_hosts_failure() {
     let again = lost + &raises(1, "KeyError: 1") + &timeout(0);
     assert_eq!(verdicts(&[("job.log", &again)]), ["crash Exception 1", "crash HostFailure"]);
 }
+
+#[test]
+fn an_exception_long_after_a_failure_is_of_another_run() {
+    let garbled = "Traceback (most recent call last):\nTraceback (most recent call last):\nNameErrorNameError x\n";
+    let log = raises(1, "KeyError: 1") + &loses_peer(0) + &STEPS.repeat(80) + garbled;
+    assert_eq!(verdicts(&[("job.log", &log)]), ["inconclusive Exception", "crash Exception 1"]);
+}

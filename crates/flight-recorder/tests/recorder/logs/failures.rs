@@ -33,7 +33,8 @@ fn a_failure_after_the_time_outs_is_only_the_likeliest() {
 #[test]
 fn an_exception_that_was_caught_blames_nobody() {
     let caught = prefixed("1: ", &traceback("OSError: retrying"));
-    assert_eq!(verdict(&[&caught, "0: done\n"]), "inconclusive TooLittleEvidence");
+    assert_eq!(verdict(&[&caught, "0: done\n"]), "inconclusive Exception ?1");
+    assert_eq!(verdict(&[&caught, &"0: step\n".repeat(200)]), "inconclusive TooLittleEvidence");
     let hang = each([0, 1, 3], |rank| prefixed(&format!("{rank}: "), &timeout(rank)))
         + &prefixed("2: ", &behind(2));
     assert_eq!(verdict(&[&caught, &hang]), "hang StuckRank 2");

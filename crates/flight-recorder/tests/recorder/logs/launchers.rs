@@ -91,3 +91,21 @@ fn spawn_gives_only_a_local_rank() {
         + "\n-- Process 1 terminated with the following error:\n";
     assert_eq!(verdict(&[&raised, &traceback("ValueError: nan")]), "crash Exception ?1,0");
 }
+
+#[test]
+fn a_failure_of_no_known_rank_is_still_a_failure() {
+    let of_ray = traceback(
+        "ray.exceptions.RayTaskError(OutOfMemoryError): ray::Worker.step() (pid=7, ip=192.0.2.1)",
+    );
+    assert_eq!(verdict(&[&of_ray]), "crash OutOfMemory");
+    assert_eq!(
+        verdict(&[
+            "[ERROR] [launch.py:325:sigkill_handler] ['python'] exits with return code = 1\n"
+        ]),
+        "crash CrashedRank"
+    );
+    assert_eq!(
+        verdict(&[&traceback("torch.OutOfMemoryError: CUDA out of memory")]),
+        "inconclusive OutOfMemory"
+    );
+}

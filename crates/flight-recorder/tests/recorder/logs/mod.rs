@@ -56,8 +56,9 @@ fn timeout(rank: u32) -> String {
 }
 
 fn dump_signal(rank: u32, enqueued: i32, completed: i32) -> String {
+    let first = u32::from(rank == 0);
     format!(
-        "[rank{rank}]:[E710 12:00:01.123456789 ProcessGroupNCCL.cpp:1753] [PG ID 0 PG GUID 0(default_pg) Rank {rank}] Received a dump signal due to a collective timeout from  rank 1 and we will try our best to dump the debug info. Last enqueued NCCL work: {enqueued}, last completed NCCL work: {completed}.This is most likely caused by incorrect usages of collectives.\n"
+        "[rank{rank}]:[E710 12:00:01.123456789 ProcessGroupNCCL.cpp:1753] [PG ID 0 PG GUID 0(default_pg) Rank {rank}] Received a dump signal due to a collective timeout from  rank {first} and we will try our best to dump the debug info. Last enqueued NCCL work: {enqueued}, last completed NCCL work: {completed}.This is most likely caused by incorrect usages of collectives.\n"
     )
 }
 

@@ -124,3 +124,10 @@ fn a_rank_that_comes_at_last_was_still_the_late_one() {
         "hang StuckRank 2"
     );
 }
+
+#[test]
+fn the_signal_to_dump_says_who_timed_out() {
+    let idle = |rank| dump_signal(rank, 7, 7);
+    assert_eq!(verdict(&[&each([1, 2], idle)]), "hang SilentRank ?1-2,0");
+    assert_eq!(verdict(&[&idle(1).replace(" rank 0", "this local rank")]), "hang SilentRank ?0-1");
+}
