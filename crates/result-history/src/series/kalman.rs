@@ -39,7 +39,8 @@ pub(super) struct Pass {
 /// What the filter leaves at one place.
 struct Filtered {
     error: f64,
-    variance: f64,
+    /// One over the variance of that. Dividing once is much quicker.
+    precision: f64,
     /// For the level and the drift, on the way to the next place.
     gain: [f64; 2],
     /// How much of the drift is left at the next place.
@@ -106,8 +107,9 @@ impl Pass {
             of_level += added[0];
             let error = series.values[place] / noise.white - state[0] - state[1];
             let variance = of_level + 2.0 * of_both + of_drift + 1.0 + added[1];
-            let gain = [(of_level + of_both) / variance, (of_drift + of_both) / variance];
-            pass.squares += error * error / variance;
+            let precision = 1.0 / variance;
+            let gain = [(of_level + of_both) * precision, (of_drift + of_both) * precision];
+            pass.squares += error * error * precision;
             // A logarithm for each place would be most of the time.
             product *= variance;
             if product > 1e200 {
@@ -116,7 +118,8 @@ impl Pass {
 
             let distance =
                 series.commits.get(place + 1).map_or(1, |next| next - series.commits[place]);
-            let memory = noise.memory.powi(distance as i32);
+            let memory =
+                if distance == 1 { noise.memory } else { noise.memory.powi(distance as i32) };
             state = [state[0] + gain[0] * error, memory * (state[1] + gain[1] * error)];
             of_level -= gain[0] * gain[0] * variance;
             of_both = memory * (of_both - gain[0] * gain[1] * variance);
@@ -124,7 +127,7 @@ impl Pass {
                 + memory * memory * (of_drift - gain[1] * gain[1] * variance - drift_variance);
             filtered.push(Filtered {
                 error,
-                variance,
+                precision,
                 gain: [gain[0], memory * gain[1]],
                 memory,
                 added,
@@ -138,19 +141,21 @@ impl Pass {
     fn smooth(&mut self, filtered: &[Filtered]) {
         let (mut pull, mut weight) = ([0.0; 2], [[0.0; 2]; 2]);
         let dot = |a: [f64; 2], b: [f64; 2]| a[0] * b[0] + a[1] * b[1];
-        for &Filtered { error, variance, gain, memory, added } in filtered.iter().rev() {
+        self.steps.reserve_exact(filtered.len());
+        self.spikes.reserve_exact(filtered.len());
+        for &Filtered { error, precision, gain, memory, added } in filtered.iter().rev() {
             let weighed = |vector| weight.map(|row| dot(row, vector));
-            let surprise = error / variance - dot(gain, pull);
+            let surprise = error * precision - dot(gain, pull);
             self.spikes.push(Estimate::new(
                 surprise,
-                1.0 / variance + dot(gain, weighed(gain)),
+                precision + dot(gain, weighed(gain)),
                 added[1],
             ));
 
             let columns = [[1.0 - gain[0], -gain[1]], [-gain[0], memory - gain[1]]];
-            pull = columns.map(|column| error / variance + dot(column, pull));
+            pull = columns.map(|column| error * precision + dot(column, pull));
             let weighed = columns.map(weighed);
-            weight = columns.map(|row| weighed.map(|column| 1.0 / variance + dot(row, column)));
+            weight = columns.map(|row| weighed.map(|column| precision + dot(row, column)));
             self.steps.push(Estimate::new(pull[0], weight[0][0], added[0]));
         }
         self.steps.reverse();
@@ -160,7 +165,8 @@ impl Pass {
 
 impl Estimate {
     fn new(pull: f64, weight: f64, added: f64) -> Self {
-        Self { size: pull / weight, variance: (1.0 / weight - added).max(1e-3) }
+        let variance = 1.0 / weight;
+        Self { size: pull * variance, variance: (variance - added).max(1e-3) }
     }
 
     /// How many standard errors it is from nothing.

@@ -1,5 +1,6 @@
 //! Which events best explain a series, given its noise.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Series;
@@ -46,12 +47,18 @@ impl<'a> Search<'a> {
     pub(super) fn run(&self) -> Events {
         let mut events = Events::default();
         self.add(&mut events, -BENEFIT_OF_DOUBT);
+        // A long series nearly always changes somewhere, but most steps have the same events around them.
+        let mut considered = BTreeMap::new();
         for _ in 0..3 {
             let before = events.clone();
             self.join_spikes(&mut events);
             for &place in &before.steps {
-                if events.steps.contains(&place) {
+                let around = within(&events, &self.window(place));
+                if events.steps.contains(&place) && considered.get(&place) != Some(&around) {
                     self.reconsider(place, &mut events);
+                    if within(&events, &self.window(place)) == around {
+                        considered.insert(place, around);
+                    }
                 }
             }
             self.drop_weak_spikes(&mut events);
@@ -68,7 +75,7 @@ impl<'a> Search<'a> {
         let window = self.window(place);
         let mut without = within(events, &window);
         without.steps.remove(&place);
-        let scores = self.step_scores(place, &window, &without);
+        let scores = self.step_scores(place, &window, &without, &self.pass(&window, &without));
         let own = scores.iter().find(|it| it.place == place).map_or(f64::INFINITY, |it| it.score);
         let likely = scores.iter().filter(|it| it.score >= own - margin).map(|it| it.place);
         likely.fold([place; 2], |[first, last], it| [first.min(it), last.max(it)])
@@ -128,9 +135,15 @@ impl<'a> Search<'a> {
         without.steps.remove(&place);
         let mut bare = without.clone();
         bare.spikes.retain(|spike| spike.abs_diff(place) > LONGEST_BURST);
-        let mut options = vec![without.clone()];
-        for mut moved in [without.clone(), bare] {
-            let scores = self.step_scores(place, &window, &moved);
+        let mut options = Vec::new();
+        let mut best = (self.score(&window, &current), current.clone());
+        let bare = Some(bare).filter(|bare| *bare != without);
+        for mut moved in [without.clone()].into_iter().chain(bare) {
+            let pass = self.pass(&window, &moved);
+            if moved == without {
+                best = better(best, (self.score_of(&pass, &window, &without), without.clone()));
+            }
+            let scores = self.step_scores(place, &window, &moved, &pass);
             moved.steps.extend(
                 scores.iter().max_by(|a, b| a.score.total_cmp(&b.score)).map(|it| it.place),
             );
@@ -154,12 +167,10 @@ impl<'a> Search<'a> {
             }
         }
 
-        let mut best = (self.score(&window, &current), current);
+        options.retain(|option| *option != current);
+        options.dedup();
         for option in options {
-            let score = self.score(&window, &option);
-            if score > best.0 + 1e-6 {
-                best = (score, option);
-            }
+            best = better(best, (self.score(&window, &option), option));
         }
         for (all, chosen) in
             [(&mut events.steps, best.1.steps), (&mut events.spikes, best.1.spikes)]
@@ -206,9 +217,18 @@ impl<'a> Search<'a> {
         place.saturating_sub(WINDOW)..self.len().min(place + WINDOW)
     }
 
+    fn pass(&self, window: &Range<usize>, events: &Events) -> Pass {
+        Pass::over(self.series, window.clone(), self.noise, events)
+    }
+
     /// The score of a further step at each place near this one.
-    fn step_scores(&self, place: usize, window: &Range<usize>, events: &Events) -> Vec<Candidate> {
-        let pass = Pass::over(self.series, window.clone(), self.noise, events);
+    fn step_scores(
+        &self,
+        place: usize,
+        window: &Range<usize>,
+        events: &Events,
+        pass: &Pass,
+    ) -> Vec<Candidate> {
         let near = place.saturating_sub(NEAR)..window.end.min(place + NEAR);
         let candidate = |place: usize| {
             let step = pass.step(place);
@@ -225,7 +245,10 @@ impl<'a> Search<'a> {
 
     /// The logarithm of the chance of the window's values and these events, up to a constant.
     fn score(&self, window: &Range<usize>, events: &Events) -> f64 {
-        let pass = Pass::over(self.series, window.clone(), self.noise, events);
+        self.score_of(&self.pass(window, events), window, events)
+    }
+
+    fn score_of(&self, pass: &Pass, window: &Range<usize>, events: &Events) -> f64 {
         // The filter has already divided by each event's standard error.
         let width = |event: Estimate| event.variance.min(1e6).ln() / 2.0;
         let mut score = -self.tempered(pass.squares, window.len()) - pass.log_variances / 2.0;
@@ -261,6 +284,11 @@ impl<'a> Search<'a> {
         let cost = STEP_COST + SMALL_STEP_COST * smallness + step.errors().max(1.0).ln();
         cost - self.series.hint(place, step.size > 0.0)
     }
+}
+
+/// Of two scored explanations, the first unless the second is better.
+fn better(first: (f64, Events), second: (f64, Events)) -> (f64, Events) {
+    if second.0 > first.0 + 1e-6 { second } else { first }
 }
 
 fn spike_cost(spike: Estimate) -> f64 {
