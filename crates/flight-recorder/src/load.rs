@@ -67,7 +67,7 @@ impl Job {
         }
         job.hosts = hosts::of_job(&job);
         if let Some(path) = &options.hosts {
-            let given = host_file::read(path, job.world_size())?;
+            let given = host_file::read(path, &job)?;
             job.hosts.extend(given);
         }
         Ok(job)

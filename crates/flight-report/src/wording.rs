@@ -32,10 +32,7 @@ pub(crate) fn headline(job: &Job, diagnosis: &Diagnosis) -> String {
             format!("Slurm lost {}", diagnosis.hosts_to_exclude.join(", "))
         }
         (Verdict::Hang, _) if is_network => {
-            format!(
-                "no rank is absent; check the network and hosts of {}",
-                name_ranks(&findings[0].ranks)
-            )
+            format!("check the network and hosts of {}", name_ranks(&findings[0].ranks))
         }
         _ if candidates.is_empty() => format!("{cannot} decide"),
         _ => format!("{cannot} name a culprit; look at {}", likeliest_first(candidates)),

@@ -116,6 +116,8 @@ pub(crate) enum Fact {
     /// After an end, the file's first line has come again.
     FirstLineAgain,
     HostFailure(String),
+    /// A port of this host's network has gone down.
+    PortDown(String),
     OutOfHostMemory,
     Folded,
 }

@@ -193,6 +193,8 @@ pub enum Cause {
     DeviceFault,
     /// Slurm lost its host.
     HostFailure,
+    /// A port of its host's network went down.
+    PortDown,
 }
 
 /// A failure of a process's own.

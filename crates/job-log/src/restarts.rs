@@ -16,6 +16,9 @@ const LONGEST_END: i64 = 90;
 /// Slurm has ended every process so many seconds after it cancels a job.
 const LONGEST_CANCELLATION: i64 = 300;
 
+/// In containers the launchers of all nodes have one id, which is below this.
+const IDS_IN_CONTAINERS: u32 = 300;
+
 /// What the lines of one start have shown. Places are those of its events.
 #[derive(Default)]
 pub(crate) struct Restarts {
@@ -83,7 +86,8 @@ impl Restarts {
         let is_again = match &event.fact {
             Fact::TaskExit { tasks, .. } => tasks.iter().any(|it| self.ended_tasks.contains(it)),
             Fact::ChildFailed { launcher: Some(pid), .. } => {
-                self.failed_launchers.contains(&(node, *pid))
+                let may_be_another = *pid < IDS_IN_CONTAINERS && node == Source::default();
+                !may_be_another && self.failed_launchers.contains(&(node, *pid))
             }
             fact if fact.is_start() => {
                 let has_ended = self.is_stopped

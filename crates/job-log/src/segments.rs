@@ -1,10 +1,11 @@
 //! A job that starts again appends to its log. This parts one file into its starts.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
 use std::io;
 use std::mem::{Discriminant, discriminant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::event::{Class, Event, Fact, Source};
 use crate::restarts::Restarts;
@@ -99,6 +100,7 @@ fn repeat(event: &Event) -> Option<Repeat> {
         Fact::Timeout { place, .. } => (None, place.unwrap_or(0)),
         Fact::Stopping { pid } => (None, pid.unwrap_or(0)),
         Fact::Placed { ranks, .. } => (None, ranks.first().copied().unwrap_or(0)),
+        Fact::PortDown(host) => (None, FxBuildHasher.hash_one(host) as u32),
         Fact::FirstLineAgain => (None, event.quote.line as u32),
         fact if fact.is_end() => return None,
         _ => (None, 0),

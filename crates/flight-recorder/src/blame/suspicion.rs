@@ -95,6 +95,8 @@ pub(crate) enum Doubt {
     UnprovenFailure,
     /// The log does not say whose failure it is.
     UnknownRank,
+    /// A port that went down may have come back.
+    PortDown,
     /// By the log, they waited too.
     TimedOutToo,
     /// The log names other ranks than the dumps do.

@@ -10,7 +10,7 @@ use crate::model::{Job, Rank};
 pub(crate) type Hosts = BTreeMap<Rank, String>;
 
 /// No host has more ranks.
-const LARGEST_HOST: u32 = 256;
+pub(super) const LARGEST_HOST: u32 = 256;
 /// A name that starts so is a host's, whichever ranks it has.
 const HOST_WORDS: [&str; 8] = ["node", "host", "pod", "ip-", "dgx", "compute", "server", "nid"];
 /// A name with one of these words parts the ranks in some other way.

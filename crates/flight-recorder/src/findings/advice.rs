@@ -175,6 +175,9 @@ fn what_would_decide(doubt: Doubt) -> &'static str {
         Doubt::UnknownRank => {
             "The log does not say which rank this is. `srun --label` or `torchrun --tee 3` marks each line."
         }
+        Doubt::PortDown => {
+            "A port can come back in time, so check when it went down, and the host's `ibstat`."
+        }
         Doubt::TimedOutToo => {
             "By the log it timed out too, so it came late, or waited in a call that the dumps lack."
         }

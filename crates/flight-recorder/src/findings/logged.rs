@@ -1,5 +1,6 @@
 //! What a log shows, in words.
 
+use display_text::first_few;
 use job_log::{Attempt, Cause, Failure, Quote, Symptom, Timeout};
 
 use super::words::{agreeing, capitalised};
@@ -19,6 +20,7 @@ pub(super) fn verdict(log: &Attempt, case: &Logged) -> Verdict {
         Logged::Differing(_) => Verdict::Mismatch,
         Logged::Unplaced(_) => Verdict::Hang,
         Logged::Failures(failures) => match failures[0] {
+            Failure { cause: Cause::PortDown, .. } if log.has_hung() => Verdict::Hang,
             Failure { is_first: true, is_proven: true, .. } => Verdict::Crash,
             Failure { is_first: true, rank: None, .. } if log.has_ended => Verdict::Crash,
             _ if log.has_hung() => Verdict::Hang,
@@ -137,6 +139,7 @@ fn kind_of(cause: Cause) -> Kind {
         Cause::DeviceError => Kind::DeviceError,
         Cause::DeviceFault => Kind::DeviceFault,
         Cause::HostFailure => Kind::HostFailure,
+        Cause::PortDown => Kind::NetworkHang,
         _ => Kind::CrashedRank,
     }
 }
@@ -146,6 +149,13 @@ fn failed(log: &Attempt, failures: &[&Failure], ranks: &[Rank]) -> String {
     let who = match (first.rank, &first.host) {
         (_, Some(host)) if first.cause == Cause::HostFailure => {
             return format!("Slurm lost the host {host}.");
+        }
+        _ if first.cause == Cause::PortDown => {
+            let hosts = failures.iter().map(|failure| failure.host.as_deref().unwrap_or_default());
+            return format!(
+                "A port of the network went down on {}.",
+                first_few(hosts, MOST_QUOTES).join(", ")
+            );
         }
         (Some(_), _) => name_ranks(ranks),
         (None, Some(host)) => format!("a process on {host}"),

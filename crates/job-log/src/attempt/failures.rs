@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grouping::Part;
+use super::places::events;
 use super::precedence;
 use crate::event::{Class, Ending, Event, Fact, Source};
 use crate::{Attempt, Cause, Failure, Symptom, TimeOfYear};
@@ -15,8 +16,7 @@ const NEAR_LINES: u64 = 12;
 const LAST_LINES: u64 = 100;
 
 pub(super) fn find(parts: &[Part], attempt: &Attempt) -> Vec<Failure> {
-    let events = || parts.iter().flat_map(|part| &part.events);
-    let timeouts = events().filter(|event| event.fact.is_timeout());
+    let timeouts = events(parts).filter(|event| event.fact.is_timeout());
     let mut search = Search {
         attempt,
         has_timeouts: timeouts.clone().next().is_some(),
@@ -241,6 +241,9 @@ impl<'a> Search<'a> {
         failures.sort_by(|a, b| {
             (&a.quotes[0].path, a.quotes[0].line).cmp(&(&b.quotes[0].path, b.quotes[0].line))
         });
+        if self.has_waiters {
+            failures.extend(ports_down(parts));
+        }
         failures
     }
 
@@ -254,4 +257,20 @@ impl<'a> Search<'a> {
             Failure { is_proven: false, ..self.failure(*cause, event, &Before::default()) };
         (ends_the_file || self.attempt.has_ended || self.has_waiters).then_some(failure)
     }
+}
+
+/// One for each host. A port can come back, so it proves nothing.
+fn ports_down(parts: &[Part]) -> impl Iterator<Item = Failure> {
+    let last_lines = events(parts).filter_map(|event| match &event.fact {
+        Fact::PortDown(host) => Some((host, &event.quote)),
+        _ => None,
+    });
+    BTreeMap::from_iter(last_lines).into_iter().map(|(host, quote)| Failure {
+        rank: None,
+        host: Some(host.clone()),
+        cause: Cause::PortDown,
+        is_first: true,
+        is_proven: false,
+        quotes: vec![quote.clone()],
+    })
 }

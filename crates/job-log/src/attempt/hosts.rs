@@ -45,7 +45,22 @@ pub(super) fn hosts(parts: &[Part]) -> BTreeMap<u32, String> {
             hosts.extend(ranks.map(|rank| (rank, host.clone())));
         }
     }
+    shorten(&mut hosts, parts);
     hosts
+}
+
+/// torchrun gives a host's whole name, where Slurm and NCCL give its first part.
+fn shorten(hosts: &mut BTreeMap<u32, String>, parts: &[Part]) {
+    let short = BTreeSet::from_iter(events(parts).filter_map(|event| match &event.fact {
+        Fact::TaskExit { host, .. } | Fact::Communicator { host, .. } => Some(host.as_str()),
+        Fact::HostFailure(host) | Fact::OnlyHost(host) | Fact::PortDown(host) => Some(host),
+        _ => None,
+    }));
+    for host in hosts.values_mut() {
+        if let Some((first, _)) = host.split_once('.').filter(|it| short.contains(it.0)) {
+            *host = first.to_owned();
+        }
+    }
 }
 
 /// A place is a rank only in a communicator of the whole job, and there may be none.

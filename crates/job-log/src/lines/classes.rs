@@ -1,12 +1,15 @@
 //! Whether an error is a rank's own, or follows from another rank's.
 
 use super::prefix::Piece;
-use super::text::{after, rank, ranks};
+use super::text::{after, is_host, rank, ranks};
 use crate::event::{Class, Fact};
 use crate::{Cause, Symptom};
 
 /// A fault of the hardware is in the words of one of these.
 const DEVICES: [&str; 7] = ["CUDA", "cuda", "HIP", "GPU", "NPU", "ACL", "Xid"];
+
+/// The peers of a device that has failed report this, so it does not say whose is at fault.
+pub(crate) const OF_A_PEER: &str = "peer GPU memory";
 
 /// The first class with a phrase in the message is the message's.
 const CLASSES: [(Class, &[&str]); 9] = [
@@ -39,8 +42,7 @@ const CLASSES: [(Class, &[&str]); 9] = [
         ],
     ),
     (Class::Own(Cause::Exception), &["invalid device ordinal"]),
-    // The peers of a device that has failed report this, so it does not say whose is at fault.
-    (Class::Own(Cause::DeviceError), &["peer GPU memory"]),
+    (Class::Own(Cause::DeviceError), &[OF_A_PEER]),
     (
         Class::Own(Cause::DeviceFault),
         &[
@@ -79,6 +81,8 @@ const CLASSES: [(Class, &[&str]); 9] = [
             "Socket Timeout",
             "store based barrier",
             "waiting for clients",
+            "DeepEP error: CPU recv timeout",
+            "DeepEP error: timeout",
             // HCCL's time-outs come from whatever waits for the device next.
             "507048",
             "107020",
@@ -147,10 +151,24 @@ pub(super) fn lone_error(piece: &Piece) -> Option<Fact> {
             is_chained: false,
         });
     }
+    // A kernel that gives up its wait prints this, and its rank then meets an error of the device.
+    if piece.text.starts_with("DeepEP timeout") {
+        let class = Class::Symptom(Symptom::TimedOut);
+        return Some(Fact::Error { class, is_fatal: false, is_chained: false });
+    }
     let (kind, _) = piece.text.split_once(": ").filter(|_| piece.rank.is_some())?;
     let class = class(piece.text, piece.rank);
     let is_pytorchs = kind.ends_with("Error") && class != Class::Own(Cause::Exception);
     is_pytorchs.then_some(Fact::Error { class, is_fatal: true, is_chained: false })
+}
+
+/// `gpu012:4102:4500 [2] transport/net_ib.cc:202 NCCL WARN NET/IB : mlx5_2:1 Got async event : port error`.
+pub(super) fn port_down(text: &str) -> Option<Fact> {
+    let (process, _) = text.split_once(" NET/IB").filter(|it| it.1.contains(": port error"))?;
+    let words = Vec::from_iter(process.split_whitespace());
+    let device = words.iter().rposition(|word| word.starts_with('[') && word.ends_with(']'))?;
+    let host = words[..device].last()?.split(':').next().filter(|it| is_host(it))?;
+    Some(Fact::PortDown(host.to_owned()))
 }
 
 /// From `Ranks 1, 2 failed to pass monitoredBarrier`, or `3/4 clients joined`.

@@ -1,4 +1,4 @@
-//! What torchrun, Slurm, DeepSpeed, Ray and `spawn` print as a job ends.
+//! What torchrun, Slurm, DeepSpeed, Ray, Lightning and `spawn` print as a job ends.
 
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,7 @@ pub(super) fn read(text: &str) -> Option<Fact> {
     } else if text.contains("death signal") {
         Some(Fact::Cancelled(Cancellation::Step, None))
     } else {
-        spawned(text).or_else(|| slurm(text))
+        spawned(text).or_else(|| lightning(text)).or_else(|| slurm(text))
     }
 }
 
@@ -43,6 +43,14 @@ fn spawned(text: &str) -> Option<Fact> {
         _ => Ending::Error,
     };
     Some(Fact::ChildFailed { local_rank: Some(local_rank), ending, launcher: None })
+}
+
+/// `[rank: 2] Child process with PID 4102 terminated with code -9.` That rank is a local one.
+fn lightning(text: &str) -> Option<Fact> {
+    let (before, report) = text.split_once("] Child process with PID ")?;
+    let local_rank = Some(rank(before.rsplit_once("[rank: ")?.1)?.0);
+    let ending = Ending::of_code(number_after(report, "with code")?);
+    Some(Fact::ChildFailed { local_rank, ending, launcher: None })
 }
 
 fn slurm(text: &str) -> Option<Fact> {

@@ -12,6 +12,7 @@ mod watchdog;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use self::classes::OF_A_PEER;
 use self::first_line::FirstLine;
 use self::launchers::Summaries;
 use self::prefix::Piece;
@@ -21,11 +22,12 @@ use crate::Quote;
 use crate::event::{Event, Fact};
 
 /// Every line that begins an event has one of these. They are few, so that the search is quick.
-pub(crate) const CUES: [&str; 32] = [
+pub(crate) const CUES: [&str; 33] = [
     "]:[E",
     "]:[F",
-    "ProcessGroupNCCL.cpp:",
-    "ProcessGroupHCCL.cpp:",
+    "CCL.cpp:",
+    ": port error",
+    "DeepEP timeout",
     "Watchdog caught",
     "Traceback (most",
     "exception occurred:",
@@ -147,7 +149,9 @@ impl Reader {
             }
         } else if let Some(fact) = launchers::read(line.piece.text) {
             self.events.push(line.event(fact));
-        } else if let Some(fact) = classes::lone_error(&line.piece) {
+        } else if let Some(fact) =
+            classes::lone_error(&line.piece).or_else(|| classes::port_down(line.piece.text))
+        {
             self.events.push(line.event(fact));
         } else {
             let facts = startup::read(line.piece.text);

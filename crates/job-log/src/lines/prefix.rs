@@ -49,9 +49,8 @@ pub(super) fn pieces(line: &str) -> Vec<Piece<'_>> {
         }
         time = own_time.or(time);
         loop {
-            let next = rest
-                .match_indices("[rank")
-                .find(|(at, _)| *at > 0 && rank_prefix(&rest[*at..]).is_some());
+            let is_prefix = |text: &str| rank_prefix(text).or_else(|| tee(text)).is_some();
+            let next = rest.match_indices('[').find(|(at, _)| *at > 0 && is_prefix(&rest[*at..]));
             let (whole, later) = rest.split_at(next.map_or(rest.len(), |(at, _)| at));
             let (rank, text) =
                 rank_prefix(whole).map_or((None, whole), |(rank, text)| (Some(rank), text));
@@ -61,6 +60,9 @@ pub(super) fn pieces(line: &str) -> Vec<Piece<'_>> {
                 break;
             }
             rest = later;
+            if let Some((local_rank, text)) = tee(later) {
+                (source.local_rank, rest) = (Some(local_rank), text);
+            }
         }
     }
     pieces

@@ -15,7 +15,9 @@ pub(super) fn suspect<'a, 'b>(job: &'a Job, log: &'a Attempt) -> Vec<Suspicion<'
         let ranks = ranks(job, log, failure);
         let is_placed =
             failure.rank.is_some() || (failure.cause == Cause::HostFailure && !ranks.is_empty());
-        let doubt = if !failure.is_first {
+        let doubt = if failure.cause == Cause::PortDown {
+            Some(Doubt::PortDown)
+        } else if !failure.is_first {
             Some(Doubt::LateFailure)
         } else if !is_placed {
             Some(Doubt::UnknownRank)
@@ -34,12 +36,15 @@ pub(super) fn suspect<'a, 'b>(job: &'a Job, log: &'a Attempt) -> Vec<Suspicion<'
     alike.into_iter().map(suspicion).collect()
 }
 
-/// With no rank, a failure is that of one on its host which shows no wait.
+/// With no rank, a failure is that of one on its host which shows no wait. A port's makes all wait.
 fn ranks(job: &Job, log: &Attempt, failure: &Failure) -> Vec<Rank> {
     if let Some(rank) = failure.rank {
         return vec![Rank(rank)];
     }
     let on_host = job.hosts.iter().filter(|(_, host)| Some(*host) == failure.host.as_ref());
     let is_silent = |rank: &Rank| log.ranks.get(&rank.0).is_none_or(|own| !own.is_waiting());
-    on_host.map(|(rank, _)| *rank).filter(is_silent).collect()
+    on_host
+        .map(|(rank, _)| *rank)
+        .filter(|rank| failure.cause == Cause::PortDown || is_silent(rank))
+        .collect()
 }

@@ -125,3 +125,37 @@ fn an_error_can_name_the_absent() {
     );
     assert_eq!(verdict(&[&store]), "hang SilentRank ?1-3,0");
 }
+
+#[test]
+fn an_error_that_a_victim_raises_too_names_no_culprit() {
+    let of_peer = raises(2, "RuntimeError: CUDA error: Invalid access of peer GPU memory");
+    let own = raises(5, "RuntimeError: CUDA error: unspecified launch failure");
+    assert_eq!(verdict(&[&of_peer, &own]), "crash DeviceError 5");
+
+    let waits = |error: &str| each([0, 1], |rank| raises(rank, error));
+    let gave_up = "DeepEP timeout check failed: rank = 1, thread = 5, value = 1024\n";
+    for log in [
+        of_peer,
+        waits("RuntimeError: DeepEP error: CPU recv timeout"),
+        waits("RuntimeError: the exchange of tokens timed out"),
+        gave_up.to_owned() + &own,
+    ] {
+        let job = job(&["world_size=8\n", &log, &each([6, 7], timeout)].concat());
+        let diagnosis = flight_recorder::diagnose(&job);
+        let has_silent_rank = diagnosis.candidates.contains(&flight_recorder::Rank(3));
+        assert!(diagnosis.culprits.is_empty() && has_silent_rank, "{log}");
+    }
+}
+
+#[test]
+fn the_ranks_of_a_host_whose_port_went_down_are_the_first_candidates() {
+    let start = each(0..4, |rank| {
+        let host = rank / 2;
+        format!("gpu{host}:1{rank}:9 [0] NCCL INFO comm 0x5 rank {rank} nranks 4 - Init COMPLETE\n")
+    });
+    let down = "[2026-07-10 11:50:00] gpu1:13:9 [1] transport/net_ib.cc:202 NCCL WARN NET/IB : mlx5_2:1 Got async event : port error\n";
+    assert_eq!(verdict(&[&start, down, &each(0..4, timeout)]), "hang NetworkHang ?2-3,0-1");
+    assert_eq!(verdict(&[&start, down]), "inconclusive TooLittleEvidence");
+    let raised = raises(0, "KeyError: 'label'");
+    assert_eq!(verdict(&[&start, down, &raised, &each(1..4, timeout)]), "crash Exception 0");
+}

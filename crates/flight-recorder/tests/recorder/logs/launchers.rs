@@ -109,3 +109,41 @@ fn a_failure_of_no_known_rank_is_still_a_failure() {
         "inconclusive OutOfMemory"
     );
 }
+
+#[test]
+fn launchers_in_containers_have_one_id_and_are_of_one_attempt() {
+    let first = raises(5, "RuntimeError: CUDA error: uncorrectable ECC error");
+    let ends = [summary("gpu2.example", &[(5, 1)]), summary("gpu1.example", &[(0, -6)])];
+    let slurm = "srun: error: gpu2: task 1: Exited with exit code 1\n";
+    let log = [&first, &ends[0], slurm, &each(0..4, timeout), &ends[1]].concat();
+    let job = job(&log.replace(" 409 ", " 1 "));
+    assert_eq!(verdict_of(&job), "crash DeviceFault 5");
+    assert_eq!(job.host(Rank(5)), Some("gpu2"));
+}
+
+#[test]
+fn a_report_may_be_glued_to_a_progress_bar() {
+    let teed = prefixed("[default3]:", &raises(3, "AssertionError: nan"));
+    let ends = [child_failed(3, 1), loses_peer(0)].concat();
+    assert_eq!(verdict(&["[default0]: 40%|####  | 8/20", &teed, &ends]), "crash Exception 3");
+    let lightning = "41%|#### | 410/1000[rank: 2] Child process with PID 4102 terminated with code -9. Forcefully\n";
+    assert!(verdict(&[lightning]).starts_with("crash KilledRank ?2"));
+}
+
+#[test]
+fn a_list_of_hosts_must_fit_what_the_log_says() {
+    let host = |log: &str, list: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), list).unwrap();
+        let job = load_files(&[("job.log", log)], |it| it.hosts = Some(file.path().to_owned()));
+        job.map_or_else(|it| it.to_string(), |job| job.host(Rank(3)).unwrap().to_owned())
+    };
+    let raised = raises(3, "KeyError: 1");
+    let reported = raised.clone() + &summary("a.example", &[(3, 1)]);
+    assert_eq!(host(&reported, "a\nb\n"), "a");
+    assert!(host(&raised, "a\nb\n").contains("how many ranks"));
+    assert_eq!(host(&raised, "a slots=2\nb slots=2\n"), "b");
+    let sized = format!("world_size=8\n{reported}");
+    assert!(host(&sized, "b\na\n").contains("on b, but that rank ran on a"));
+    assert_eq!(host(&sized, "x\ny\n"), "x");
+}
