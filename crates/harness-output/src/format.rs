@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::harnesses::{self, Output};
 use crate::sheet::Sheet;
-use crate::{Reading, documents};
+use crate::{Reading, documents, prefixes};
 
 /// The harness whose output to look for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +82,7 @@ pub fn read(output: &str, format: Format) -> Result<Reading, Error> {
     let plain = anstream::adapter::strip_str(output).to_string();
     // A terminal's progress lines end in a lone carriage return.
     let text = text_file::decode(plain.as_bytes());
+    let text = prefixes::without(&text);
     let output = Output { documents: documents::find(&text)?, text: &text };
 
     let mut reading = Reading::default();

@@ -20,6 +20,7 @@ mod documents;
 mod format;
 mod harnesses;
 mod load;
+mod prefixes;
 mod reading;
 mod sheet;
 

@@ -30,10 +30,14 @@ pub enum Saved {
 }
 
 impl Saved {
-    /// Reads a file. With [`Format::Auto`] it may also be a results file.
+    /// Reads a file, which is gzipped if it ends in `.gz`. With [`Format::Auto`] it may also be a results file.
     pub fn load(path: &Path, format: Format) -> Result<Self, LoadError> {
-        let text =
-            text_file::read(path, Results::MAX_BYTES).map_err(result_tracker::LoadError::from)?;
+        let text = if path.extension().is_some_and(|it| it == "gz") {
+            text_file::read_through(path, Results::MAX_BYTES, flate2::read::MultiGzDecoder::new)
+        } else {
+            text_file::read(path, Results::MAX_BYTES)
+        };
+        let text = text.map_err(result_tracker::LoadError::from)?;
         let failed = |cause| LoadError::Harness { path: path.to_owned(), cause };
         if format != Format::Auto {
             return read(&text, format).map(Self::Harness).map_err(failed);

@@ -20,5 +20,5 @@ mod write;
 
 pub use lock::LockFile;
 pub use normal::normal_path;
-pub use read::{ReadError, decode, read};
+pub use read::{ReadError, decode, read, read_through};
 pub use write::{WriteError, check_writable, is_stdout, is_stream, write, write_with};

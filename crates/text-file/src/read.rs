@@ -27,10 +27,19 @@ pub fn read(path: &Path, limit: u64) -> Result<String, ReadError> {
     if path.metadata().is_ok_and(|file| file.is_file() && file.len() > limit) {
         return Err(ReadError::TooLarge { path: path.to_owned(), limit });
     }
+    read_through(path, limit, |file| file)
+}
+
+/// As [`read`], with the bytes that `unpack` makes of the file.
+pub fn read_through<R: Read>(
+    path: &Path,
+    limit: u64,
+    unpack: impl FnOnce(File) -> R,
+) -> Result<String, ReadError> {
     let mut bytes = Vec::new();
     // `take` also bounds a pipe or a device, which has no size to ask for.
     File::open(path)
-        .and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes))
+        .and_then(|file| unpack(file).take(limit.saturating_add(1)).read_to_end(&mut bytes))
         .map_err(|cause| ReadError::Io { path: path.to_owned(), cause })?;
     if bytes.len() as u64 > limit {
         return Err(ReadError::TooLarge { path: path.to_owned(), limit });

@@ -38,11 +38,11 @@ fn read_text(text: &str, sheet: &mut Sheet) {
             if let Some(name) = running.take_if(|_| is_result) {
                 add(name, iterations, &metrics, sheet);
             }
-        } else if let Some(package) = line.strip_prefix("pkg: ") {
+        } else if let Some(package) = value_of("pkg: ", line) {
             sheet.group = Some(package.trim().to_owned());
         } else if let Some(model) = line.strip_prefix("cpu: ") {
             sheet.set_cpu(model);
-        } else if line.starts_with("goos: ") || line == "PASS" {
+        } else if value_of("goos: ", line).is_some() || line == "PASS" {
             end_process(&mut failed, sheet);
         } else if let Some(package) = line.strip_prefix("FAIL\t") {
             if failed.is_empty() {
@@ -52,6 +52,13 @@ fn read_text(text: &str, sheet: &mut Sheet) {
         }
     }
     end_process(&mut failed, sheet);
+}
+
+/// A log may put anything before it. Results are found all the same, and must stay apart.
+fn value_of<'a>(key: &str, line: &'a str) -> Option<&'a str> {
+    let (before, value) = line.split_once(key)?;
+    let is_one_word = !value.trim_end().contains(' ');
+    (is_one_word && !before.ends_with(char::is_alphanumeric)).then_some(value)
 }
 
 fn add(name: &str, iterations: u64, metrics: &[(f64, &str)], sheet: &mut Sheet) {

@@ -47,7 +47,13 @@ fn read_json(file: &Value, sheet: &mut Sheet) {
 
 fn read_text(text: &str, sheet: &mut Sheet) {
     let mut results = Vec::new();
+    let (mut previous, mut heading) = ("", None);
     for line in text.lines() {
+        // `pyperf stats` underlines each name.
+        if !line.is_empty() && line == "-".repeat(previous.chars().count()) {
+            heading = Some(previous);
+        }
+        previous = line;
         let Some((name, rest)) = line.split_once("Mean +- std dev: ") else { continue };
         // A comparison has two results on a line, and no number first.
         let Some((value, units)) = rest.split(" +- ").next().and_then(quantity) else { continue };
@@ -56,7 +62,7 @@ fn read_text(text: &str, sheet: &mut Sheet) {
             "MB" => "MiB",
             other => other,
         };
-        results.push((name.strip_suffix(": "), value, units));
+        results.push((name.strip_suffix(": ").or(heading.take()), value, units));
     }
     // pyperformance repeats each result at the end, without its name.
     let has_names = results.iter().any(|(name, ..)| name.is_some());

@@ -47,12 +47,21 @@ fn read_json(file: &Value, sheet: &mut Sheet) {
 }
 
 fn read_tables(text: &str, sheet: &mut Sheet) {
-    let mut table = None;
+    let (mut table, mut names, mut has_ended) = (None, Vec::new(), false);
     for line in text.lines() {
         if let Some(found) = heading(line) {
             table = Some(found);
+            if std::mem::take(&mut has_ended) {
+                sheet.begin(None);
+                names.clear();
+            }
         } else if line.starts_with("Legend:") {
-            sheet.begin(None);
+            has_ended = true;
+        } else if let Some(test) = line.strip_prefix("FAILED ") {
+            // A test that fails after it was timed is still in the table.
+            for name in names.iter().filter(|name: &&String| is_named(test, name)) {
+                sheet.fail(name, "pytest reports FAILED");
+            }
         } else if line.is_empty() {
             table = None;
         } else if let Some(heading) = &table
@@ -63,8 +72,17 @@ fn read_tables(text: &str, sheet: &mut Sheet) {
                 sheet.fail(&name, AMBIGUOUS);
             }
             sheet.add(&name, "", value, heading.units);
+            names.push(name);
         }
     }
+}
+
+/// `test` is as in `test_io.py::test_copy - AssertionError`.
+fn is_named(test: &str, name: &str) -> bool {
+    test.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&test[..at], &test[at + name.len()..]);
+        (at == 0 || before.ends_with("::")) && (after.is_empty() || after.starts_with(" - "))
+    })
 }
 
 fn heading(line: &str) -> Option<Heading<'_>> {

@@ -185,3 +185,44 @@ fn google_benchmarks_of_one_name_stay_apart() {
         [["A/manual_time [1.0] ns", "A/manual_time #2 [2.0] ns"]; 2]
     );
 }
+
+#[test]
+fn what_a_log_puts_before_each_line_changes_nothing() {
+    let go = |package: &str, time: u32| {
+        format!("goos: linux\npkg: {package}\nBenchmarkA-8 \t9\t{time} ns/op\nPASS\n")
+    };
+    let go = go("json", 1) + &go("xml", 5) + &go("json", 2) + &go("xml", 6);
+    let table = format!("{HEADING}\nCopy 12.0 ns 11.0 ns 900\n\nother words\n");
+    let with = |prefix: &str, text: &str| {
+        found(&String::from_iter(text.lines().map(|line| format!("{prefix}{line}\n"))))
+    };
+    for prefix in [
+        "2026-01-01T10:00:00.1234567Z ",
+        "bench\tRun it\t2026-01-01T10:00:00.1234567Z ",
+        "[2026-01-01T10:00:00.123Z] ",
+        "10:00:00 ",
+        "bench-1  | ",
+    ] {
+        assert_eq!([with(prefix, &go), with(prefix, &table)], [found(&go), found(&table)]);
+    }
+    assert_eq!(
+        with("(unknown) ", &go),
+        ["json/BenchmarkA [1.0, 2.0] ns/op", "xml/BenchmarkA [5.0, 6.0] ns/op"]
+    );
+}
+
+#[test]
+fn a_test_that_failed_after_it_was_timed_has_no_value() {
+    let table = "Name (time in ns)  Min\ntest_a  1\ntest_ab  2\n\nLegend:\nFAILED t.py::test_a - assert 0\n";
+    let lines = found(table);
+    assert!(
+        lines.len() == 2 && lines[0] == "test_ab [2.0] ns" && lines[1].contains("FAILED"),
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn pyperfs_statistics_are_named_by_their_headings() {
+    let part = |name: &str| format!("{name}\n---\n\nMean +- std dev: 5.00 ns +- 1.00 ns\n\n");
+    assert_eq!(found(&(part("one") + &part("two"))), ["one [5.0] ns", "two [5.0] ns"]);
+}

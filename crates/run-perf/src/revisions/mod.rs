@@ -41,6 +41,7 @@ pub(crate) fn revisions(flags: &RevisionsFlags) -> Result<Exit> {
     {
         warn(&format!("a candidate has the same files as {}", flags.base));
     }
+    warn_if_behind(&workshop.repository, &sources, &labels)?;
 
     let mut sides = Vec::new();
     for sketch in sketches {
@@ -60,6 +61,21 @@ pub(crate) fn revisions(flags: &RevisionsFlags) -> Result<Exit> {
         workshop.suggest_copies(&sides);
     }
     exit
+}
+
+/// A gain on the base since a branch left it can hide the branch's own loss, or pass for one.
+fn warn_if_behind(repository: &Repository, sources: &[Source], labels: &[String]) -> Result<()> {
+    let ([base, candidate], [base_name, name]) = (sources, labels) else { return Ok(()) };
+    let ends = [&base.revision.commit, &candidate.revision.commit];
+    let line = repository.line(ends[0], ends[1])?;
+    let has_own_work = line.len() > 1 || candidate.revision.is_modified;
+    if let Some(fork) = line.first().filter(|fork| has_own_work && fork.commit != *ends[0]) {
+        let fork = fork.short();
+        warn(&format!(
+            "{base_name} has commits that {name} lacks, and their effect is part of the change; for that of {name} alone, give {fork} as the base"
+        ));
+    }
+    Ok(())
 }
 
 /// Each with what to call it. `A..B` is A, and the commits that lead from there to B.

@@ -188,3 +188,13 @@ fn a_variable_that_the_makefile_names_and_a_change_that_git_is_told_to_ignore_co
     }
     assert_eq!(project.builds(), 4);
 }
+
+#[test]
+fn a_branch_that_is_behind_its_base_is_told_where_it_parted() {
+    let Some(project) = Project::new() else { return };
+    let hashes = project.commit("100 50");
+    project.git("git checkout -q -b mine main~1; git commit -q --allow-empty -m mine");
+    let warning = |base: &str| project.run(&format!("revisions {base} {HOW} --runs 3")).stderr;
+    assert!(warning("main").contains(&format!("give {}", &hashes[0][..7])));
+    assert!(!warning("main~1").contains("lacks"));
+}
