@@ -151,7 +151,7 @@ impl Report<'_> {
             label: printable(&self.label_of(place)).into_owned(),
             link: self.page_of(place),
             about: printable(&self.about(place)).into_owned(),
-            sentences: group.sentences(),
+            sentences: self.sentences(group),
             steps: group.changes.iter().take(room).map(step).collect(),
         }
     }

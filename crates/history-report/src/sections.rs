@@ -32,12 +32,6 @@ impl Group<'_> {
     pub(crate) fn lead(&self) -> &'static str {
         if self.is_confirmed { "At" } else { "Not yet confirmed, at" }
     }
-
-    pub(crate) fn sentences(&self) -> Vec<String> {
-        let has_all = self.changes.iter().any(|change| change.trace.is_none());
-        let sentences = [(!self.is_confirmed, UNCONFIRMED), (has_all, CODE_OR_MACHINE)];
-        sentences.into_iter().filter(|(holds, _)| *holds).map(|(_, it)| it.to_owned()).collect()
-    }
 }
 
 impl<'a> Report<'a> {
@@ -85,12 +79,27 @@ impl<'a> Report<'a> {
             .collect()
     }
 
+    pub(crate) fn sentences(&self, group: &Group) -> Vec<String> {
+        let has_all = group.changes.iter().any(|change| change.trace.is_none());
+        let fixed = [(!group.is_confirmed, UNCONFIRMED), (has_all, CODE_OR_MACHINE)];
+        let fixed = fixed.into_iter().filter(|(holds, _)| *holds).map(|(_, it)| it.to_owned());
+        let gap = |change: &Change| {
+            let commits = &self.history.traces[change.trace?].commits;
+            let before = *commits[..commits.partition_point(|&it| it < change.at)].last()?;
+            let (name, before_it) = (self.name_of(change), self.label_of(before));
+            (before + 1 < change.at).then(|| {
+                format!("The last value of {name} before this is at {before_it}, so its step may be at any commit since.")
+            })
+        };
+        fixed.chain(group.changes.iter().find_map(gap)).collect()
+    }
+
     fn section(&self, group: &Group) -> Section {
         let about = Some(self.about(group.commit())).filter(|about| !about.is_empty());
         let about = about.map(|about| format!(" ({about})")).unwrap_or_default();
         Section::new(
             &format!("{} {}{about}", group.lead(), self.label_of(group.commit())),
-            &group.sentences(),
+            &self.sentences(group),
         )
         .with_table(&COLUMNS, group.changes.iter().map(|change| self.cells(change)))
         .with_commands(group.changes.iter().map(|change| self.bisect_line(change)))

@@ -1,7 +1,7 @@
 //! Steps in what the traces have in common. Those that last may be the code, and must not be taken
 //! out as the machine's.
 
-use crate::machine::{LEAST_LOAD, Machine, Scaled};
+use crate::machine::{LEAST_LOAD, Machine, Scaled, own_count};
 use crate::robust::{median, quantile, spread};
 use crate::series::{Event, Fit, Series};
 
@@ -67,15 +67,17 @@ impl Slowness {
         fits: &[Fit],
     ) -> Vec<Common> {
         let mut by_commit = vec![Vec::new(); machine.slowness.len()];
-        for (place, fit) in
-            fits.iter().enumerate().filter(|(place, _)| machine.loads[*place] > LEAST_LOAD)
+        for (place, fit) in fits
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| machine.loads[*place] > LEAST_LOAD && !traces[*place].is_echo)
         {
             for step in &fit.steps {
                 by_commit[traces[place].commits[step.place]]
                     .push(-step.size / machine.loads[place]);
             }
         }
-        let least = (traces.len() / 20).max(2);
+        let least = (own_count(traces) / 20).max(2);
         let jitter = spread(self.values.windows(2).map(|pair| pair[1] - pair[0]));
         let mut found = Vec::new();
         for (place, &commit) in self.commits.iter().enumerate().skip(1) {
@@ -135,11 +137,11 @@ impl Common {
 pub(crate) fn steps_of_one_size(machine: &Machine, traces: &[Scaled], fits: &[Fit]) -> Vec<Common> {
     let mut by_commit = vec![Vec::new(); machine.slowness.len()];
     for ((trace, fit), &load) in traces.iter().zip(fits).zip(&machine.loads) {
-        for step in fit.steps.iter().filter(|_| load > 0.0) {
+        for step in fit.steps.iter().filter(|_| load > 0.0 && !trace.is_echo) {
             by_commit[trace.commits[step.place]].push((load, step.size));
         }
     }
-    let least = (traces.len() / 12).max(LEAST_ON_A_LINE);
+    let least = (own_count(traces) / 12).max(LEAST_ON_A_LINE);
     let on_a_line = |(commit, steps): (usize, &Vec<(f64, f64)>)| {
         let count = Some(steps.len()).filter(|&count| count >= least)? as f64;
         let mean = |of: &dyn Fn(f64, f64) -> f64| {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use result_compare::trimmed_mean;
 use result_tracker::{Machine, Results, Revision};
 
+use crate::names::{Name, hash_in, is_hash};
+
 /// One file's results, with one value for each trace.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -13,15 +15,16 @@ pub struct Entry {
     pub file: String,
     /// The commit that it measured, if that is known.
     pub revision: Option<Revision>,
-    /// What orders it if no date does. Files with no revision are of one build if it is the same.
-    pub(crate) build: String,
+    /// Whether the file itself gave that.
+    pub(crate) records_revision: bool,
+    pub(crate) name: Name,
     pub(crate) recipe: Vec<String>,
     pub(crate) errors: usize,
     /// Its processor and cores, where it says.
     pub(crate) hardware: String,
     /// Empty if it does not say, or ran on several.
     pub(crate) host: String,
-    /// The name of its side, if parameters made that.
+    /// The name of its side, if parameters made that, or else a label that keeps it apart.
     pub(crate) variant: String,
     pub(crate) points: Vec<Point>,
     /// How many traces were left out because their values are in doubt.
@@ -70,7 +73,8 @@ impl Entry {
             });
         }
         Self {
-            build: file.clone(),
+            name: Name { hash: hash_in(&file).map(str::to_owned), ..Name::default() },
+            records_revision: first.revision.is_some(),
             file,
             errors: results.errors().len(),
             hardware: Vec::from_iter(hardware.into_iter().flatten()).join(", "),
@@ -89,9 +93,7 @@ impl Entry {
         match &self.revision {
             Some(revision) => Some(revision.commit.as_str())
                 .filter(|_| is_hash(&revision.commit) && revision.date.is_none()),
-            None => {
-                self.file.split(|it: char| !it.is_ascii_alphanumeric()).find(|word| is_hash(word))
-            }
+            None => self.name.hash.as_deref(),
         }
     }
 
@@ -101,15 +103,12 @@ impl Entry {
         (!is_hash(name) && name.contains(|it: char| it.is_ascii_digit())).then_some(name)
     }
 
-    /// Whether only a hash would place it: one is in its name, with no number before it.
-    pub fn is_ordered_by_hash(&self) -> bool {
-        let before = self.undated_hash().and_then(|hash| self.file.split_once(&hash[..7]));
-        before.is_some_and(|(before, _)| !before.contains(|it: char| it.is_ascii_digit()))
+    /// The same for the files of one build.
+    pub(crate) fn build(&self) -> String {
+        match &self.revision {
+            Some(revision) => revision.commit.clone(),
+            None if self.name.order.is_empty() => self.file.clone(),
+            None => format!("{:?} {:?}", self.name.order, self.name.hash),
+        }
     }
-}
-
-/// A date or a build's number has only digits.
-pub(crate) fn is_hash(word: &str) -> bool {
-    let has_letter = word.bytes().any(|byte| byte.is_ascii_alphabetic());
-    Revision::new(word, None, None).is_hash() && (has_letter || word.len() >= 40)
 }

@@ -32,7 +32,7 @@ pub struct Unread {
     pub error: LoadError,
     /// Whether it holds results that are damaged. Otherwise it may be something else.
     pub is_damaged: bool,
-    /// Whether it may be the newest: no file that was read has a name like it with a later number.
+    /// Whether it may be the newest: no name like it of a file that was read is later.
     pub is_last: bool,
 }
 
@@ -75,25 +75,28 @@ impl Folder {
             let results = Saved::into_results(vec![Saved::load(&path, format)?]).remove(0);
             Ok(sharing_keys(Entry::new(name, &results), &keys))
         };
-        let patterns = Vec::from_iter(files.iter().map(|(name, _)| names::pattern_of(name)));
+        let names = names::read(&Vec::from_iter(files.iter().map(|(name, _)| name.as_str())));
         let loaded: Vec<Result<Entry, LoadError>> = files.into_par_iter().map(load).collect();
-        let read = loaded.iter().enumerate().filter(|(_, file)| file.is_ok());
-        let last_read =
-            HashMap::<_, _>::from_iter(read.map(|(place, _)| (&patterns[place], place)));
+        let mut newest: HashMap<&str, &[u64]> = HashMap::new();
+        for (name, _) in names.iter().zip(&loaded).filter(|(_, file)| file.is_ok()) {
+            let known = newest.entry(&name.label).or_default();
+            *known = (*known).max(&name.order);
+        }
+        let newest_of_all = newest.values().max().copied().unwrap_or_default();
         let mut folder = Self { entries: Vec::new(), unread: Vec::new() };
-        for (place, file) in loaded.into_iter().enumerate() {
+        for (name, file) in names.iter().zip(loaded) {
             match file {
-                Ok(entry) => folder.entries.push(entry),
+                Ok(entry) => folder.entries.push(Entry { name: name.clone(), ..entry }),
                 Err(error) => {
                     // One that is named like the results is of a run that gave none.
-                    let last_alike = last_read.get(&patterns[place]);
-                    let is_damaged = last_alike.is_some()
+                    let newest_alike = newest.get(name.label.as_str());
+                    let is_damaged = newest_alike.is_some()
                         || !matches!(
                             error,
                             LoadError::Harness { cause: Error::NothingFound(_), .. }
                         );
-                    let is_last = last_alike.is_none_or(|&last| place > last)
-                        || names::is_led_by_hash(&patterns[place]);
+                    let is_last = name.order.is_empty()
+                        || name.order.as_slice() >= *newest_alike.unwrap_or(&newest_of_all);
                     folder.unread.push(Unread { error, is_damaged, is_last });
                 }
             }

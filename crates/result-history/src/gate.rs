@@ -113,10 +113,12 @@ impl Analysis {
             let has_step = |change: &Change| {
                 change.setting == trace.setting && change.trace.is_none_or(|it| it == place)
             };
+            // The values before an older step say nothing of the latest commits.
+            let since = self.changes.iter().filter(|it| has_step(it)).map(|it| it.at).max();
             if trace.has_stopped(last) && trace.commits.last().is_some_and(|it| it + 1 >= first) {
                 ruling.vanished.push(place);
-            } else if !recent().any(has_step)
-                && has_slipped(trace, curve, first, allowance, gate.strict)
+            } else if since.is_none_or(|at| at < first)
+                && has_slipped(trace, curve, [since.unwrap_or(0), first], allowance, gate.strict)
             {
                 ruling.slipped.push(place);
             }
@@ -134,12 +136,12 @@ impl Analysis {
 fn has_slipped(
     trace: &Trace,
     curve: &Curve,
-    first: usize,
+    [since, first]: [usize; 2],
     allowance: f64,
     is_strict: bool,
 ) -> bool {
-    let start = trace.commits.partition_point(|&it| it < first);
-    let before = start.saturating_sub(VALUES_BEFORE)..start;
+    let [oldest, start] = [since, first].map(|at| trace.commits.partition_point(|&it| it < at));
+    let before = start.saturating_sub(VALUES_BEFORE).max(oldest)..start;
     let now = trace.values.len().saturating_sub(VALUES_NOW).max(start)..trace.values.len();
     if before.len() < VALUES_NOW || now.is_empty() {
         return false;

@@ -9,10 +9,10 @@ use result_tracker::Revision;
 
 use crate::entry::Point;
 use crate::robust::median;
-use crate::{Entry, names, order};
+use crate::{Entry, builds, order};
 
 /// Up to so many hosts of one kind are each a machine. More are a pool, as of a CI service.
-const MOST_HOSTS: usize = 4;
+pub(crate) const MOST_HOSTS: usize = 4;
 
 /// Results over time.
 #[derive(Clone, Debug, Default)]
@@ -77,7 +77,7 @@ struct Gathered {
 impl History {
     /// Orders the files by commit where they record it, and else by name. Those of one revision are pooled.
     pub fn new(mut entries: Vec<Entry>) -> Self {
-        let mut history = Self { strays: names::assign_builds(&mut entries), ..Self::default() };
+        let mut history = Self { strays: builds::assign(&mut entries), ..Self::default() };
         let pools = pools_of(&entries);
         history.note_on_files(&entries, &pools);
         let mut settings = IndexSet::new();
@@ -134,7 +134,9 @@ impl History {
     fn note_on_files(&mut self, entries: &[Entry], pools: &HashMap<String, usize>) {
         if !self.strays.is_empty() {
             let names = first_few(self.strays.iter(), 5).join(", ");
-            self.notes.push(format!("left out, with no number to place them by: {names}"));
+            self.notes.push(format!(
+                "left out, with no number, date or known commit to place them by: {names}"
+            ));
         }
         let dated = entries
             .iter()

@@ -24,6 +24,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod builds;
 mod change;
 mod common;
 mod entry;

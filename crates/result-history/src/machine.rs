@@ -21,6 +21,9 @@ pub(crate) struct Scaled {
     pub(crate) least_noise: f64,
     /// Whether the values are logarithms. Only those go with the machine's speed.
     pub(crate) is_logarithmic: bool,
+    /// Whether it is a further quantity of another trace's benchmark, as `Copy/cpu_time` is. It
+    /// shares that one's noise, so it is no second witness of the machine or of a step.
+    pub(crate) is_echo: bool,
 }
 
 pub(crate) struct Machine {
@@ -51,7 +54,8 @@ impl Machine {
         };
         let noises = Vec::from_par_iter(traces.par_iter().map(noise));
         let loads = Vec::from_iter(noises.iter().map(|&noise| f64::from(noise > 0.0)));
-        if noises.iter().filter(|&&noise| noise > 0.0).count() < LEAST_TRACES {
+        let noisy = traces.iter().zip(&noises).filter(|(it, noise)| **noise > 0.0 && !it.is_echo);
+        if noisy.count() < LEAST_TRACES {
             return None;
         }
         let mut machine =
@@ -95,7 +99,7 @@ impl Machine {
     /// Adding up moves also adds up their errors. The traces' levels between steps put that right.
     pub(crate) fn settle(&mut self, traces: &[Scaled], fits: &[Fit]) {
         let mut measures = vec![Vec::new(); self.slowness.len()];
-        for (place, error) in self.witnesses() {
+        for (place, error) in self.witnesses(traces) {
             let residuals = fits[place].residuals(&self.taken_from(&traces[place], place));
             for (&commit, residual) in traces[place].commits.iter().zip(residuals) {
                 measures[commit]
@@ -112,7 +116,7 @@ impl Machine {
     fn follow_moves(&mut self, traces: &[Scaled]) {
         // For each commit: where each trace was last, how far it has moved since, and the error of that.
         let mut moves = vec![Vec::new(); self.slowness.len()];
-        for (place, error) in self.witnesses() {
+        for (place, error) in self.witnesses(traces) {
             for (from, to, size) in traces[place].moves() {
                 moves[to].push((from, size / self.loads[place], error));
             }
@@ -134,13 +138,19 @@ impl Machine {
 
     /// The place of each trace that tells of the machine, and its error in doing so. None is
     /// trusted so far that its own steps would pass for the machine's.
-    fn witnesses(&self) -> Vec<(usize, f64)> {
-        let places = (0..self.loads.len()).filter(|&place| self.loads[place] > LEAST_LOAD);
+    fn witnesses(&self, traces: &[Scaled]) -> Vec<(usize, f64)> {
+        let places = (0..self.loads.len())
+            .filter(|&place| self.loads[place] > LEAST_LOAD && !traces[place].is_echo);
         let errors =
             Vec::from_iter(places.map(|place| (place, self.noises[place] / self.loads[place])));
         let least = quantile(errors.iter().map(|(_, error)| *error), 0.3);
         errors.into_iter().map(|(place, error)| (place, error.max(least))).collect()
     }
+}
+
+/// How many are no echoes.
+pub(crate) fn own_count(traces: &[Scaled]) -> usize {
+    traces.iter().filter(|trace| !trace.is_echo).count()
 }
 
 /// The slope of a trace's moves against the machine's, and the spread that is left.

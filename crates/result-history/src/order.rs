@@ -11,12 +11,12 @@ use crate::Entry;
 /// The files of each commit, oldest first. All go by name, and then those with a date are put in
 /// the order of their commits, in the places that they had.
 pub(crate) fn by_commit(mut entries: Vec<Entry>) -> Vec<Vec<Entry>> {
-    entries.sort_by(|a, b| by_name(&a.build, &b.build).then_with(|| by_name(&a.file, &b.file)));
+    entries.sort_by(|a, b| a.name.order.cmp(&b.name.order).then_with(|| by_name(&a.file, &b.file)));
     let mut commits: IndexMap<(&str, String, usize), Vec<Entry>> = IndexMap::new();
     let mut repeats: HashMap<_, usize> = HashMap::new();
     for entry in entries {
         let key = match &entry.revision {
-            None => ("build", entry.build.clone(), 0),
+            None => ("build", entry.build(), 0),
             Some(revision) if !revision.is_modified => ("commit", revision.commit.clone(), 0),
             // When a modified work tree gives a trace again, the code may have changed.
             Some(revision) => {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::common::{Common, Slowness, steps_of_one_size};
-use crate::machine::{Machine, Scaled};
+use crate::machine::{Machine, Scaled, own_count};
 use crate::series::{Event, Fit, Series};
 
 /// A trace takes a step in one direction about once in so many commits.
@@ -109,12 +109,12 @@ fn series<'a>(trace: &'a Scaled, values: &'a [f64], hints: &'a [[f64; 2]]) -> Se
 /// One commit often moves several traces, so a step is likelier where others go the same way.
 fn hints(traces: &[Scaled], fits: &[Fit], commits: usize) -> Vec<[f64; 2]> {
     let mut counts = vec![[0.0_f64; 2]; commits];
-    for (trace, fit) in traces.iter().zip(fits) {
+    for (trace, fit) in traces.iter().zip(fits).filter(|(trace, _)| !trace.is_echo) {
         for step in &fit.steps {
             counts[trace.commits[step.place]][usize::from(step.size > 0.0)] += 1.0;
         }
     }
-    let by_chance = BY_CHANCE + traces.len() as f64 / COMMITS_PER_STEP;
+    let by_chance = BY_CHANCE + own_count(traces) as f64 / COMMITS_PER_STEP;
     // One of the count may be the trace's own.
     let hint = |count: f64| ((count - 1.0).max(0.0) / by_chance).ln().clamp(0.0, STRONGEST_HINT);
     counts.into_iter().map(|counts| counts.map(hint)).collect()

@@ -27,7 +27,14 @@ pub(crate) fn history(flags: &HistoryFlags) -> Result<Exit> {
         bail!("{} has no results", flags.folder.display());
     }
     date_by_git(&mut entries)?;
+    let files = entries.len();
     let history = History::new(entries);
+    ensure!(
+        2 * history.strays.len() <= files,
+        "{}, such as {}, are named by a hash or by a date that reads in two ways, so their order is not known; run this in a clone that has those commits, or write dates as 2026-12-31",
+        counted(history.strays.len(), "file"),
+        history.strays[0]
+    );
 
     let judge = Judge::new(&flags.report, Pairing::Unpaired);
     let traces = Vec::from_iter(
@@ -84,13 +91,6 @@ fn date_by_git(entries: &mut [Entry]) -> Result<()> {
             entry.revision = Some(commit.clone());
         }
     }
-    let unordered = Vec::from_iter(entries.iter().filter(|entry| entry.is_ordered_by_hash()));
-    ensure!(
-        2 * unordered.len() <= entries.len() || entries.len() < 3,
-        "{}, such as {}, are named by a hash and record no date, so their order is not known; run this in a clone that has those commits",
-        counted(unordered.len(), "file"),
-        unordered[0].file
-    );
     Ok(())
 }
 

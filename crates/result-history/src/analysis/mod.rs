@@ -3,6 +3,8 @@
 mod changes;
 mod scale;
 
+use std::collections::HashSet;
+
 use result_compare::Settings;
 
 use self::changes::{Changes, LEAST_TREND};
@@ -79,9 +81,12 @@ impl History {
     ) {
         let scales =
             Vec::from_iter(places.iter().map(|&place| Scale::of(&self.traces[place], settings)));
-        let scaled =
-            places.iter().zip(&scales).map(|(&place, scale)| scale.apply(&self.traces[place]));
-        let scaled = Vec::from_iter(scaled);
+        let traces = places.iter().map(|&place| &self.traces[place]);
+        let names = HashSet::<_>::from_iter(traces.clone().map(|trace| trace.name.as_str()));
+        let scaled = Vec::from_iter(traces.zip(&scales).map(|(trace, scale)| {
+            let is_echo = trace.name.rsplit_once('/').is_some_and(|it| names.contains(it.0));
+            scale.apply(trace, is_echo)
+        }));
         let allowance = settings.gate.as_ref().map_or(f64::INFINITY, |gate| gate.allowance);
         let tolerance = settings.tolerance.min(allowance).ln_1p();
         let mut found = setting::find(&scaled, self.commits.len(), tolerance);

@@ -43,7 +43,7 @@ impl Scale {
         self.direction.map_or(1.0, |direction| direction.harm(1.0))
     }
 
-    pub(super) fn apply(self, trace: &Trace) -> Scaled {
+    pub(super) fn apply(self, trace: &Trace, is_echo: bool) -> Scaled {
         let scaled =
             |value: &f64| self.sign() * self.linear_unit.map_or(value.ln(), |unit| value / unit);
         Scaled {
@@ -51,6 +51,7 @@ impl Scale {
             values: trace.values.iter().map(scaled).collect(),
             least_noise: if self.linear_unit.is_none() { trace.least_noise } else { 0.0 },
             is_logarithmic: self.linear_unit.is_none(),
+            is_echo,
         }
     }
 

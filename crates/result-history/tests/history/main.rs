@@ -4,6 +4,7 @@
 mod every_trace;
 mod files;
 mod gate;
+mod names;
 mod rates;
 mod shapes;
 mod world;

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use result_compare::Verdict;
+use result_compare::{Pairing, Settings, Verdict};
+use result_history::{Entry, History};
+use result_tracker::{Results, RunId, Sample};
 
 use crate::world::World;
 
@@ -78,4 +80,25 @@ fn most_steps_are_found_on_a_shared_machine_and_few_are_made_up() {
         precision > 95.0 && recall > 78.0 && exact > 94.0 && covered > 90.0 && in_all <= 2,
         "{figures}"
     );
+}
+
+#[test]
+fn a_benchmarks_second_quantity_makes_up_no_steps() {
+    let mut reports = 0;
+    for (seed, benchmarks) in (0..30).zip([3, 5, 7].into_iter().cycle()) {
+        let mut world = World::quiet(0, seed);
+        let entries = (0..60).map(|commit| {
+            let mut results = Results::default();
+            for name in (0..benchmarks).map(|number| number.to_string()) {
+                let time = 100.0 + 2.0 * world.normal();
+                results.add_sample(std::slice::from_ref(&name), "ns", Sample::new(RunId(0), time));
+                let cpu_time = Sample::new(RunId(0), time + 0.1 * world.normal());
+                results.add_sample(&[name, "cpu_time".to_owned()], "ns", cpu_time);
+            }
+            Entry::new(commit.to_string(), &results)
+        });
+        let history = History::new(entries.collect());
+        reports += history.analyse(&Settings::new(Pairing::Unpaired)).changes.len();
+    }
+    assert!(reports <= 4, "{reports}");
 }

@@ -37,6 +37,7 @@ fn only_a_step_among_the_latest_commits_fails_the_gate() {
     for (at, flags, code) in [
         (12, "", 0),
         (12, "--latest 18", 3),
+        (23, "", 0),
         (27, "", 3),
         (29, "", 4),
         (27, "--gate-skip '<b>'", 0),
@@ -144,4 +145,36 @@ fn files_that_are_named_by_hash_are_ordered_by_git_or_refused() {
     assert_eq!(project.run(gate).code, Some(4));
     project.desk.write(&format!("h/{}.txt", hashes[9]), "signal: killed");
     assert_eq!(project.run(gate).code, Some(1));
+}
+
+#[test]
+fn a_hash_of_digits_is_looked_up_and_one_that_git_lacks_leaves_the_gate_undecided() {
+    let Some(project) = Project::new() else { return };
+    project.commit("1 2 3 4 5 6 7");
+    let hashes = project.git(
+        "until git commit -q --allow-empty -m next; git rev-parse HEAD | grep -q '^[0-9]\\{7\\}'; do :; done; git log --format=%H",
+    );
+    for (place, hash) in hashes.lines().enumerate() {
+        let time = if place == 0 { 130 } else { 100 };
+        project.desk.write(&format!("h/{}.txt", &hash[..7]), format!("BenchmarkA 9 {time} ns/op"));
+    }
+    let line =
+        format!("history '{}' --fail-on-regression 5", project.desk.path.join("h").display());
+    let report = project.run(&format!("{line} --format json")).report();
+    assert_eq!(report["unconfirmed"][0]["at"], format!("{}.txt", &hashes[..7]));
+
+    project.desk.write(&format!("h/{}.txt", &hashes[..7]), "BenchmarkA 9 100 ns/op");
+    assert_eq!(project.run(&line).code, Some(0));
+    project.desk.write("h/deadbe1.txt", "BenchmarkA 9 130 ns/op");
+    assert_eq!(project.run(&line).code, Some(4));
+}
+
+#[test]
+fn gzipped_files_are_read_and_a_gap_before_a_step_is_named() {
+    let desk = desk(12);
+    desk.write("h/11.json", desk.text("h/11.json").replace("<b>", "other"));
+    let zipped = std::process::Command::new("gzip").arg(desk.path.join("h/12.json")).status();
+    assert!(zipped.unwrap().success());
+    let text = desk.run("history h").stdout;
+    assert!(text.contains("At 12.json.gz") && text.contains("is at 10.json, so"), "{text}");
 }
