@@ -98,7 +98,7 @@ pub enum Ending {
     TimedOut(Duration),
     /// We stopped it for writing more than this many bytes.
     Flooded(usize),
-    /// We stopped it, or never started it, because of the token.
+    /// We stopped it, or never started it, because of the token. Or it got the signal that cancelled the token.
     Cancelled,
 }
 

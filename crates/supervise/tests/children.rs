@@ -117,6 +117,25 @@ fn cancelling_reaches_a_descendant_that_left_the_group_and_the_pipes() {
 }
 
 #[test]
+fn a_child_that_gets_the_jobs_signal_before_us_is_cancelled_and_has_not_failed() {
+    for (end, alone) in [("kill $$", Ending::Signalled(15)), ("exit 143", Ending::Exited(143))] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut invocation = Invocation::new("/bin/sh", ["-c", &format!("echo $$ > pid; {end}")]);
+        invocation.folder = Some(folder.path().to_owned());
+        let cancel = CancelToken::new();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                assert_ends(&folder.path().join("pid"));
+                std::thread::sleep(Duration::from_millis(20));
+                cancel.cancel();
+            });
+            assert_eq!(supervise::run(&invocation, &cancel).unwrap().ending, Ending::Cancelled);
+        });
+        assert_eq!(run(&invocation).ending, alone);
+    }
+}
+
+#[test]
 fn a_cancelled_token_starts_nothing() {
     let (invocation, folder) = mock(&["--log=calls"]);
     let cancel = CancelToken::new();

@@ -97,6 +97,7 @@ impl Process {
         }
 
         let end = self.group.reap()?;
+        let stopped = stopped.or_else(|| signals::cancelled_with_us(end.ending, cancel));
         let flooded = capture.has_overflowed().then_some(Ending::Flooded(bounds.output_limit));
         let mut output = Output::new(stopped.or(flooded).unwrap_or(end.ending), duration);
         [output.stdout, output.stderr] = capture.take();
