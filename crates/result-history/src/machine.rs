@@ -88,7 +88,15 @@ impl Machine {
                     moves.map(|(from, to, size)| (self.slowness[to] - self.slowness[from], size));
                 load_of(&Vec::from_iter(pairs), load, noise)
             });
+        let witnesses = self.witnesses(traces);
         (self.loads, self.noises) = weighed.unzip();
+        // A witness pulls the machine towards itself, and so seems quieter than it is. Among few, it
+        // would gain weight with each round, until its own noise passed for steps in the others.
+        let weights: f64 = witnesses.iter().map(|(_, error)| error.powi(-2)).sum();
+        for (place, error) in witnesses {
+            let share = error.powi(-2) / weights;
+            self.noises[place] /= (1.0 - share).max(0.25);
+        }
         let usual = median(self.loads.iter().copied().filter(|&load| load > LEAST_LOAD));
         if usual > 0.0 {
             self.loads.iter_mut().for_each(|load| *load /= usual);
