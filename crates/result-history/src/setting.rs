@@ -13,6 +13,9 @@ const BY_CHANCE: f64 = 0.2;
 /// The most that other traces' steps at a commit count for one more, as a logarithm of odds.
 const STRONGEST_HINT: f64 = 4.0;
 
+/// So many traces give the machine well at the first go.
+const MANY_TRACES: usize = 30;
+
 /// What was found in one setting.
 pub(crate) struct Findings {
     /// For each trace. Its steps at the commits of `common` are whole, with that share put back.
@@ -42,8 +45,13 @@ pub(crate) fn find(traces: &[Scaled], commits: usize, tolerance: f64) -> Finding
     machine.weigh_loads(traces, &Vec::from_iter(lasting.iter().map(|step| step.event.place)));
     let fit_without =
         |machine: &Machine, hints: &[[f64; 2]]| fit_all(traces, &without(machine, traces), hints);
-    let first_fits = fit_without(&machine, &[]);
+    let mut first_fits = fit_without(&machine, &[]);
     machine.settle(traces, &first_fits);
+    // Few traces give the machine only roughly, and its errors pass for steps until it is settled.
+    if own_count(traces) < MANY_TRACES {
+        first_fits = fit_without(&machine, &[]);
+        machine.settle(traces, &first_fits);
+    }
 
     let slowness = Slowness::of(&machine);
     let mut fits = fit_without(&machine, &hints(traces, &first_fits, commits));

@@ -102,3 +102,25 @@ fn a_benchmarks_second_quantity_makes_up_no_steps() {
     }
     assert!(reports <= 4, "{reports}");
 }
+
+#[test]
+fn a_hundred_histories_of_a_small_suite_have_few_false_steps() {
+    let mut reports = [0; 2];
+    for (reports, benchmarks) in reports.iter_mut().zip([6, 8]) {
+        for seed in 0..100 {
+            let mut world = World::quiet(0, seed);
+            let entries = (0..60).map(|commit| {
+                let (mut results, machine) =
+                    (Results::default(), (seed % 4) as f64 * world.normal());
+                for name in 0..benchmarks {
+                    let time = Sample::new(RunId(0), 100.0 + machine + 2.0 * world.normal());
+                    results.add_sample(&[name.to_string()], "ns", time);
+                }
+                Entry::new(commit.to_string(), &results)
+            });
+            let history = History::new(entries.collect());
+            *reports += history.analyse(&Settings::new(Pairing::Unpaired)).changes.len();
+        }
+    }
+    assert!(reports.iter().all(|&it| it <= 10), "{reports:?}");
+}
