@@ -3,7 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::ops::ControlFlow;
 use std::thread;
 use std::time::{Duration, SystemTime};
@@ -50,10 +50,14 @@ fn dump(state: State, look: u64) -> String {
 /// With `has_nccl`, only NCCL's handler has entries. Returns its address.
 fn serve(host: &str, state: State, has_nccl: bool) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("{host}:{}", listener.local_addr().unwrap().port());
     if state == Gone {
-        return address;
+        // A freed port could go to another test's server. A connection's own stays taken, and refuses.
+        let holder = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let port = holder.local_addr().unwrap().port();
+        std::mem::forget((holder, listener));
+        return format!("{host}:{port}");
     }
+    let address = format!("{host}:{}", listener.local_addr().unwrap().port());
     thread::spawn(move || {
         let (mut looks, mut unanswered) = (0, Vec::new());
         for mut stream in listener.incoming().flatten() {
