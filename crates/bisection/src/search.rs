@@ -26,7 +26,7 @@ pub(crate) struct Search<'a, L> {
     /// Places that cannot be measured.
     broken: BTreeSet<usize>,
     /// Places whose values are far outside the ends', as under a change that was later taken back.
-    /// With none, such commits are no longer set aside.
+    /// If it is `None`, such commits count like any other.
     excursions: Option<BTreeSet<usize>>,
     pub(crate) skipped: Vec<(Revision, String)>,
 }
