@@ -67,10 +67,8 @@ impl Slowness {
         fits: &[Fit],
     ) -> Vec<Common> {
         let mut by_commit = vec![Vec::new(); machine.slowness.len()];
-        for (place, fit) in fits
-            .iter()
-            .enumerate()
-            .filter(|(place, _)| machine.loads[*place] > LEAST_LOAD && !traces[*place].is_echo)
+        for (place, fit) in
+            fits.iter().enumerate().filter(|(place, _)| machine.is_witness(traces, *place))
         {
             for step in &fit.steps {
                 by_commit[traces[place].commits[step.place]]

@@ -13,6 +13,8 @@ const LEAST_PRESENT: usize = 3;
 pub(crate) const LEAST_LOAD: f64 = 0.25;
 /// How far loads are expected to lie from 1, before any is measured.
 const LOAD_SPREAD: f64 = 0.5;
+/// A witness with all the weight would seem to have endless noise, so no more than this counts.
+const LARGEST_SHARE: f64 = 0.75;
 
 /// A trace, on a scale where more is worse and 0.01 is 1%.
 pub(crate) struct Scaled {
@@ -95,7 +97,7 @@ impl Machine {
         let weights: f64 = witnesses.iter().map(|(_, error)| error.powi(-2)).sum();
         for (place, error) in witnesses {
             let share = error.powi(-2) / weights;
-            self.noises[place] /= (1.0 - share).max(0.25);
+            self.noises[place] /= 1.0 - share.min(LARGEST_SHARE);
         }
         let usual = median(self.loads.iter().copied().filter(|&load| load > LEAST_LOAD));
         if usual > 0.0 {
@@ -144,11 +146,15 @@ impl Machine {
         }
     }
 
+    /// Whether a trace tells of the machine.
+    pub(crate) fn is_witness(&self, traces: &[Scaled], place: usize) -> bool {
+        self.loads[place] > LEAST_LOAD && !traces[place].is_echo
+    }
+
     /// The place of each trace that tells of the machine, and its error in doing so. None is
     /// trusted so far that its own steps would pass for the machine's.
     fn witnesses(&self, traces: &[Scaled]) -> Vec<(usize, f64)> {
-        let places = (0..self.loads.len())
-            .filter(|&place| self.loads[place] > LEAST_LOAD && !traces[place].is_echo);
+        let places = (0..self.loads.len()).filter(|&place| self.is_witness(traces, place));
         let errors =
             Vec::from_iter(places.map(|place| (place, self.noises[place] / self.loads[place])));
         let least = quantile(errors.iter().map(|(_, error)| *error), 0.3);
@@ -156,7 +162,7 @@ impl Machine {
     }
 }
 
-/// How many are no echoes.
+/// How many traces there are, without the echoes.
 pub(crate) fn own_count(traces: &[Scaled]) -> usize {
     traces.iter().filter(|trace| !trace.is_echo).count()
 }

@@ -56,7 +56,8 @@ fn parse(text: &str, job: &Job) -> Result<Hosts, Fault> {
         && hosts.keys().copied().eq((0..hosts.len() as u32).map(Rank))
         && BTreeSet::from_iter(hosts.values()).len() == hosts.len();
     if !are_nodes && !hosts.is_empty() {
-        return check(hosts.clone(), hosts.values().map(String::as_str), job);
+        check(&hosts, hosts.values().map(String::as_str), job)?;
+        return Ok(hosts);
     }
     listed.extend(hosts.values().map(|host| (host.as_str(), None)));
     share_out(&listed, job)
@@ -92,9 +93,8 @@ fn share_out(listed: &[(&str, Option<u32>)], job: &Job) -> Result<Hosts, Fault> 
     let with_share = |share: usize| {
         let slots = |slots: Option<u32>| slots.map_or(share, |slots| slots as usize);
         let in_order = listed.iter().flat_map(|&(host, own)| repeat_n(host, slots(own)));
-        let hosts = (0..job.world_size()).map(Rank).zip(in_order.map(str::to_owned));
-        let names = listed.iter().map(|(host, _)| *host);
-        check(Hosts::from_iter(hosts), names, job)
+        let hosts = (0..job.world_size()).map(Rank).zip(in_order.map(str::to_owned)).collect();
+        check(&hosts, listed.iter().map(|(host, _)| *host), job).map(|()| hosts)
     };
     let refused = |cause: String| Err((1, format!("{cause}; write `0-7 HOST` on each line")));
     if count == 0 {
@@ -119,13 +119,9 @@ fn share_out(listed: &[(&str, Option<u32>)], job: &Job) -> Result<Hosts, Fault> 
 
 /// The job may have other names for its hosts, such as those of pods. If it has one of the file's
 /// `names` for another rank, then the file is in another order, or of another job.
-fn check<'a>(
-    hosts: Hosts,
-    names: impl Iterator<Item = &'a str>,
-    job: &Job,
-) -> Result<Hosts, Fault> {
+fn check<'a>(hosts: &Hosts, names: impl Iterator<Item = &'a str>, job: &Job) -> Result<(), Fault> {
     let names = BTreeSet::from_iter(names.map(short));
-    for (rank, given) in &hosts {
+    for (rank, given) in hosts {
         if let Some(known) = job.host(*rank)
             && short(known) != short(given)
             && names.contains(short(known))
@@ -136,7 +132,7 @@ fn check<'a>(
             ));
         }
     }
-    Ok(hosts)
+    Ok(())
 }
 
 /// Without its domain.

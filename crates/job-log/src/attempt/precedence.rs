@@ -27,14 +27,14 @@ pub(super) fn settle(failures: Vec<(Failure, bool)>, attempt: &Attempt) -> Vec<F
         .any(|(it, _)| it.cause == Cause::DeviceError && it.is_first && !says(it, OF_A_PEER));
 
     let settle = |(mut failure, is_late): (Failure, bool)| {
-        let cause = failure.cause;
+        let (cause, is_of_a_peer) = (failure.cause, says(&failure, OF_A_PEER));
         let follows = match cause {
             Cause::Exit => early.iter().any(|&other| other != Cause::Exit),
             // A process can crash as it tears down, once a peer is gone.
             Cause::Crash if early.iter().any(|&other| other > Cause::Crash) => true,
             // A device that fails makes the accesses of its peers fail.
             Cause::DeviceError if has(Cause::DeviceFault) => true,
-            Cause::DeviceError if has_own_device_error && says(&failure, OF_A_PEER) => true,
+            Cause::DeviceError if has_own_device_error && is_of_a_peer => true,
             // After the first failure others may follow in any way, or the same bug may strike again.
             Cause::Kill => is_late && !early.is_empty() && !has(Cause::Kill),
             _ => is_late && !early.is_empty() && !has(cause),
@@ -44,8 +44,7 @@ pub(super) fn settle(failures: Vec<(Failure, bool)>, attempt: &Attempt) -> Vec<F
         failure.is_proven &= !(is_any_error && (may_be_victims || (has_signal && raised > 1)));
         // A library that is not known here may have waits of its own.
         let has_waited = raised > 1 && (says(&failure, "timed out") || says(&failure, " timeout"));
-        failure.is_proven &=
-            !(says(&failure, OF_A_PEER) || (cause == Cause::Exception && has_waited));
+        failure.is_proven &= !(is_of_a_peer || (cause == Cause::Exception && has_waited));
         failure
     };
     failures.into_iter().map(settle).collect()

@@ -8,6 +8,9 @@ use super::text::{after, is_host, number, number_after, rank, rank_after, ranks}
 use crate::TimeOfYear;
 use crate::event::{Cancellation, Ending, Event, Fact, Source};
 
+/// Ray's driver raises such an exception for a worker that failed.
+pub(super) const RAY_ERROR: &str = "ray.exceptions.";
+
 /// An entry of a summary can hold a whole traceback.
 const PATIENCE: u32 = 200;
 const MOST_OPEN: usize = 1 << 12;
@@ -22,7 +25,7 @@ pub(super) fn read(text: &str) -> Option<Fact> {
     } else if let Some(code) = number_after(text, "exits with return code =") {
         // The command on this line is the last that DeepSpeed started, and not the one that failed.
         Some(Fact::ChildFailed { local_rank: None, ending: Ending::of_code(code), launcher: None })
-    } else if text.starts_with("ray.exceptions.") {
+    } else if text.starts_with(RAY_ERROR) {
         Some(Fact::ChildFailed { local_rank: None, ending: Ending::Error, launcher: None })
     } else if text.contains("death signal") {
         Some(Fact::Cancelled(Cancellation::Step, None))

@@ -48,7 +48,7 @@ pub(crate) const CUES: [&str; 33] = [
     "oom_kill",
     "sigkill_handler",
     "global_rank_mapping",
-    "ray.exceptions.",
+    launchers::RAY_ERROR,
     "x across cluster",
     " nranks ",
     "world_size",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::text::{after, number};
-use super::{Line, classes};
+use super::{Line, classes, launchers};
 use crate::event::{Class, Event, Fact, Source};
 use crate::{Cause, Frame};
 
@@ -108,7 +108,7 @@ impl Stacks {
         open.heading = Some(line.event(Fact::Folded));
         self.close(open, events);
         // A launcher's own exception says more.
-        class != Class::Stopped && !text.starts_with("ray.exceptions.")
+        class != Class::Stopped && !text.starts_with(launchers::RAY_ERROR)
     }
 
     pub(super) fn close_all(&mut self, events: &mut Vec<Event>) {

@@ -134,14 +134,14 @@ pub(super) fn conclusion(found: &Bisection, [good, bad]: [&Revision; 2]) -> Sect
         ),
         Finding::Same if found.ruling.is_some() => ("The gate passes, so there is nothing to find".to_owned(), Vec::new()),
         Finding::Same => (format!("{old} and {new} do not differ beyond the tolerance"), Vec::new()),
-        Finding::Unproven if found.comparison.rows.iter().any(|row| row.change.verdict == Verdict::Missing) => (
-            format!("{old} and {new} are not shown to differ"),
-            vec![format!("{new} lacks a trace that {old} has. If it was renamed, bisect on each side of the commit that did that.")],
-        ),
-        Finding::Unproven => (
-            format!("{old} and {new} are not shown to differ"),
-            vec!["If they do, noise hides it. Try --together, --count instructions, or a higher --max-runs.".to_owned()],
-        ),
+        Finding::Unproven => {
+            let advice = if found.comparison.rows.iter().any(|row| row.change.verdict == Verdict::Missing) {
+                format!("{new} lacks a trace that {old} has. If it was renamed, bisect on each side of the commit that did that.")
+            } else {
+                "If they do, noise hides it. Try --together, --count instructions, or a higher --max-runs.".to_owned()
+            };
+            (format!("{old} and {new} are not shown to differ"), vec![advice])
+        }
         Finding::UnusableEnd(cause) => ("An end cannot be measured".to_owned(), cause.lines().map(Into::into).collect()),
     };
     if let Some((base, share)) = found.on_good_branch.as_ref().filter(|(_, share)| *share > 0.2) {
